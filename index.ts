@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { fromStackConfig } from "./src/components";
+import { fromStackConfig } from "./components";
 
 const { keeper, clientConfigs } = fromStackConfig("main", pulumi.runtime.allConfig());
 

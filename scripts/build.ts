@@ -1,17 +1,19 @@
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { buildSync } from "esbuild";
+import tsconfig from "../tsconfig.json";
 
-const sources = readdirSync("src", { recursive: true, encoding: "utf8" })
-  .filter((file) => file.endsWith(".ts") && !file.endsWith(".d.ts"))
-  .map((file) => join("src", file));
+const sources = tsconfig.include
+  .filter((folder) => !["index.ts", "scripts"].includes(folder))
+  .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: "utf8" }).map((file) => join(folder, file)))
+  .filter((file) => file.endsWith(".ts"));
 const handlers = sources.filter((file) => basename(file) === "handler.ts");
 
 rmSync("dist/bundles", { recursive: true, force: true });
 
 buildSync({
   entryPoints: sources.filter((file) => !handlers.includes(file)),
-  outbase: "src",
+  outbase: ".",
   outdir: "dist",
   platform: "node",
   format: "cjs",
@@ -30,4 +32,4 @@ buildSync({
   mainFields: ["module", "main"],
 });
 
-cpSync("src/rehearsal/preview/assets", "dist/rehearsal/preview/assets", { recursive: true });
+cpSync("rehearsal/preview/assets", "dist/rehearsal/preview/assets", { recursive: true });

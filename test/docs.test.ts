@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { parse } from "../src/model/config/problems";
-import { stackSchema } from "../src/model/config/stack";
+import { parse } from "../config/problems";
+import { stackSchema } from "../config/stack";
 
 const ROOT = join(__dirname, "..");
 const read = (page) => readFileSync(join(ROOT, page), "utf8");

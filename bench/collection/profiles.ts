@@ -1,5 +1,5 @@
-import { sortKeyOf } from "../../src/client/collection/sort-key";
-import { itemBytes } from "../../src/model/item-size";
+import { sortKeyOf } from "../../client/collection/sort-key";
+import { itemBytes } from "../../model/item-size";
 
 export const SIZES = [100, 2000, 10_000, 30_000, 300_000];
 export const ENTRY_BYTES = 600;

@@ -1,6 +1,6 @@
 import { PutItemCommand } from "@aws-sdk/client-dynamodb";
-import { Collection } from "../../src/client/collection";
-import { decodeItem } from "../../src/client/core/decode";
+import { Collection } from "../../client/collection";
+import { decodeItem } from "../../client/core/decode";
 import { startDynalite } from "../../test/support/dynalite";
 import { itemOf } from "./profiles";
 

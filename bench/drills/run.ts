@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { BUILT_INS, sizedFor } from "../../src/rehearsal/drill/built-in";
-import { ordinaryDay } from "../../src/rehearsal/drill/built-in/quiet";
-import { tenfoldSpike, tenfoldWriteSpike } from "../../src/rehearsal/drill/built-in/shortages";
-import { comparisonLines } from "../../src/rehearsal/drill/report";
-import { runDrill } from "../../src/rehearsal/drill/run-drill";
-import { runProgram } from "../../src/rehearsal/program";
-import { plannedTables, tableCalled } from "../../src/rehearsal/stack/planned-table";
+import { runProgram } from "../../plan/program";
+import { plannedTables, tableCalled } from "../../plan/stack/planned-table";
+import { BUILT_INS, sizedFor } from "../../rehearsal/drill/built-in";
+import { ordinaryDay } from "../../rehearsal/drill/built-in/quiet";
+import { tenfoldSpike, tenfoldWriteSpike } from "../../rehearsal/drill/built-in/shortages";
+import { comparisonLines } from "../../rehearsal/drill/report";
+import { runDrill } from "../../rehearsal/drill/run-drill";
 
 const ASSUMPTIONS = [
   {},

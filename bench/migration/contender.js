@@ -1,12 +1,12 @@
 // One measurement in a process of its own, on the built package: node contender.js worker|loop ENDPOINT EXPORT [memory]
 const { gunzipSync } = require("node:zlib");
 const { DynamoDBClient, PutItemCommand } = require("@aws-sdk/client-dynamodb");
-const { verifyFile } = require("../../dist/lambdas/migration/export/data-file");
-const { openFolder } = require("../../dist/lambdas/migration/export/folder");
-const { runPart } = require("../../dist/lambdas/migration/run-part");
-const { planRun } = require("../../dist/lambdas/migration/runs");
-const { itemsOf } = require("../../dist/lambdas/migration/source");
-const { WORKER_CLIENT_CONFIG, Worker } = require("../../dist/lambdas/migration/worker");
+const { verifyFile } = require("../../dist/migration/export/data-file");
+const { openFolder } = require("../../dist/migration/export/folder");
+const { runPart } = require("../../dist/migration/run-part");
+const { planRun } = require("../../dist/migration/runs");
+const { itemsOf } = require("../../dist/migration/source");
+const { WORKER_CLIENT_CONFIG, Worker } = require("../../dist/migration/worker");
 
 const [kind, endpoint, folder, watchesMemory] = process.argv.slice(2);
 const client = new DynamoDBClient({ ...WORKER_CLIENT_CONFIG, endpoint });

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { QueryCommand, UpdateItemCommand } from "@aws-sdk/client-dynamodb";
-import { Feeds, LargeValues, ShardedKeys, sweep } from "../../src/client";
+import { Feeds, LargeValues, ShardedKeys, sweep } from "../../client";
 import { scanAll } from "../../test/support/direct-dynalite";
 import { noise, seededRandom } from "../../test/support/pattern-world";
 

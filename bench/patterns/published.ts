@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { GetItemCommand, PutItemCommand, UpdateItemCommand } from "@aws-sdk/client-dynamodb";
 import { marshall } from "@aws-sdk/util-dynamodb";
-import { LargeValues, SplitEntities } from "../../src/client";
-import { itemBytes } from "../../src/model/item-size";
+import { LargeValues, SplitEntities } from "../../client";
+import { itemBytes } from "../../model/item-size";
 import { scanAll } from "../../test/support/direct-dynalite";
 import { noise } from "../../test/support/pattern-world";
 

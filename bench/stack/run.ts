@@ -3,9 +3,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { columns, dollars, figure } from "../../src/model/columns";
-import { inputsOf } from "../../src/model/cost/planned-stack";
-import { PRICES } from "../../src/model/prices";
+import { columns, dollars, figure } from "../../cli/columns";
+import { PRICES } from "../../model/prices";
+import { inputsOf } from "../../plan/cost/planned-stack";
 
 const ROOT = join(__dirname, "..", "..");
 const CDK_APP = join(__dirname, "cdk-app.cjs");

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { canaryAlarms, keeperAlarms, tableAlarms } from "../../src/alarms";
-import { metric } from "../../src/model/metrics/catalogue";
-import { OPERATIONS } from "../../src/model/metrics/dynamodb";
-import { keeperId } from "../../src/model/names";
-import { EXTRA_PERIODS, nextState } from "../../src/rehearsal/cloudwatch/alarm-state";
-import { compileQueries } from "../../src/rehearsal/cloudwatch/metric-math";
-import { MetricStore, MINUTE_MS } from "../../src/rehearsal/cloudwatch/metric-store";
+import { canaryAlarms, keeperAlarms, tableAlarms } from "../../alarms";
+import { metric } from "../../model/metrics/catalogue";
+import { OPERATIONS } from "../../model/metrics/dynamodb";
+import { keeperId } from "../../model/names";
+import { EXTRA_PERIODS, nextState } from "../../rehearsal/cloudwatch/alarm-state";
+import { compileQueries } from "../../rehearsal/cloudwatch/metric-math";
+import { MetricStore, MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
 import { EVERY_FEATURE, IDENTITY, keeperOf, ONE_INDEX, PROVISIONED, REGION, tableOf } from "./contexts";
 
 const START_MS = Date.UTC(2027, 0, 1);

@@ -1,7 +1,7 @@
-import { keeperSchema } from "../../src/model/config/keeper";
-import { parse } from "../../src/model/config/problems";
-import { tableSchema } from "../../src/model/config/table";
-import { OPERATIONS } from "../../src/model/metrics/dynamodb";
+import { keeperSchema } from "../../config/keeper";
+import { parse } from "../../config/problems";
+import { tableSchema } from "../../config/table";
+import { OPERATIONS } from "../../model/metrics/dynamodb";
 
 export const IDENTITY = { project: "shop", stack: "prod", name: "main" };
 export const ACCOUNT = { partition: "aws", accountId: "111122223333" };

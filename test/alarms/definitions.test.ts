@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { canaryAlarms, keeperAlarms, remediationSilentName, tableAlarms } from "../../src/alarms";
-import { dashboardUrl } from "../../src/alarms/links";
-import { tableDashboardName } from "../../src/model/names";
+import { canaryAlarms, keeperAlarms, remediationSilentName, tableAlarms } from "../../alarms";
+import { dashboardUrl } from "../../alarms/links";
+import { tableDashboardName } from "../../model/names";
 import {
   EVERY_FEATURE,
   hundredTables,

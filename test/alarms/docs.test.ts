@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { KEEPER_RUNBOOKS, TABLE_RUNBOOKS, tableAlarms } from "../../src/alarms";
-import { runbookAnchor } from "../../src/alarms/links";
-import { MIGRATION_ROWS } from "../../src/alarms/migration";
-import { runbookSteps } from "../../src/dashboards/runbooks";
+import { KEEPER_RUNBOOKS, TABLE_RUNBOOKS, tableAlarms } from "../../alarms";
+import { runbookAnchor } from "../../alarms/links";
+import { MIGRATION_ROWS } from "../../alarms/migration";
+import { runbookSteps } from "../../dashboards/runbooks";
 import { EVERY_FEATURE, tableOf } from "./contexts";
 
 // After changing a row, rewrite the pages with: npx vitest run --project unit test/alarms/docs.test.ts --update

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { canaryAlarms, KEEPER_RUNBOOKS, keeperAlarms, TABLE_RUNBOOKS, tableAlarms } from "../../src/alarms";
+import { canaryAlarms, KEEPER_RUNBOOKS, keeperAlarms, TABLE_RUNBOOKS, tableAlarms } from "../../alarms";
 import { refusedByCompiler } from "../support/compiler";
 import { EVERY_FEATURE, EVERY_PATTERN, keeperOf, ONE_INDEX, PROVISIONED, tableOf } from "./contexts";
 
@@ -67,7 +67,7 @@ test("the input types take every kind and threshold, and refuse a wrong one", ()
     "({ indexes: { a: { latency: false } } }) satisfies TableAlarmArgs",
     "({ latency: { operations: { Get: true } } }) satisfies TableAlarmArgs",
   ];
-  const header = `import type { KeeperAlarmArgs, TableAlarmArgs } from "./src/model/config/alarm-args"`;
+  const header = `import type { KeeperAlarmArgs, TableAlarmArgs } from "./config/alarm-args"`;
   const right = [...declare("TableAlarmArgs", TABLE_RUNBOOKS), ...declare("KeeperAlarmArgs", KEEPER_RUNBOOKS)];
   expect(refusedByCompiler(header, [...right, ...wrong])).toEqual(wrong);
 });

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { MetricStore } from "../../src/rehearsal/cloudwatch/metric-store";
-import { previewPage } from "../../src/rehearsal/preview";
-import { runProgram } from "../../src/rehearsal/program";
+import { runProgram } from "../../plan/program";
+import { MetricStore } from "../../rehearsal/cloudwatch/metric-store";
+import { previewPage } from "../../rehearsal/preview";
 import { ofType, ROOT } from "../support/plan";
 
 const OUTPUT = join(ROOT, ".tablekeeper", "browser");

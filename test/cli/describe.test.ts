@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { tableConfig } from "../../src/cli/describe/table-config";
-import { parse } from "../../src/model/config/problems";
-import { tableSchema, watchSchema } from "../../src/model/config/table";
+import { tableConfig } from "../../cli/describe/table-config";
+import { parse } from "../../config/problems";
+import { tableSchema, watchSchema } from "../../config/table";
 
 const key = (AttributeName, KeyType) => ({ AttributeName, KeyType });
 const keyArn = (region) => `arn:aws:kms:${region}:123456789012:key/1`;

@@ -1,12 +1,12 @@
 import { PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { Command } from "commander";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import * as pause from "../../src/cli/pause";
-import * as resume from "../../src/cli/resume";
-import * as status from "../../src/cli/status";
-import { controlTableName } from "../../src/model/names";
-import { contextOf, KEEPER, START_MS } from "../lambdas/remediation/account";
-import records from "../lambdas/remediation/fixtures/records-0.1.json";
+import * as pause from "../../cli/pause";
+import * as resume from "../../cli/resume";
+import * as status from "../../cli/status";
+import { controlTableName } from "../../model/names";
+import { contextOf, KEEPER, START_MS } from "../remediation/account";
+import records from "../remediation/fixtures/records-0.1.json";
 import { startDynalite } from "../support/dynalite";
 
 const TABLE = controlTableName(KEEPER);

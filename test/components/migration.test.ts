@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import validate from "asl-validator";
 import { beforeAll, expect, it } from "vitest";
-import { monthlyCost } from "../../src/model/cost";
-import { AlarmBoard } from "../../src/rehearsal/cloudwatch/alarm-board";
-import { MetricStore, MINUTE_MS } from "../../src/rehearsal/cloudwatch/metric-store";
-import { graphPoints } from "../../src/rehearsal/preview/series";
-import { plannedAlarms } from "../../src/rehearsal/stack/planned-alarms";
+import { monthlyCost } from "../../plan/cost";
+import { plannedAlarms } from "../../plan/stack/planned-alarms";
+import { AlarmBoard } from "../../rehearsal/cloudwatch/alarm-board";
+import { MetricStore, MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
+import { graphPoints } from "../../rehearsal/preview/series";
 import { ACCOUNT, allows, policiesOf } from "../support/iam";
 import { ofType, planProgram, ROOT } from "../support/plan";
 

@@ -1,7 +1,7 @@
 import { DeleteItemCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { LargeValues } from "../../src/client";
-import { runSweeper } from "../../src/lambdas/sweeper/run";
+import { LargeValues } from "../../client";
+import { runSweeper } from "../../lambdas/sweeper/run";
 import { clients, ID, READINGS, VALUES, writeSamples } from "../client/formats/samples";
 import { directDynalite } from "../support/direct-dynalite";
 import { ACCOUNT, allows, policiesOf } from "../support/iam";

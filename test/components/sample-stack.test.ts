@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { runProgram } from "../../src/rehearsal/program";
+import { runProgram } from "../../plan/program";
 import { ACCOUNT, allows, policiesOf } from "../support/iam";
 import { ofType, ROOT } from "../support/plan";
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { canaryAlarms, keeperAlarms, TABLE_RUNBOOKS, tableAlarms } from "../../src/alarms";
-import { overviewDashboard, tableDashboard } from "../../src/dashboards";
-import { migrationDashboard } from "../../src/dashboards/migration";
-import { CATALOGUE, metric, OWN_NAMESPACE } from "../../src/model/metrics/catalogue";
-import { MetricStore, MINUTE_MS } from "../../src/rehearsal/cloudwatch/metric-store";
-import { graphPoints } from "../../src/rehearsal/preview/series";
+import { canaryAlarms, keeperAlarms, TABLE_RUNBOOKS, tableAlarms } from "../../alarms";
+import { overviewDashboard, tableDashboard } from "../../dashboards";
+import { migrationDashboard } from "../../dashboards/migration";
+import { CATALOGUE, metric, OWN_NAMESPACE } from "../../model/metrics/catalogue";
+import { MetricStore, MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
+import { graphPoints } from "../../rehearsal/preview/series";
 import {
   ACCOUNT,
   EVERY_FEATURE,

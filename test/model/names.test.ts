@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { alarmName, alarmPrefix, controlTableName, resourceName, tableDashboardName } from "../../src/model/names";
+import { alarmName, alarmPrefix, controlTableName, resourceName, tableDashboardName } from "../../model/names";
 
 const short = fc.stringMatching(/^[ab._-]{1,3}$/);
 const part = fc.oneof(

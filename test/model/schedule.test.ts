@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { boundsAt, nextRunMs, scheduleExpression } from "../../src/model/schedule";
+import { boundsAt, nextRunMs, scheduleExpression } from "../../model/schedule";
 
 const at = (time) => Date.parse(`${time}Z`);
 const scaling = {

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { transformSync } from "esbuild";
 import { expect } from "vitest";
 import { parse as parseYaml } from "yaml";
-import * as client from "../../src/client";
-import { parse } from "../../src/model/config/problems";
-import { tableSchema } from "../../src/model/config/table";
-import { patternClientConfig } from "../../src/model/patterns";
+import * as client from "../../client";
+import { parse } from "../../config/problems";
+import { tableSchema } from "../../config/table";
+import { patternClientConfig } from "../../model/patterns";
 
 export const PATTERN_PAGES = ["split-entities", "large-values", "sharding", "feeds", "item-size", "sweeper"];
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { DeleteItemCommand, GetItemCommand, PutItemCommand, UpdateItemCommand } from "@aws-sdk/client-dynamodb";
-import { sweep } from "../../src/client";
+import { sweep } from "../../client";
 import { directDynalite, operationOf, scanAll } from "./direct-dynalite";
 
 export const HOUR_MS = 3_600_000;

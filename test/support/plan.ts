@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { runProgram } from "../../src/rehearsal/program";
+import { runProgram } from "../../plan/program";
 
 export const ROOT = join(__dirname, "..", "..");
 

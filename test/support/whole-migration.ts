@@ -5,11 +5,11 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { marshall, unmarshall } from "@aws-sdk/util-dynamodb";
-import definition, { KEPT_TITLES } from "../../src/cli/migrate/demo/module";
-import { exitOf, Playground } from "../../src/cli/migrate/demo/playground";
-import { Traffic } from "../../src/cli/migrate/demo/traffic";
-import { sortKeyOf } from "../../src/client";
-import { Worker } from "../../src/lambdas/migration/worker";
+import { sortKeyOf } from "../../client";
+import definition, { KEPT_TITLES } from "../../examples/migration-demo/module";
+import { exitOf, Playground } from "../../examples/migration-demo/playground";
+import { Traffic } from "../../examples/migration-demo/traffic";
+import { Worker } from "../../migration/worker";
 import { startDynalite } from "./dynalite";
 
 const UNLIMITED = ["--write-rate", "40000", "--read-rate", "40000"];

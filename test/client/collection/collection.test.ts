@@ -2,8 +2,8 @@ import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { DynamoDBDocumentClient, paginateQuery } from "@aws-sdk/lib-dynamodb";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Collection, ItemTooLargeError, NumberValue, sortKeyOf } from "../../../src/client/collection";
-import { DELETED_ATTRIBUTE, REVISION_ATTRIBUTE } from "../../../src/client/collection/layout";
+import { Collection, ItemTooLargeError, NumberValue, sortKeyOf } from "../../../client/collection";
+import { DELETED_ATTRIBUTE, REVISION_ATTRIBUTE } from "../../../client/collection/layout";
 import { startDynalite } from "../../support/dynalite";
 
 const NOW = 1_800_000_000;

@@ -1,7 +1,7 @@
 import { test } from "vitest";
 import { parse } from "yaml";
-import { clientConfigOf } from "../../../src/model/client-config";
-import { tableSchema } from "../../../src/model/config/table";
+import { tableSchema } from "../../../config/table";
+import { clientConfigOf } from "../../../model/client-config";
 import { startDynalite } from "../../support/dynalite";
 import { blockOf, runExample } from "../../support/pattern-docs";
 

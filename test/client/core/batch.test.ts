@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { batchGet, batchWrite, UnprocessedError } from "../../../src/client/core/batch";
+import { batchGet, batchWrite, UnprocessedError } from "../../../client/core/batch";
 import { directClient, failure } from "../../support/query-server";
 
 const key = (pk, sk) => ({ pk: { S: pk }, sk: { S: sk } });

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { ControlReader } from "../../../src/client/core/control-reader";
+import { ControlReader } from "../../../client/core/control-reader";
 import { directClient, failure } from "../../support/query-server";
 
 const holding = (n) => ({ body: { Items: [{ sk: { S: "dial" }, n: { N: String(n) } }] } });

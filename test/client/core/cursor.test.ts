@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CursorError, readCursor, writeCursor } from "../../../src/client/core/cursor";
+import { CursorError, readCursor, writeCursor } from "../../../client/core/cursor";
 
 const cursor = writeCursor(["key", false], "position 😀");
 

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { afterEach, expect, test, vi } from "vitest";
-import { flushMetrics, Metrics } from "../../../src/client/core/metrics";
+import { flushMetrics, Metrics } from "../../../client/core/metrics";
 
 const definitions = {
   Events: { unit: "Count", statistics: ["Sum"] },
@@ -52,7 +52,7 @@ test("in Lambda nothing waits for a timer", () => {
 });
 
 test("a process that ends does not wait for the timer, and writes what it had", () => {
-  const script = `const { Metrics } = require("./src/client/core/metrics");
+  const script = `const { Metrics } = require("./client/core/metrics");
     new Metrics(${JSON.stringify(definitions)}, { TableName: "t" }).record({ Time: 3 });`;
   const output = execFileSync(process.execPath, ["-r", "tsx/cjs", "-e", script], { encoding: "utf8", timeout: 9000 });
   expect(JSON.parse(output)).toMatchObject({ Time: 3 });

@@ -2,8 +2,8 @@ import { QueryCommand } from "@aws-sdk/client-dynamodb";
 import { QueryCommand as DocumentQuery, DynamoDBDocumentClient } from "@aws-sdk/lib-dynamodb";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { decodeItem } from "../../../src/client/core/decode";
-import { queryPage } from "../../../src/client/core/query-page";
+import { decodeItem } from "../../../client/core/decode";
+import { queryPage } from "../../../client/core/query-page";
 import { failure, startQueryServer } from "../../support/query-server";
 
 const input = { TableName: "progress" };

@@ -2,9 +2,9 @@ import { runInNewContext } from "node:vm";
 import { NumberValue as DocumentNumber } from "@aws-sdk/lib-dynamodb";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeItem, decodeValue } from "../../../src/client/core/decode";
-import { encodeItem } from "../../../src/client/core/encode";
-import { canonicalNumber, NumberValue } from "../../../src/client/core/numbers";
+import { decodeItem, decodeValue } from "../../../client/core/decode";
+import { encodeItem } from "../../../client/core/encode";
+import { canonicalNumber, NumberValue } from "../../../client/core/numbers";
 
 test.each([
   ["5", 5],

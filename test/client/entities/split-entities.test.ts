@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ConflictError, SplitEntities } from "../../../src/client";
+import { ConflictError, SplitEntities } from "../../../client";
 import { patternWorld, readPages, through } from "../../support/pattern-world";
 
 // dynalite has no transactions. What needs real ones is in test/e2e/patterns.

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { ConflictError, Feeds, flushMetrics, RateLimitError } from "../../../src/client";
+import { ConflictError, Feeds, flushMetrics, RateLimitError } from "../../../client";
 import { HOUR_MS, patternWorld, readPages, seededRandom, through } from "../../support/pattern-world";
 
 const itemsOf = (prefix, count, timeOf = (i) => i) =>

@@ -1,4 +1,4 @@
-import { Feeds, LargeValues, ShardedKeys, SplitEntities } from "../../../src/client";
+import { Feeds, LargeValues, ShardedKeys, SplitEntities } from "../../../client";
 import { directDynalite } from "../../support/direct-dynalite";
 import { noise, patternWorld, through, withPlainTransactions } from "../../support/pattern-world";
 

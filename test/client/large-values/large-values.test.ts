@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { PutObjectCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { CorruptValueError, flushMetrics, LargeValues, sweep, ValueTooLargeError } from "../../../src/client";
+import { CorruptValueError, flushMetrics, LargeValues, sweep, ValueTooLargeError } from "../../../client";
 import { HOUR_MS, noise, patternWorld, through } from "../../support/pattern-world";
 import { startS3 } from "../../support/s3-server";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { encodeItem } from "../../../src/client/core/encode";
-import { compareItems, worstClass } from "../../../src/client/migration/compare";
+import { encodeItem } from "../../../client/core/encode";
+import { compareItems, worstClass } from "../../../client/migration/compare";
 
 const DRIFT = { time: "at", unit: "milliseconds", field: "position" };
 const BASE = { at: 100_000, position: 50, title: "a" };

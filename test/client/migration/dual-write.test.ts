@@ -1,6 +1,6 @@
 import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it } from "vitest";
-import { FormatError, InvalidInputError, MigratingCollection, SecondWriteError } from "../../../src/client";
+import { FormatError, InvalidInputError, MigratingCollection, SecondWriteError } from "../../../client";
 import { entries, FORMAT, failure, intercepted, pack, useMigrations } from "../../support/migration";
 
 const create = useMigrations();

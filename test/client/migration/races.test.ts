@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { marshall } from "@aws-sdk/util-dynamodb";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { writeExport } from "../../../src/cli/migrate/demo/write-export";
-import { runPart } from "../../../src/lambdas/migration/run-part";
-import { Worker } from "../../../src/lambdas/migration/worker";
+import { writeExport } from "../../../examples/migration-demo/write-export";
+import { runPart } from "../../../migration/run-part";
+import { Worker } from "../../../migration/worker";
 import { entries, failure, intercepted, pack, useMigrations } from "../../support/migration";
 
 const create = useMigrations();

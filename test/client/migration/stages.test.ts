@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { flushMetrics, StageError } from "../../../src/client";
+import { flushMetrics, StageError } from "../../../client";
 import { entries, failure, intercepted, pack, useMigrations } from "../../support/migration";
 
 const create = useMigrations();

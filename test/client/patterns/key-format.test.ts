@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compareKeys, segment, sortKeyFrom } from "../../../src/client/patterns/key-format";
+import { compareKeys, segment, sortKeyFrom } from "../../../client/patterns/key-format";
 
 const awkward = fc.constantFrom("#", "$", "$23", "!", " ", "%", "\0", "a", "é", "e\u0301", "～", "😀");
 const text = fc.oneof(

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CursorError, Feeds, ItemTooLargeError, LargeValues, ShardedKeys, SplitEntities } from "../../../src/client";
+import { CursorError, Feeds, ItemTooLargeError, LargeValues, ShardedKeys, SplitEntities } from "../../../client";
 import { noise, patternWorld, through } from "../../support/pattern-world";
 
 function patterns(options) {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { flushMetrics, ShardedKeys } from "../../../src/client";
-import { writeCursor } from "../../../src/client/core/cursor";
+import { flushMetrics, ShardedKeys } from "../../../client";
+import { writeCursor } from "../../../client/core/cursor";
 import { patternWorld, readPages, seededRandom, through } from "../../support/pattern-world";
 
 async function start() {

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test, vi } from "vitest";
-import { ConflictError, Feeds, sweep, WriteExpiredError } from "../../../src/client";
+import { ConflictError, Feeds, sweep, WriteExpiredError } from "../../../client";
 import {
   atEveryStep,
   FAULTS,

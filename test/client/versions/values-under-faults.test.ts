@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { LargeValues, sweep, WriteExpiredError } from "../../../src/client";
+import { LargeValues, sweep, WriteExpiredError } from "../../../client";
 import {
   atEveryStep,
   FAULTS,

@@ -5,11 +5,11 @@ import { CreateTableCommand, DeleteTableCommand, DynamoDBClient, PutItemCommand 
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { marshall } from "@aws-sdk/util-dynamodb";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import { writeExport } from "../../../src/cli/migrate/demo/write-export";
-import { dial } from "../../../src/cli/migrate/dial";
-import { readStatus } from "../../../src/cli/migrate/status";
-import { Collection, MigratingCollection } from "../../../src/client";
-import { Worker } from "../../../src/lambdas/migration/worker";
+import { dial } from "../../../cli/migrate/dial";
+import { readStatus } from "../../../cli/migrate/status";
+import { Collection, MigratingCollection } from "../../../client";
+import { writeExport } from "../../../examples/migration-demo/write-export";
+import { Worker } from "../../../migration/worker";
 import { allows, policiesOf } from "../../support/iam";
 import { entries, FORMAT, failure, intercepted, pack } from "../../support/migration";
 import { ofType, planProgram, ROOT } from "../../support/plan";

@@ -9,11 +9,11 @@ test.each(PATTERN_PAGES)("the example in docs/%s.md runs as written, with client
 });
 
 test("the examples compile in strict mode, given a table's clientConfig", () => {
-  const header = 'declare const clientConfig: import("./src/model/client-config").ClientConfig;\n';
+  const header = 'declare const clientConfig: import("./model/client-config").ClientConfig;\n';
   const sources = new Map(
     PATTERN_PAGES.map((page) => [
       join(__dirname, "../../..", `${page}.ts`),
-      header + blockOf(page, "ts").replace("tablekeeper/client", "./src/client"),
+      header + blockOf(page, "ts").replace("tablekeeper/client", "./client"),
     ]),
   );
   const options = { strict: true, skipLibCheck: true, target: ts.ScriptTarget.ES2023, module: ts.ModuleKind.Preserve };

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { ConflictError, SplitEntities } from "../../../src/client";
+import { ConflictError, SplitEntities } from "../../../client";
 import { atEveryStep, FAULTS, interleave, patternWorld, seededRandom, through } from "../../support/pattern-world";
 import { client, newTable } from "./place";
 

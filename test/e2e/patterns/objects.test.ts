@@ -6,8 +6,8 @@ import { promisify } from "node:util";
 import { PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { DeleteObjectCommand, ListObjectsV2Command, ListObjectVersionsCommand } from "@aws-sdk/client-s3";
 import { expect, test, vi } from "vitest";
-import { Feeds, LargeValues, recoverObjects } from "../../../src/client";
-import { SETTINGS_VARIABLE } from "../../../src/model/lambda-settings";
+import { Feeds, LargeValues, recoverObjects } from "../../../client";
+import { SETTINGS_VARIABLE } from "../../../model/lambda-settings";
 import { atEveryStep, FAULTS, HOUR_MS, noise, patternWorld, through } from "../../support/pattern-world";
 import { client, newPlace, newTable, s3 } from "./place";
 

@@ -25,7 +25,7 @@ export async function succeed(running) {
 export async function openStack(name) {
   const folder = mkdtempSync(join(tmpdir(), "tablekeeper-"));
   for (const file of ["Pulumi.yaml", "index.ts", "package.json"]) copyFileSync(join(ROOT, file), join(folder, file));
-  for (const shared of ["src", "node_modules"]) symlinkSync(join(ROOT, shared), join(folder, shared));
+  for (const shared of ["components", "node_modules"]) symlinkSync(join(ROOT, shared), join(folder, shared));
   const recorder = await startRecorder();
   const stackFile = join(folder, `Pulumi.${name}.yaml`);
 

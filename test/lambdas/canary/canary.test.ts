@@ -1,10 +1,10 @@
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { Collection, sortKeyOf } from "../../../src/client/collection";
-import { Canary } from "../../../src/lambdas/canary/canary";
-import { handler } from "../../../src/lambdas/canary/handler";
-import { compare } from "../../../src/lambdas/canary/profiles";
-import { tableSchema } from "../../../src/model/config/table";
+import { Collection, sortKeyOf } from "../../../client/collection";
+import { tableSchema } from "../../../config/table";
+import { Canary } from "../../../lambdas/canary/canary";
+import { handler } from "../../../lambdas/canary/handler";
+import { compare } from "../../../lambdas/canary/profiles";
 import { startDynalite } from "../../support/dynalite";
 import { directClient } from "../../support/query-server";
 

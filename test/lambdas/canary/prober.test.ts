@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { sortKeyOf } from "../../../src/client/collection";
-import { Prober } from "../../../src/lambdas/canary/prober";
-import { tableSchema } from "../../../src/model/config/table";
+import { sortKeyOf } from "../../../client/collection";
+import { tableSchema } from "../../../config/table";
+import { Prober } from "../../../lambdas/canary/prober";
 import { startDynalite } from "../../support/dynalite";
 import { directClient, failure, queryModel } from "../../support/query-server";
 

@@ -1,7 +1,7 @@
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { expect, test } from "vitest";
-import { flushMetrics, LargeValues, sweep } from "../../../src/client";
-import { runSweeper } from "../../../src/lambdas/sweeper/run";
+import { flushMetrics, LargeValues, sweep } from "../../../client";
+import { runSweeper } from "../../../lambdas/sweeper/run";
 import { directDynalite } from "../../support/direct-dynalite";
 import { HOUR_MS, noise, patternWorld, through } from "../../support/pattern-world";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CATALOGUE, kinesisMetric, metric } from "../../../src/model/metrics/catalogue";
+import { CATALOGUE, kinesisMetric, metric } from "../../../model/metrics/catalogue";
 import { refusedByCompiler } from "../../support/compiler";
 
 const RIGHT = [
@@ -30,7 +30,7 @@ const WRONG = [
 ];
 
 test("a wrong name, dimension set or statistic does not compile, and a right one does", () => {
-  const header = `import { kinesisMetric, metric } from "./src/model/metrics/catalogue"; const table = { TableName: "t" };`;
+  const header = `import { kinesisMetric, metric } from "./model/metrics/catalogue"; const table = { TableName: "t" };`;
   expect(refusedByCompiler(header, [...RIGHT, ...WRONG])).toEqual(WRONG);
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compileRule } from "../../../src/rehearsal/cloudwatch/alarm-rule";
+import { compileRule } from "../../../rehearsal/cloudwatch/alarm-rule";
 
 const STATES = { "app/on": "ALARM", off: "OK", 'odd "OK(x)"': "INSUFFICIENT_DATA" };
 const holds = (rule) => compileRule(rule, (name) => ({ state: STATES[name] }))();

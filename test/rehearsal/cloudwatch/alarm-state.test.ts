@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nextState } from "../../../src/rehearsal/cloudwatch/alarm-state";
+import { nextState } from "../../../rehearsal/cloudwatch/alarm-state";
 
 const points = (text) => [...text].map((mark) => (mark === "-" ? undefined : mark === "X"));
 const after = (m, text, treatMissingData, current) =>

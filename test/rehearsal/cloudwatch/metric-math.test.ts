@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { compileQueries } from "../../../src/rehearsal/cloudwatch/metric-math";
-import { MetricStore } from "../../../src/rehearsal/cloudwatch/metric-store";
+import { compileQueries } from "../../../rehearsal/cloudwatch/metric-math";
+import { MetricStore } from "../../../rehearsal/cloudwatch/metric-store";
 
 const _ = undefined;
 const metric = (metricName, more = {}) => ({

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { MetricStore } from "../../../src/rehearsal/cloudwatch/metric-store";
-import { Timetable } from "../../../src/rehearsal/drill/conditions";
-import { throttledTries } from "../../../src/rehearsal/dynamodb/retries";
-import { ScaledTable } from "../../../src/rehearsal/dynamodb/scaled-table";
-import { TableMetrics } from "../../../src/rehearsal/dynamodb/table-metrics";
-import { DEFAULT_ASSUMPTIONS } from "../../../src/rehearsal/dynamodb/traffic";
+import { MetricStore } from "../../../rehearsal/cloudwatch/metric-store";
+import { Timetable } from "../../../rehearsal/drill/conditions";
+import { throttledTries } from "../../../rehearsal/dynamodb/retries";
+import { ScaledTable } from "../../../rehearsal/dynamodb/scaled-table";
+import { TableMetrics } from "../../../rehearsal/dynamodb/table-metrics";
+import { DEFAULT_ASSUMPTIONS } from "../../../rehearsal/dynamodb/traffic";
 
 const START = Date.UTC(2026, 0, 5, 10);
 const _ = undefined;

@@ -1,0 +1,121 @@
+import type * as dynamodb from "@aws-sdk/client-dynamodb";
+import type { CapacityArgs, KeyArgs, StreamView, TableArgs, UnitsArgs, WatchArgs } from "../../components/args";
+import { keyOf, projectionOf } from "../../model/aws-terms";
+import type { Observation } from "./observe";
+import { type ScalingConfig, scalingConfig } from "./scaling-config";
+
+type Holder = Pick<
+  dynamodb.GlobalSecondaryIndexDescription,
+  "IndexName" | "ProvisionedThroughput" | "OnDemandThroughput"
+>;
+
+function mapOf<T>(entries: (readonly [string | undefined, T])[] = []): Record<string, T> | undefined {
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+function maxThroughput({ OnDemandThroughput: caps }: Holder): UnitsArgs | undefined {
+  const [read, write] = [caps?.MaxReadRequestUnits, caps?.MaxWriteRequestUnits].map((cap) =>
+    cap && cap > 0 ? cap : undefined,
+  );
+  return read || write ? { read, write } : undefined;
+}
+
+function projection({ Projection }: { Projection?: dynamodb.Projection }): "keys" | string[] | undefined {
+  const kept = projectionOf(Projection?.ProjectionType, Projection?.NonKeyAttributes);
+  return kept === "all" ? undefined : kept;
+}
+
+/** The config that matches a live table, less what is default, and notes on what it cannot hold. */
+export function tableConfig(
+  live: Observation,
+  mode: "adopt" | "watch",
+): { config: TableArgs | WatchArgs; notes: string[] } {
+  const { table } = live;
+  const keys = (schema: dynamodb.KeySchemaElement[] = [], kind: dynamodb.KeyType): KeyArgs[] =>
+    schema
+      .filter(({ KeyType }) => KeyType === kind)
+      .map(({ AttributeName: name = "" }) => {
+        const key = keyOf(
+          name,
+          table.AttributeDefinitions?.find((known) => known.AttributeName === name)?.AttributeType,
+        );
+        return key.type === "string" ? name : key;
+      });
+  const oneOrMany = (list: KeyArgs[]): KeyArgs | KeyArgs[] | undefined => (list.length > 1 ? list : list[0]);
+
+  const sides: ScalingConfig[] = [];
+  const isProvisioned = table.BillingModeSummary?.BillingMode !== "PAY_PER_REQUEST";
+  const throughput = (holder: Holder): { capacity?: CapacityArgs; maxThroughput?: UnitsArgs } => {
+    if (!isProvisioned) return { maxThroughput: maxThroughput(holder) };
+    const read = scalingConfig(live, holder.IndexName, "read", holder.ProvisionedThroughput?.ReadCapacityUnits ?? 1);
+    const write = scalingConfig(live, holder.IndexName, "write", holder.ProvisionedThroughput?.WriteCapacityUnits ?? 1);
+    sides.push(read, write);
+    return { capacity: { read: read.scaling, write: write.scaling } };
+  };
+
+  const customerKey = (arn: string | undefined): string | undefined => (live.isAwsManagedKey ? undefined : arn);
+  const homeRegion = table.TableArn?.split(":")[3];
+  const replicas = (table.Replicas ?? [])
+    .filter(({ RegionName }) => RegionName !== homeRegion)
+    .map(({ RegionName: region = "", KMSMasterKeyId }) =>
+      customerKey(KMSMasterKeyId) ? { region, kmsKeyArn: KMSMasterKeyId } : region,
+    );
+  const view = table.StreamSpecification?.StreamEnabled ? table.StreamSpecification.StreamViewType : undefined;
+  const kinesis = live.kinesis?.find(({ DestinationStatus }) => DestinationStatus === "ACTIVE");
+  const insightsMode = live.insights?.ContributorInsightsMode === "THROTTLED_KEYS" ? "throttled-keys" : "all-keys";
+
+  const shape: WatchArgs = {
+    tableName: table.TableName ?? "",
+    partitionKey: keys(table.KeySchema, "HASH")[0] ?? "",
+    sortKey: keys(table.KeySchema, "RANGE")[0],
+    ttl: live.ttl?.TimeToLiveStatus?.startsWith("ENABL") ? live.ttl.AttributeName : undefined,
+    ...throughput(table),
+    indexes: mapOf(
+      table.GlobalSecondaryIndexes?.map((index) => [
+        index.IndexName,
+        {
+          partitionKey: oneOrMany(keys(index.KeySchema, "HASH")) ?? [],
+          sortKey: oneOrMany(keys(index.KeySchema, "RANGE")),
+          projection: projection(index),
+          ...throughput(index),
+        },
+      ]),
+    ),
+    localIndexes: mapOf(
+      table.LocalSecondaryIndexes?.map((index) => [
+        index.IndexName,
+        { sortKey: keys(index.KeySchema, "RANGE")[0] ?? "", projection: projection(index) },
+      ]),
+    ),
+    stream: view?.toLowerCase().replaceAll("_", "-") as StreamView | undefined,
+    kinesis: kinesis && {
+      streamArn: kinesis.StreamArn ?? "",
+      timePrecision: kinesis.ApproximateCreationDateTimePrecision === "MICROSECOND" ? "microsecond" : undefined,
+    },
+    kmsKeyArn: customerKey(table.SSEDescription?.KMSMasterKeyArn),
+    tableClass: table.TableClassSummary?.TableClass === "STANDARD_INFREQUENT_ACCESS" ? "infrequent-access" : undefined,
+    contributorInsights: live.insights?.ContributorInsightsStatus === "ENABLED" ? insightsMode : undefined,
+    replicas: replicas.length > 0 ? replicas : undefined,
+  };
+  const notes = [...live.unread, ...sides.flatMap((side) => side.notes)];
+  if (mode === "watch") return { config: shape, notes };
+
+  if (table.MultiRegionConsistency === "STRONG") {
+    throw new Error(`${shape.tableName} has strongly consistent replicas, which tablekeeper cannot own. Use --watch.`);
+  }
+  const scaling = sides.flatMap(({ adopted }) => adopted ?? []);
+  const hasRecovery = live.recovery?.PointInTimeRecoveryStatus === "ENABLED";
+  const recoveryDays = live.recovery?.RecoveryPeriodInDays;
+  const tags = live.tags?.filter(({ Key }) => !/^(aws|tablekeeper):/.test(Key ?? ""));
+  const config: TableArgs = {
+    ...shape,
+    awsManagedKey: live.isAwsManagedKey || undefined,
+    pointInTimeRecovery: hasRecovery ? undefined : false,
+    recoveryDays: hasRecovery && recoveryDays !== 35 ? recoveryDays : undefined,
+    deletionProtection: table.DeletionProtectionEnabled ? undefined : false,
+    resourcePolicy: live.resourcePolicy && JSON.parse(live.resourcePolicy),
+    tags: mapOf(tags?.map(({ Key, Value = "" }) => [Key, Value])),
+    adopt: scaling.length > 0 ? { scaling } : true,
+  };
+  return { config, notes };
+}

@@ -1,0 +1,36 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+
+const COMMANDS: Record<string, string> = {
+  plan: "List a stack's resources, alarms and monthly cost, without a cloud",
+  rehearse: "Bring a stack up locally, send traffic and play an incident",
+  drill: "Play incidents against a stack's alarms and remediation",
+  size: "Turn request rates and item sizes into capacity and cost",
+  describe: "Print the config for a live table",
+  status: "Show a deployed stack's alarms, leases and recent actions",
+  pause: "Stop remediation from raising capacity",
+  resume: "Let remediation raise capacity again",
+  migrate: "Move a table from one item per profile to a collection",
+};
+
+/** Each command's file exports this. Only the one that is asked for is loaded. */
+export interface CommandModule {
+  configure(command: Command): void;
+}
+
+// The SDK's notice about its own future releases is for whoever installs it, not for each run of a command.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
+
+const program = new Command("tablekeeper").version(require("tablekeeper/package.json").version);
+const [first, second] = process.argv.slice(2);
+const asked = first === "help" ? second : first;
+
+for (const [name, summary] of Object.entries(COMMANDS)) {
+  const command = program.command(name).description(summary);
+  if (name === asked) (require(`./${name}`) as CommandModule).configure(command);
+}
+
+program.parseAsync().catch((error: Error) => {
+  console.error(process.env.TABLEKEEPER_DEBUG ? error : `error: ${error.message || error.name}`);
+  process.exitCode = 1;
+});

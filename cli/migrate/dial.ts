@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { PutItemCommand } from "@aws-sdk/client-dynamodb";
+import { encodeItem } from "../../client/core/encode";
+import { isFailedCondition } from "../../client/core/errors";
+import { MigrationError } from "../../client/migration/errors";
+import { amount, choice } from "../../config/fields";
+import { dialRefusal, dialSteps, settledRecord, stepRecord } from "../../migration/dial";
+import { replayJournal } from "../../migration/replay";
+import { Worker, type WorkerOptions } from "../../migration/worker";
+import { applicationPartition } from "../../model/control";
+import {
+  type Dial,
+  mayCopy,
+  newReadPercent,
+  STAGE_SORT_KEY,
+  STAGES,
+  type StageRecord,
+  showDial,
+} from "../../model/migration/stages";
+import { type Flags, readFlag, withoutPercentSign } from "./flags";
+import { runJob } from "./jobs";
+import { openMigration } from "./open";
+import { withProgress } from "./progress";
+
+export interface DialOptions {
+  force?: boolean;
+  maxAgeSeconds?: number;
+  /** Waits until every client follows `record`. */
+  settle: (record: StageRecord) => Promise<void>;
+}
+
+async function saveStage({ client, definition: { to } }: WorkerOptions, record: StageRecord): Promise<StageRecord> {
+  const command = new PutItemCommand({
+    TableName: to.controlTable,
+    Item: encodeItem({ ...record, pk: applicationPartition(to.table), sk: STAGE_SORT_KEY }),
+    ConditionExpression: "attribute_not_exists(version) OR version = :before",
+    ExpressionAttributeValues: encodeItem({ ":before": record.version - 1 }),
+  });
+  await client.send(command).catch((cause) => {
+    if (!isFailedCondition(cause)) throw cause;
+    throw new MigrationError("Someone else has moved the dial meanwhile. See `tablekeeper migrate status`.", { cause });
+  });
+  return record;
+}
+
+async function completeWrites(worker: Worker, force: boolean): Promise<void> {
+  const { unrepaired, firstFailure } = await replayJournal(worker);
+  if (unrepaired === 0 || force) return;
+  const problem = `The new table lacks ${unrepaired} writes that could not be repaired. The first: ${firstFailure}`;
+  throw new MigrationError(`${problem}\nMend that and dial again, or add --force.`);
+}
+
+/** Moves the dial step by step. If it is interrupted, every client is still safe, and it can be run again. */
+export async function dial(options: WorkerOptions, target: Dial, dialOptions: DialOptions): Promise<StageRecord> {
+  const { force = false, maxAgeSeconds, settle } = dialOptions;
+  const worker = new Worker(options);
+  let current = await worker.watch.refresh();
+  // A rollback must not depend on the work table.
+  const needsProof = current && (target.stage === "new-only" || newReadPercent(target) > newReadPercent(current));
+  const refusal = dialRefusal(current, target, needsProof ? await worker.store.result("validate") : undefined, force);
+  if (refusal) throw new MigrationError(refusal);
+  for (const step of dialSteps(current, target)) {
+    if (current && mayCopy(current) && (!mayCopy(step) || newReadPercent(step) > newReadPercent(current))) {
+      await completeWrites(worker, force);
+    }
+    current = await saveStage(options, stepRecord(current, step, worker.nowMs(), maxAgeSeconds));
+    if (current.settleSeconds === 0) continue;
+    await settle(current);
+    current = await saveStage(options, settledRecord(current, worker.nowMs()));
+  }
+  return current as StageRecord;
+}
+
+function waitOut(record: StageRecord): Promise<void> {
+  const startMs = performance.now();
+  const total = Math.ceil(record.settleSeconds);
+  const waited = (): number => Math.min(total, Math.round((performance.now() - startMs) / 1000));
+  return withProgress(`${showDial(record)}: waiting for clients`, "s", total, waited, () =>
+    sleep(1000 * record.settleSeconds),
+  );
+}
+
+function targetOf(stageText: string, percentText: string | undefined): Dial {
+  const stage = readFlag("The stage", choice(STAGES), stageText);
+  if (stage === "shadow-read" || stage === "new-read") {
+    return { stage, percent: readFlag(`The percent of ${stage}`, amount(0, 100), withoutPercentSign(percentText)) };
+  }
+  if (percentText !== undefined) throw new Error(`${stage} applies to every profile. Leave the percent out.`);
+  return { stage, percent: 0 };
+}
+
+export async function dialCommand(stage: string, percent: string | undefined, flags: Flags): Promise<void> {
+  const target = targetOf(stage, percent);
+  const maxAgeSeconds = readFlag("--max-age", amount(1, 3600).optional(), flags.maxAge);
+  const options = openMigration(flags);
+  const record = await dial(options, target, { force: flags.force, maxAgeSeconds, settle: waitOut });
+  console.log(`Every client is now at ${showDial(record)}.`);
+  if (target.stage === "new-only" && flags.sweep) await runJob(options, "sweep", flags);
+}

@@ -1,0 +1,66 @@
+import { REVISION_ATTRIBUTE } from "../../client/collection/layout";
+import { forEachAtOnce } from "../../client/core/for-each";
+import { FormatError } from "../../client/migration/errors";
+import { findParts } from "../../migration/runs";
+import { itemsOf } from "../../migration/source";
+import { Worker, type WorkerOptions } from "../../migration/worker";
+import { itemBytes, writeUnits } from "../../model/item-size";
+import type { Part, RunRequest } from "../../model/migration/runs";
+import { withProgress } from "./progress";
+import { expectedItems, PARTS_AT_ONCE, verifyExport } from "./run-here";
+
+export interface DryRun {
+  profiles: number;
+  entries: number;
+  bytes: number;
+  writeUnits: number;
+  setAside: number;
+  firstReason?: string;
+  /** False for an export that is good for an estimate, but that the backfill itself would refuse as too early. */
+  isUsable: boolean;
+}
+
+/** Splits every record as a backfill would, at any stage, and writes no entry and no checkpoint. */
+export async function dryRun(options: WorkerOptions, asked: RunRequest): Promise<DryRun> {
+  const worker = new Worker(options);
+  const { sides } = worker;
+  const source = await findParts(worker, asked);
+  await verifyExport(options, source);
+  const { exportTimeMs } = source.request;
+  const dualSinceMs = (await worker.watch.refresh())?.dualSinceMs ?? Number.POSITIVE_INFINITY;
+  const isUsable = exportTimeMs === undefined || exportTimeMs >= dualSinceMs;
+  const totals: DryRun = { profiles: 0, entries: 0, bytes: 0, writeUnits: 0, setAside: 0, isUsable };
+  const nowMs = worker.nowMs();
+  const stampBytes = itemBytes({ [REVISION_ATTRIBUTE]: { N: String(nowMs) } });
+
+  async function measure(part: Part): Promise<void> {
+    for await (const { item } of itemsOf(worker, source.request, part)) {
+      const profile = sides.old.profileOf(item);
+      if (profile === undefined) continue;
+      totals.profiles++;
+      try {
+        for (const entry of (await sides.splitter.splitWhole(sides.partitionOf(profile), item)).values()) {
+          if (!sides.layout.isVisible(entry, nowMs)) continue;
+          const bytes = itemBytes(entry) + stampBytes;
+          totals.entries++;
+          totals.bytes += bytes;
+          totals.writeUnits += writeUnits(bytes);
+        }
+      } catch (error) {
+        if (!(error instanceof FormatError)) throw error;
+        totals.setAside++;
+        totals.firstReason ??= `${profile}: ${error.message}`;
+      }
+    }
+  }
+
+  const total = await expectedItems(options, source.parts);
+  await withProgress(
+    "dry run",
+    "profiles",
+    total,
+    () => totals.profiles,
+    () => forEachAtOnce(source.parts, PARTS_AT_ONCE, measure),
+  );
+  return totals;
+}

@@ -1,0 +1,37 @@
+import { replayJournal } from "../../migration/replay";
+import { Worker, type WorkerOptions } from "../../migration/worker";
+import type { Job } from "../../model/migration/runs";
+import { dryRun } from "./dry-run";
+import { type Flags, requestOf } from "./flags";
+import { openMigration } from "./open";
+import { describeDryRun, describeResult, number, writeReport } from "./report";
+import { runHere } from "./run-here";
+
+export async function runJob(options: WorkerOptions, job: Job, flags: Flags): Promise<void> {
+  const result = await runHere(options, requestOf(job, flags));
+  const files = await writeReport(new Worker(options).store, options.definition.to.table, result);
+  console.log([...describeResult(result), ...files].join("\n"));
+  if (!result.passed) process.exitCode = 1;
+}
+
+export async function backfillCommand(flags: Flags): Promise<void> {
+  const options = openMigration(flags);
+  if (!flags.dryRun) return runJob(options, "backfill", flags);
+  const totals = await dryRun(options, requestOf("backfill", flags));
+  console.log(describeDryRun(totals, options.writeUnitsPerSecond).join("\n"));
+}
+
+export function validateCommand(flags: Flags): Promise<void> {
+  return runJob(openMigration(flags), "validate", flags);
+}
+
+export function sweepCommand(flags: Flags): Promise<void> {
+  return runJob(openMigration(flags), "sweep", flags);
+}
+
+export async function repairCommand(flags: Flags): Promise<void> {
+  const { repaired, underWay, unrepaired, firstFailure } = await replayJournal(new Worker(openMigration(flags)));
+  console.log(`${number(repaired)} writes completed, and ${number(underWay)} still under way.`);
+  if (unrepaired > 0)
+    throw new Error(`${number(unrepaired)} writes could not be completed. The first: ${firstFailure}`);
+}

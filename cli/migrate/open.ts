@@ -1,0 +1,47 @@
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import { S3Client } from "@aws-sdk/client-s3";
+import { require as load } from "tsx/cjs/api";
+import { checkDefinition, type MigrationDefinition } from "../../client/migration/format";
+import { S3_CLIENT_CONFIG, WORKER_CLIENT_CONFIG, type WorkerOptions } from "../../migration/worker";
+import { type Flags, paceOf } from "./flags";
+
+function within<T>(file: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw new Error(`${file}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+function readTables(file: string): object {
+  const { from, to, workTable } = JSON.parse(new TextDecoder().decode(readFileSync(file))) ?? {};
+  if (!from || !to) throw new Error("It has no `from` and `to`. Give the Migration's clientConfig output, as JSON.");
+  return { from, to, workTable };
+}
+
+function loadDefinition({ module, tables }: Flags): MigrationDefinition {
+  if (!existsSync(module)) {
+    throw new Error(`${module} does not exist. Name the module that exports id, split and join with --module.`);
+  }
+  const loaded = within(module, () => load(resolve(module), __filename));
+  const named = tables === undefined ? {} : within(tables, () => readTables(tables));
+  const definition = { ...(loaded.default ?? loaded), ...named };
+  if (!definition.from && !definition.to) {
+    throw new Error(`${module} names no tables. Export \`from\` and \`to\` from it, or give them with --tables.`);
+  }
+  within([module, tables].filter(Boolean).join(" with "), () => checkDefinition(definition));
+  return definition;
+}
+
+/** Credentials and region are the AWS SDK's own: AWS_PROFILE, AWS_REGION and the rest. */
+export function openMigration(flags: Flags): WorkerOptions {
+  return {
+    ...paceOf(flags),
+    definition: loadDefinition(flags),
+    client: new DynamoDBClient(WORKER_CLIENT_CONFIG),
+    s3: new S3Client(S3_CLIENT_CONFIG),
+    metrics: false,
+  };
+}

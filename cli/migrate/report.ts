@@ -1,0 +1,81 @@
+import { createWriteStream, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import type { RunStore } from "../../migration/run-store";
+import { CLASSES, type Counts, matchPercent, type RunResult } from "../../model/migration/runs";
+import { onDemandCost } from "../../model/prices";
+import { columns, dollars } from "../columns";
+import type { DryRun } from "./dry-run";
+
+const REPORT_FOLDER = join(".tablekeeper", "migration");
+
+export const number = (value = 0): string => value.toLocaleString("en-US");
+
+/** Rounded down, so that a failure never reads as 100%. */
+const percent = (value: number): string => `${Math.floor(value * 1000) / 1000}%`;
+
+function duration(seconds: number): string {
+  if (seconds < 120) return `${Math.ceil(seconds)} s`;
+  return seconds < 7200 ? `${Math.ceil(seconds / 60)} minutes` : `${(seconds / 3600).toFixed(1)} hours`;
+}
+
+export function describeDryRun(totals: DryRun, writeUnitsPerSecond: number): string[] {
+  const { profiles, entries, bytes, writeUnits, setAside, firstReason, isUsable } = totals;
+  const cost = onDemandCost("write", writeUnits);
+  return [
+    `${number(profiles)} profiles hold ${number(entries)} entries, ${number(Math.ceil(bytes / 2 ** 20))} MB as items.`,
+    `Writing them takes ${number(writeUnits)} write units: ${cost < 0.01 ? "under $0.01" : dollars(cost)} on demand in us-east-1, and up to as much again for each index.`,
+    `At ${number(writeUnitsPerSecond)} write units a second that is ${duration(writeUnits / writeUnitsPerSecond)} or more.`,
+    ...(setAside > 0 ? [`${number(setAside)} would be set aside. The first: ${firstReason}`] : []),
+    ...(isUsable ? [] : ["The backfill itself needs a later export: one taken after dual writing began."]),
+  ];
+}
+
+function describeValidation({ counts, thresholdPercent, passed }: RunResult): string[] {
+  const { agreed = 0, disagreed = 0, rechecked, repaired } = counts;
+  const moved = agreed + disagreed;
+  return [
+    `Validation ${passed ? "passed" : "FAILED"}: ${percent(matchPercent(counts))} of ${number(counts.profiles)} profiles match, and ${thresholdPercent}% must.`,
+    ...columns([
+      ["", "profiles", "entries"],
+      ...CLASSES.map((name) => [name, number(counts[`${name}Profiles`]), number(counts[`${name}Entries`])]),
+      ["set aside", number(counts.setAside)],
+    ]),
+    ...(rechecked ? [`Profiles that differed at first sight, and were checked again live: ${number(rechecked)}.`] : []),
+    ...(moved > 0
+      ? [
+          `Time and field differ in the same direction in ${number(agreed)} of ${number(moved)} entries (${percent((100 * agreed) / moved)}).`,
+        ]
+      : []),
+    ...(repaired
+      ? [`Entries repaired: ${number(repaired)}. The figures are from before that, so validate again.`]
+      : []),
+  ];
+}
+
+function describeBackfill({ profiles, written, skipped, expired, setAside }: Counts): string {
+  const entries = `${number(written)} entries written, ${number(skipped)} already there or newer, ${number(expired)} expired`;
+  return `Backfill done: ${number(profiles)} profiles, ${number(setAside)} of them set aside; ${entries}.`;
+}
+
+export function describeResult(result: RunResult): string[] {
+  if (result.job === "validate") return describeValidation(result);
+  if (result.job === "backfill") return [describeBackfill(result.counts)];
+  return [`Sweep done: ${number(result.counts.swept)} tombstones retired.`];
+}
+
+/** Writes a run's report and what it set aside, and gives a line about each file. */
+export async function writeReport(store: RunStore, table: string, result: RunResult): Promise<string[]> {
+  if (result.job === "sweep") return [];
+  const folder = join(REPORT_FOLDER, table);
+  mkdirSync(folder, { recursive: true });
+  const report = join(folder, `${result.job}.json`);
+  writeFileSync(report, `${JSON.stringify(result, null, 2)}\n`);
+  const list = join(folder, `${result.job}-set-aside.jsonl`);
+  rmSync(list, { force: true });
+  if (!result.counts.setAside) return [`Report: ${report}`];
+  await pipeline(async function* (): AsyncIterable<string> {
+    for await (const record of store.setAside(result)) yield `${JSON.stringify(record)}\n`;
+  }, createWriteStream(list));
+  return [`Report: ${report}`, `Set aside, with reasons: ${list}. Mend split or the items, then validate --repair.`];
+}

@@ -1,0 +1,30 @@
+import type { Command } from "commander";
+import { field, whole } from "../config/fields";
+import { writePause } from "../remediation/pause-switch";
+import { pauseWords } from "../remediation/words";
+import { forEachKeeper, type KeeperOptions, readAs, withKeeperOptions } from "./deployed-keepers";
+
+interface PauseOptions extends KeeperOptions {
+  minutes?: number;
+  reason?: string;
+  release?: boolean;
+}
+
+const reason = field<string>("at most 200 characters", (value) => String(value).length <= 200);
+
+export function configure(command: Command): void {
+  withKeeperOptions(command)
+    .option("--minutes <count>", "resume by itself after this long", readAs(whole(1, 43_200)))
+    .option("--reason <text>", "shown by status and in pages", readAs(reason))
+    .option("--release", "also end every open lease, within a minute")
+    .action((options: PauseOptions) =>
+      forEachKeeper(options, async ({ dynamodb, controlTable, region }) => {
+        const { minutes, reason, release = false } = options;
+        const sinceMs = Date.now();
+        const pause = { sinceMs, untilMs: minutes && sinceMs + minutes * 60_000, reason, release };
+        await writePause(dynamodb, controlTable, pause);
+        const leases = release ? "Open leases end within a minute." : "Open leases still end on time.";
+        return `${controlTable} in ${region}: remediation is ${pauseWords(pause)}.\nPages still go out. ${leases}`;
+      }),
+    );
+}

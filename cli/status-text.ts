@@ -1,0 +1,78 @@
+import type { HistoryEntry, Lease, Pause, TableState } from "../model/remediation-records";
+import { scalableDimension, scalingResourceId } from "../model/scalable";
+import { countWords, floorWords, pauseWords, timeWords } from "../remediation/words";
+
+/** What on-call sees of a deployed Keeper. */
+export interface Status {
+  controlTable: string;
+  region: string;
+  atMs: number;
+  pause?: Pause;
+  /** Those in ALARM. Left out if they could not be read. */
+  alarms?: { name: string; sinceMs?: number }[];
+  tables: (TableState & { tableName: string })[];
+  history: HistoryEntry[];
+  problems: string[];
+}
+
+/** A few ticks. */
+const OVERDUE_MS = 180_000;
+
+function lowerByHand(tableName: string, { index, side, restoreTo }: Lease, region: string): string {
+  return (
+    `aws application-autoscaling register-scalable-target --region ${region} --service-namespace dynamodb ` +
+    `--resource-id ${scalingResourceId(tableName, index)} --scalable-dimension ${scalableDimension(side, index)} ` +
+    `--min-capacity ${restoreTo}`
+  );
+}
+
+function leaseLines(tableName: string, lease: Lease, { atMs, region }: Status): string[] {
+  const { phase, floor, restoreTo, endsAtMs, pending } = lease;
+  if (phase === "ended" && !pending) return [];
+  const what = `${tableName}: ${floorWords(lease)}`;
+  if (phase === "yielded")
+    return [`${what} was set to ${countWords(restoreTo)} units by someone else, and is left alone`];
+  if (atMs > endsAtMs + OVERDUE_MS) {
+    return [
+      `${what} is OVERDUE since ${timeWords(endsAtMs)}. If it is still ${countWords(floor)} units, lower it with:`,
+      `  ${lowerByHand(tableName, lease, region)}`,
+    ];
+  }
+  const term = `${countWords(floor)} units until ${timeWords(endsAtMs)}, then ${countWords(restoreTo)}`;
+  return [`${what} is ${term}${pending ? " (a change is not yet confirmed)" : ""}`];
+}
+
+function section(title: string, lines: string[], ifNone?: string): string[] {
+  const shown = lines.length === 0 && ifNone ? [ifNone] : lines;
+  return shown.length > 0 ? [[title, ...shown.map((line) => `  ${line}`)].join("\n")] : [];
+}
+
+export function statusText(status: Status): string {
+  const { controlTable, region, pause, alarms, tables, history, problems } = status;
+  const firing = (alarms ?? []).map(({ name, sinceMs }) => (sinceMs ? `${name}, since ${timeWords(sinceMs)}` : name));
+  const incidents = tables.flatMap(({ tableName, incident }) =>
+    incident
+      ? `${tableName}: opened ${timeWords(incident.openedAtMs)}${incident.clearSinceMs ? ", recovering" : ""}`
+      : [],
+  );
+  const leases = tables.flatMap(({ tableName, leases }) =>
+    leases.flatMap((lease) => leaseLines(tableName, lease, status)),
+  );
+  const segments = tables.flatMap(({ tableName, segments }) =>
+    segments?.count ? `${tableName}: ${segments.count}, since ${timeWords(segments.changedAtMs)}` : [],
+  );
+  const actions = history.map(({ atMs, tableName, text }) => `${timeWords(atMs)}  ${tableName}: ${text}`);
+  return [
+    `${controlTable} in ${region}: remediation is ${pause ? pauseWords(pause) : "not paused"}.`,
+    ...section("Problems", problems),
+    ...section("In alarm", firing, alarms ? "Nothing" : "Unknown"),
+    ...section("Open incidents", incidents),
+    ...section(
+      "Messages not yet delivered",
+      tables.flatMap(({ outbox }) => outbox.map(({ subject }) => subject)),
+    ),
+    ...section("Leases", leases, "None"),
+    ...section("Live segment counts", segments),
+    ...section("Recent actions", actions, "None"),
+  ].join("\n\n");
+}

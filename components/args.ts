@@ -1,0 +1,173 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { KeeperAlarmArgs, TableAlarmArgs } from "../config/alarm-args";
+import type { KeyType } from "../config/keys";
+import type { PatternArgs } from "../config/patterns";
+import type { Tags } from "./inputs";
+import type { Transform } from "./transform";
+
+type Text = pulumi.Input<string>;
+
+/** A string attribute's name, or a name and a type. */
+export type KeyArgs = string | { name: string; type?: KeyType };
+
+/** Changes the bounds at set times, until another schedule changes them again. */
+export interface ScheduleArgs {
+  /** AWS's six fields. @example "0 18 ? * MON-FRI *" */
+  cron?: string;
+  /** In place of `cron`, one local time. @example "2027-11-26T06:00:00" */
+  at?: string;
+  /** Default: "UTC". */
+  timezone?: string;
+  min: number;
+  /** Default: the maximum outside schedules, which it may not pass. */
+  max?: number;
+}
+
+export interface ScalingArgs {
+  min: number;
+  /** The spending limit. Neither auto scaling nor remediation passes it. */
+  max: number;
+  /** Percent of capacity to use, from 20 to 90. Default: 70. */
+  target?: number;
+  schedules?: Record<string, ScheduleArgs>;
+}
+
+/** A bare number is fixed capacity. @example { read: { min: 200, max: 4000 }, write: 50 } */
+export interface CapacityArgs {
+  read: ScalingArgs | number;
+  write: ScalingArgs | number;
+}
+
+export interface UnitsArgs {
+  read?: number;
+  write?: number;
+}
+
+export interface IndexArgs {
+  /** One attribute, or up to four. */
+  partitionKey: KeyArgs | KeyArgs[];
+  /** One attribute, or up to four. */
+  sortKey?: KeyArgs | KeyArgs[];
+  /** Default: "all". */
+  projection?: "all" | "keys" | string[];
+  /** Default: the table's. */
+  capacity?: CapacityArgs;
+  /** On an on-demand table, this index's most units a second. Default: no maximum. */
+  maxThroughput?: UnitsArgs;
+  warmThroughput?: UnitsArgs;
+}
+
+export interface SubscriberArgs {
+  functionArn: Text;
+  /** The function's role, to be given the right to read the stream. Default: no grant. */
+  roleName?: Text;
+  /** Default: "oldest", which misses nothing. */
+  startAt?: "oldest" | "latest";
+  /** Default: 100. */
+  batchSize?: number;
+  /** Default: 0. */
+  batchWindowSeconds?: number;
+  /** Whether the function returns `batchItemFailures`. Default: false. */
+  reportsItemFailures?: boolean;
+  /** @example [{ eventName: ["REMOVE"] }] */
+  filters?: Record<string, unknown>[];
+}
+
+export type StreamView = "keys-only" | "new-image" | "old-image" | "new-and-old-images";
+
+/** What a table is like, whoever owns it. */
+export interface ShapeArgs extends PatternArgs {
+  partitionKey: KeyArgs;
+  sortKey?: KeyArgs;
+  /** The attribute that holds each item's expiry, in epoch seconds. Default: off. */
+  ttl?: string | false;
+  /** Default: on-demand. */
+  capacity?: CapacityArgs;
+  /** On an on-demand table, the most units a second. Default: no maximum. */
+  maxThroughput?: UnitsArgs;
+  /** Global indexes, by name. */
+  indexes?: Record<string, IndexArgs>;
+  /** Local indexes, by name. They cannot change once the table exists. */
+  localIndexes?: Record<string, { sortKey: KeyArgs; projection?: IndexArgs["projection"] }>;
+  /** `true` is "new-and-old-images". @example { subscribers: { audit: { functionArn: fn.arn, roleName: role.name } } } */
+  stream?: boolean | StreamView | { view?: StreamView; subscribers?: Record<string, SubscriberArgs | Text> };
+  /** The ARN of a Kinesis data stream that gets every change. */
+  kinesis?: Text | { streamArn: Text; timePrecision?: "millisecond" | "microsecond" };
+  /** A customer key. Default: the key that AWS owns. */
+  kmsKeyArn?: Text;
+  /** Default: "standard". */
+  tableClass?: "standard" | "infrequent-access";
+  /** Lets a page name hot keys, which then also show in CloudWatch. `true` is "throttled-keys". Default: off. */
+  contributorInsights?: boolean | "throttled-keys" | "all-keys";
+  /** Other regions, for an on-demand table. @example ["eu-west-1"] */
+  replicas?: (string | { region: string; kmsKeyArn?: Text })[];
+  /** Turns on pagination alarms and the canary. Default: off; `true` is 4 segments, which may grow to 8. */
+  collection?: boolean | { segments?: number; maxSegments?: number; canaryKey?: string };
+  alarms?: TableAlarmArgs;
+  transform?: Transform;
+}
+
+export interface TableArgs extends ShapeArgs {
+  /** Default: `{project}-{stack}-{key}`. */
+  tableName?: Text;
+  /** `false`: incidents are still diagnosed and paged, but nothing is changed. Default: true. */
+  remediation?: boolean;
+  /** Units a second that the table can take at once. Raising it is billed, and it never comes down. */
+  warmThroughput?: UnitsArgs;
+  /** Encrypts with `alias/aws/dynamodb`. Default: false. */
+  awsManagedKey?: boolean;
+  /** Default: true. */
+  pointInTimeRecovery?: boolean;
+  /** From 1 to 35. Default: AWS's, which is 35. */
+  recoveryDays?: number;
+  /** AWS's deletion protection, and Pulumi's `protect`. Default: true. */
+  deletionProtection?: boolean;
+  /** An IAM policy, as an object or as JSON. */
+  resourcePolicy?: pulumi.Input<string | object>;
+  /** Fills the table from S3 when it is created, and is ignored after that. */
+  importFrom?: {
+    bucket: Text;
+    bucketOwner?: Text;
+    prefix?: Text;
+    /** Default: "dynamodb-json". */
+    format?: "dynamodb-json" | "ion" | "csv";
+    compression: "gzip" | "zstd" | "none";
+    csvDelimiter?: string;
+    csvHeaders?: string[];
+  };
+  /** Takes the live table of this name into the stack, unchanged. `tablekeeper describe` prints the value. */
+  adopt?: boolean | { scaling?: { index?: string; side: "read" | "write"; policyName?: string }[] };
+  tags?: Tags;
+}
+
+export interface WatchArgs extends ShapeArgs {
+  tableName: Text;
+  /** Whether capacity may be raised, within the bounds declared in `capacity`. Default: false. */
+  remediation?: boolean;
+}
+
+export interface KeeperArgs {
+  notify?: {
+    /** Who is woken: e-mail addresses, https URLs and SNS topics' ARNs. An output must be a topic's ARN. */
+    page?: Text[];
+    /** Who hears of what can wait for working hours. */
+    ticket?: Text[];
+    /** https URLs that are outputs, by a name of your choice. @example { pager: config.requireSecret("pagerUrl") } */
+    pageUrls?: Record<string, Text>;
+    ticketUrls?: Record<string, Text>;
+    /** A customer key for the home region's topics. Default: no encryption. */
+    kmsKeyArn?: Text;
+  };
+  remediation?: {
+    /** Reports what would be done, and changes nothing. Default: false. */
+    dryRun?: boolean;
+    /** How long a raised floor stays, from 15 to 1,440. Default: 60. */
+    leaseMinutes?: number;
+  };
+  alarms?: KeeperAlarmArgs;
+  /** Default: 30. */
+  logRetentionDays?: number;
+  /** For every resource that takes tags, but scalable targets. */
+  tags?: Tags;
+  transform?: Transform;
+}

@@ -1,0 +1,171 @@
+import type { KeySpec } from "../../config/keys";
+import { type Problem, problemIf } from "../../config/problems";
+import type { TableSpec } from "../../config/table";
+import type { TableContext } from "../../model/context";
+import { KEEPER_TAG } from "../../model/names";
+import { capacityHolders, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
+import { boundsAt } from "../../model/schedule";
+import { fixedDifferences, holderPath, liveHolder, settingDifferences } from "./differences";
+import type { LiveTable } from "./live-table";
+
+/** A table's config beside what is there now. */
+export interface Deploy {
+  spec: TableSpec;
+  tableName: string;
+  region: string;
+  keeperId: string;
+  nowMs: number;
+  live?: LiveTable;
+  /** What the last deploy recorded under this table's key. */
+  previous?: TableContext;
+}
+
+type LiveDeploy = Deploy & { live: LiveTable };
+
+const NEW_TABLE = "Undo the change; to move, add a table under a new key, copy the data, then remove this one.";
+
+function replacementStops({ spec, live }: LiveDeploy): Problem[] {
+  return fixedDifferences(spec, live).map(({ path, config, live: now }) => ({
+    path,
+    message: `is ${config}, but the live table has ${now}, and only a new, empty table can differ there. ${NEW_TABLE}`,
+  }));
+}
+
+/** The provider finds this out only after it has deleted the index that it is to rebuild. */
+function keyTypeStops({ spec, live }: LiveDeploy): Problem[] {
+  return Object.entries(spec.indexes).flatMap(([name, index]) =>
+    [...index.partitionKey, ...index.sortKey].flatMap((key) => {
+      const clashes = (other: KeySpec): boolean => other.name === key.name && other.type !== key.type;
+      const [user] =
+        [...live.indexes].find(
+          ([other, { partitionKey, sortKey }]) => other !== name && [...partitionKey, ...sortKey].some(clashes),
+        ) ?? [];
+      return problemIf(
+        user,
+        ["indexes", name],
+        `makes "${key.name}" a ${key.type}, but the live index "${user}" has it as another type. Remove the indexes ` +
+          "that use it and deploy, then add them back; or use a new attribute.",
+      );
+    }),
+  );
+}
+
+function ttlStops({ spec, live }: LiveDeploy): Problem[] {
+  return problemIf(
+    spec.ttl && live.ttl.enabled && live.ttl.attribute !== spec.ttl,
+    ["ttl"],
+    `is "${spec.ttl}", but the live table expires items by "${live.ttl.attribute}", and AWS cannot move TTL in ` +
+      `one step. Turn it off (ttl: false) and deploy, wait up to an hour, then turn it on with "${spec.ttl}".`,
+  );
+}
+
+/** AWS wants the capacity of the table and all its indexes in one call, and the provider would send 1 unit. */
+function billingStops({ spec, live }: LiveDeploy): Problem[] {
+  if (!spec.capacity || live.isProvisioned) return [];
+  const holders = new Map(capacityHolders(spec).map(({ index, capacity }) => [index, capacity]));
+  // Nothing here knows the traffic, so each starts at its maximum, from which auto scaling can only come down.
+  const units = (index?: string): string => {
+    const capacity = holders.get(index) ?? spec.capacity;
+    return `{ReadCapacityUnits=${capacity?.read.max},WriteCapacityUnits=${capacity?.write.max}}`;
+  };
+  const updates = [...live.indexes.keys()].map(
+    (index) => ` 'Update={IndexName=${index},ProvisionedThroughput=${units(index)}}'`,
+  );
+  const command =
+    `aws dynamodb update-table --region ${live.region} --table-name=${live.name} --billing-mode PROVISIONED ` +
+    `--provisioned-throughput ${units().slice(1, -1)}` +
+    (updates.length > 0 ? ` --global-secondary-index-updates${updates.join("")}` : "");
+  const message =
+    "is set, but the live table is on-demand, and a deploy would switch it at 1 unit. Switch it with this " +
+    `command, which starts at the configured maximums, then run "pulumi up --refresh":\n      ${command}`;
+  return [{ path: ["capacity"], message }];
+}
+
+/** Registering a lower maximum cuts capacity at once. Capacity above the old minimum is there because it is used. */
+function starvationStops({ spec, live, previous, nowMs }: LiveDeploy): Problem[] {
+  const before = previous ? scalableTargets(previous.spec) : [];
+  return scalableTargets(spec).flatMap((target) => {
+    const { index, side } = target;
+    const { max } = boundsAt(target, nowMs);
+    const old = before.find((other) => other.index === index && other.side === side);
+    const now = liveHolder(live, index)?.provisioned[side] ?? 0;
+    return problemIf(
+      old && max < boundsAt(old, nowMs).max && now > max && now > old.min,
+      [...holderPath(index), "capacity", side, "max"],
+      `is ${max} from now, but traffic has scaled this to ${now} units, and the cut would throttle it. Keep it at ${now} or ` +
+        "more until traffic falls. To cut it on purpose, run this first, and deploy once it has taken effect:\n" +
+        `      aws application-autoscaling register-scalable-target --region ${live.region} --service-namespace ` +
+        `dynamodb --resource-id ${scalingResourceId(live.name, index)} --scalable-dimension ` +
+        `${scalableDimension(side, index)} --min-capacity ${Math.min(old?.min ?? max, max)} --max-capacity ${max}`,
+    );
+  });
+}
+
+function replicaStops({ spec, live }: LiveDeploy): Problem[] {
+  return live.replicas.flatMap(({ region, deletionProtection }) =>
+    problemIf(
+      deletionProtection && !spec.replicas.some((replica) => replica.region === region),
+      ["replicas"],
+      `no longer has ${region}, whose replica is protected from deletion. To delete it, deploy once with it ` +
+        "listed and deletionProtection: false, then remove it.",
+    ),
+  );
+}
+
+/** Apart from `deployStops`, since a new key's ARN is unknown at preview and must not hold the other guards back. */
+export function replicaKeyStops(region: string, kmsKeyArn: string, live?: LiveTable): Problem[] {
+  return problemIf(
+    live?.replicas.some((replica) => replica.region === region && replica.kmsKeyArn !== kmsKeyArn),
+    ["replicas"],
+    `gives ${region} another key, which would delete that replica and build it again. Keep its key; or move ` +
+      "traffic away, remove the replica, and add it back with the new one.",
+  );
+}
+
+function adoptionStops({ spec, live, tableName, region }: Deploy): Problem[] {
+  if (!live) {
+    const message = `is set, but there is no table "${tableName}" in ${region}. Check tableName and the region.`;
+    return [{ path: ["adopt"], message }];
+  }
+  return settingDifferences(spec, live).map(({ path, config, live: now }) => ({
+    path,
+    message:
+      `is ${config}, but the live table has ${now}, and adopting changes nothing. Match it ` +
+      `("tablekeeper describe ${tableName}" prints its config), deploy, then remove adopt and make the change.`,
+  }));
+}
+
+/** Why this deploy must not go ahead. */
+export function deployStops(deploy: Deploy): Problem[] {
+  const { spec, tableName, region, live, previous } = deploy;
+  const wasOwned = previous?.owned === true;
+  if (wasOwned && previous.tableName !== tableName) {
+    const message = `is "${tableName}", but the table is "${previous.tableName}", and DynamoDB cannot rename. ${NEW_TABLE}`;
+    return [{ path: ["tableName"], message }];
+  }
+  if (spec.replicas.some((replica) => replica.region === region)) {
+    return [{ path: ["replicas"], message: `has ${region}, the table's own region. List only the others.` }];
+  }
+  if (spec.adopt) return adoptionStops(deploy);
+  if (!live) return [];
+  // AWS imports from S3 into a table without tags. A true clash is then refused when the table is created.
+  const owner = live.tags[KEEPER_TAG] ?? (spec.importFrom && deploy.keeperId);
+  if (!wasOwned && owner !== deploy.keeperId) {
+    const message =
+      `names the table "${tableName}", which exists and is not this stack's. Give another tableName, watch it, ` +
+      `or adopt it: "tablekeeper describe ${tableName}" prints the config.`;
+    return [{ path: [], message }];
+  }
+  const rules = [replacementStops, keyTypeStops, ttlStops, billingStops, starvationStops, replicaStops];
+  return rules.flatMap((rule) => rule({ ...deploy, live }));
+}
+
+/** Watching a table that the stack owns drops it from the program, which deletes it. Pulumi stops a protected one. */
+export function handOverStops(previous?: TableContext, live?: LiveTable): Problem[] {
+  return problemIf(
+    previous?.owned && previous.tableName === live?.name && !live.deletionProtection,
+    [],
+    "is a table that this stack owns, and only watching it would delete it. To hand it over, deploy it under tables " +
+      'with deletionProtection, take it, its indexes and its scaling out of the state ("pulumi state delete"), then watch it.',
+  );
+}

@@ -1,0 +1,135 @@
+import * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import { builtFile } from "../model/built-files";
+import { SETTINGS_VARIABLE } from "../model/lambda-settings";
+import { resourceName } from "../model/names";
+import { allow, policyDocument, type Statement, trustPolicy } from "./policy";
+import type { KeeperScope } from "./scope";
+
+export interface KeeperFunctionArgs {
+  /** Sets the function apart within its Keeper: its name in AWS is `resourceName(identity, nameParts)`. */
+  nameParts: string[];
+  description: string;
+  /** The name of a folder under lambdas/, or code of its own whose index.js exports `handler`. */
+  code: string | pulumi.asset.Archive;
+  /** Reaches the function as JSON in one environment variable. */
+  settings: pulumi.Input<object>;
+  /** All that the function may do, apart from writing its log. */
+  statements: Statement[];
+  timeoutSeconds: number;
+  memoryMb: number;
+  /** How often a failed event is tried again. Default: 2. */
+  retries?: number;
+  /** Takes the events that could not be delivered or handled. */
+  deadLetterQueue?: aws.sqs.Queue;
+}
+
+/** The built code of one of the package's functions. */
+export function bundlePath(name: string): string {
+  return builtFile("bundles", name, "index.js");
+}
+
+/** A Lambda function with its own role and log group. */
+export class KeeperFunction {
+  readonly function: aws.lambda.Function;
+  readonly role: aws.iam.Role;
+  private readonly logicalName: string;
+
+  constructor(
+    private readonly scope: KeeperScope,
+    private readonly args: KeeperFunctionArgs,
+    private readonly parent: pulumi.Resource,
+  ) {
+    const { identity, account, tags } = scope;
+    const { code, deadLetterQueue } = args;
+    const name = resourceName(identity, args.nameParts);
+    const logGroupName = `/aws/lambda/${name}`;
+    this.logicalName = [identity.name, ...args.nameParts].join("/");
+
+    const logs = new aws.cloudwatch.LogGroup(
+      this.logicalName,
+      { name: logGroupName, retentionInDays: scope.logRetentionDays, tags },
+      { parent },
+    );
+    this.role = new aws.iam.Role(this.logicalName, { name, assumeRolePolicy: trustPolicy("lambda"), tags }, { parent });
+    const statements = [
+      allow(["logs:CreateLogStream", "logs:PutLogEvents"], [account.arn("logs", `log-group:${logGroupName}:*`)]),
+      ...(deadLetterQueue ? [allow(["sqs:SendMessage"], [deadLetterQueue.arn])] : []),
+      ...args.statements,
+    ];
+    const policy = new aws.iam.RolePolicy(
+      this.logicalName,
+      { name, role: this.role.name, policy: policyDocument(statements) },
+      { parent },
+    );
+    this.function = new aws.lambda.Function(
+      this.logicalName,
+      {
+        name,
+        description: args.description,
+        role: this.role.arn,
+        runtime: "nodejs24.x",
+        architectures: ["arm64"],
+        handler: "index.handler",
+        code:
+          typeof code === "string"
+            ? new pulumi.asset.AssetArchive({ "index.js": new pulumi.asset.FileAsset(bundlePath(code)) })
+            : code,
+        timeout: args.timeoutSeconds,
+        memorySize: args.memoryMb,
+        environment: { variables: { [SETTINGS_VARIABLE]: pulumi.jsonStringify(args.settings) } },
+        tags,
+      },
+      { parent, dependsOn: [logs, policy] },
+    );
+    if (deadLetterQueue || args.retries !== undefined) {
+      new aws.lambda.FunctionEventInvokeConfig(
+        this.logicalName,
+        {
+          functionName: this.function.name,
+          maximumRetryAttempts: args.retries,
+          // Unlike the function's own dead-letter setting, a destination keeps the error beside the event.
+          destinationConfig: deadLetterQueue && { onFailure: { destination: deadLetterQueue.arn } },
+        },
+        { parent },
+      );
+    }
+  }
+
+  /** The name in AWS of the rule that `trigger` makes. */
+  static ruleName(scope: KeeperScope, nameParts: string[], id: string): string {
+    return resourceName(scope.identity, [...nameParts, id]);
+  }
+
+  /** Has EventBridge invoke the function on a schedule, such as "rate(1 minute)", or on matching events. */
+  trigger(id: string, when: { scheduleExpression: string } | { eventPattern: pulumi.Input<string> }): void {
+    const { parent, scope, args } = this;
+    const logicalName = `${this.logicalName}/${id}`;
+    const rule = new aws.cloudwatch.EventRule(
+      logicalName,
+      { name: KeeperFunction.ruleName(scope, args.nameParts, id), ...when, tags: scope.tags },
+      { parent },
+    );
+    const permission = new aws.lambda.Permission(
+      logicalName,
+      {
+        statementId: id,
+        function: this.function.name,
+        action: "lambda:InvokeFunction",
+        principal: "events.amazonaws.com",
+        sourceArn: rule.arn,
+      },
+      { parent },
+    );
+    new aws.cloudwatch.EventTarget(
+      logicalName,
+      {
+        targetId: id,
+        rule: rule.name,
+        arn: this.function.arn,
+        deadLetterConfig: args.deadLetterQueue && { arn: args.deadLetterQueue.arn },
+      },
+      { parent, dependsOn: [permission] },
+    );
+  }
+}

@@ -1,0 +1,174 @@
+import * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import { migrationAlarms } from "../../alarms/migration";
+import { keyNames } from "../../config/stack";
+import { migrationDashboard } from "../../dashboards/migration";
+import {
+  type MigrationContext,
+  type MigrationResource,
+  migrationName,
+  migrationNameParts,
+} from "../../model/migration/context";
+import type { MigrationTables } from "../../model/migration/tables";
+import { type Alarm, createAlarms } from "../alarm-resources";
+import { checkName, input } from "../inputs";
+import { KeeperFunction } from "../lambda";
+import { createOwnTable } from "../own-table";
+import { policyDocument, trustPolicy } from "../policy";
+import { grant } from "../table/grants";
+import { contextsOf } from "../table/monitoring";
+import type { TableSetting } from "../table/setting";
+import { parseWithHooks } from "../transform";
+import { type MigrationArgs, type MigrationSpec, migrationSchema, workerCount } from "./args";
+import { workerCode } from "./code";
+import { Rights } from "./rights";
+import { stateMachine } from "./state-machine";
+
+/** Lambda gives one whole processor at this size, and a worker has use for no more. */
+const WORKER_MEMORY_MB = 1769;
+
+/**
+ * Moves a table from one item for each profile to a collection: the journal and its repair, the state machine that
+ * backfills and validates at any size, a dashboard and alarms. Remove it once the migration is over.
+ *
+ * @example
+ * const migration = new Migration("progress", { from: profiles, to: progress, module: "./migration.ts" });
+ * migration.grantReadWrite(playerRole);
+ * export const migrationTables = migration.clientConfig;
+ */
+export class Migration extends pulumi.ComponentResource {
+  /** Plain JSON for `MigratingCollection` and for `tablekeeper migrate --tables`. */
+  readonly clientConfig: pulumi.Output<MigrationTables>;
+  /** The name of the bucket to export the old table to. */
+  readonly exportBucket: pulumi.Output<string>;
+  /** Start it with an input such as `{ "job": "backfill", "export": "s3://…" }`. */
+  readonly stateMachine: aws.sfn.StateMachine;
+  readonly workTable: aws.dynamodb.Table;
+  readonly alarms: ReadonlyMap<string, Alarm>;
+  readonly dashboard: aws.cloudwatch.Dashboard;
+  private readonly setting: TableSetting;
+  private readonly rights: Rights;
+
+  constructor(name: string, args: MigrationArgs, options: pulumi.ComponentResourceOptions = {}) {
+    checkName(name, keyNames, "Migration");
+    const [spec, hooked] = parseWithHooks(migrationSchema, args, options, [name]);
+    const code = workerCode(name, spec.module);
+    // Under the new table it has that table's provider, and so its account and region.
+    super("tablekeeper:index:Migration", name, {}, { parent: spec.to, ...hooked });
+
+    const { from, to, fromSortKey, writeUnitsPerSecond, readUnitsPerSecond } = spec;
+    const { scope, key } = to.setting;
+    const { tags } = scope;
+    const parent = { parent: this };
+    this.setting = { ...to.setting, name: `${scope.identity.name}/${key}/migration` };
+    this.workTable = createOwnTable(this.setting.name, { name: this.nameOf("work"), tags }, this);
+    this.exportBucket = spec.exports
+      ? pulumi.output(input(spec.exports.bucket))
+      : new aws.s3.Bucket(this.setting.name, { bucketPrefix: "tablekeeper-export-", forceDestroy: true, tags }, parent)
+          .bucket;
+    this.rights = new Rights(spec, this.exportBucket);
+
+    const { partitionKey, sortKey } = from.setting.spec;
+    const oldKeys = {
+      partitionKey: partitionKey.name,
+      ...(sortKey && { sortKey: { name: sortKey.name, value: fromSortKey as string | number } }),
+    };
+    this.clientConfig = pulumi
+      .all([from.tableName, to.clientConfig, this.workTable.name])
+      .apply(([table, to, workTable]) => ({ from: { table, ...oldKeys }, to, workTable }));
+
+    const pace = { writeUnitsPerSecond, readUnitsPerSecond };
+    const settings = this.clientConfig.apply((tables) => ({ tables, ...pace }));
+    const worker = new KeeperFunction(
+      scope,
+      {
+        nameParts: migrationNameParts(key, "worker"),
+        description: "Backfills, validates and sweeps a migration",
+        code,
+        settings,
+        statements: this.rights.worker(),
+        timeoutSeconds: 900,
+        memoryMb: WORKER_MEMORY_MB,
+      },
+      this,
+    );
+    const repair = new KeeperFunction(
+      scope,
+      {
+        nameParts: migrationNameParts(key, "repair"),
+        description: "Completes writes that reached only the old table",
+        code,
+        settings,
+        statements: this.rights.repair(),
+        timeoutSeconds: 60,
+        memoryMb: 512,
+        // The next minute's run is the retry.
+        retries: 0,
+      },
+      this,
+    );
+    repair.trigger("tick", { scheduleExpression: "rate(1 minute)" });
+    this.stateMachine = this.createStateMachine(worker.function.arn, workerCount(spec));
+
+    [this.alarms, this.dashboard] = this.monitor(spec);
+    this.registerOutputs({ clientConfig: this.clientConfig, stateMachineArn: this.stateMachine.arn });
+  }
+
+  /** Lets a role read through a `MigratingCollection`, at every stage. */
+  grantRead(role: aws.iam.Role | string): aws.iam.RolePolicy {
+    return grant(this.setting, role, "migration-read", this.rights.application("read"), this);
+  }
+
+  /** Lets a role read and write through a `MigratingCollection`, at every stage. */
+  grantReadWrite(role: aws.iam.Role | string): aws.iam.RolePolicy {
+    return grant(this.setting, role, "migration-read-write", this.rights.application("read-write"), this);
+  }
+
+  private nameOf(resource: MigrationResource): string {
+    return migrationName({ keeper: this.setting.scope.identity, key: this.setting.key }, resource);
+  }
+
+  private createStateMachine(workerArn: pulumi.Output<string>, workers: number): aws.sfn.StateMachine {
+    const logicalName = `${this.setting.name}/runs`;
+    const named = { name: this.nameOf("runs"), tags: this.setting.scope.tags };
+    const role = new aws.iam.Role(logicalName, { ...named, assumeRolePolicy: trustPolicy("states") }, { parent: this });
+    const policy = new aws.iam.RolePolicy(
+      logicalName,
+      { name: named.name, role: role.name, policy: policyDocument(this.rights.stateMachine(workerArn)) },
+      { parent: this },
+    );
+    const definition = workerArn.apply((arn) => JSON.stringify(stateMachine(arn, workers)));
+    return new aws.sfn.StateMachine(
+      logicalName,
+      { ...named, type: "STANDARD", roleArn: role.arn, definition },
+      { parent: this, dependsOn: [policy] },
+    );
+  }
+
+  private monitor({
+    from,
+    to,
+    alarms,
+    writeUnitsPerSecond,
+    readUnitsPerSecond,
+  }: MigrationSpec): [Map<string, Alarm>, aws.cloudwatch.Dashboard] {
+    const { scope, name } = this.setting;
+    const known = { alarms, writeUnitsPerSecond, readUnitsPerSecond };
+    const outline: MigrationContext = {
+      ...known,
+      to: contextsOf(to.setting, true).outline,
+      fromTable: from.setting.key,
+    };
+    const context = pulumi.all([to.context, from.tableName]).apply(([to, fromTable]) => ({ ...known, to, fromTable }));
+    const set = { name, outline: migrationAlarms(outline), resolved: context.apply(migrationAlarms) };
+    const dashboardBody = pulumi
+      .all([context, scope.account.partition, scope.account.id])
+      .apply(([migration, partition, accountId]) =>
+        JSON.stringify(migrationDashboard(migration, { partition, accountId })),
+      );
+    return [
+      createAlarms(scope, set, this),
+      new aws.cloudwatch.Dashboard(name, { dashboardName: this.nameOf("dashboard"), dashboardBody }, { parent: this }),
+    ];
+  }
+}

@@ -1,0 +1,159 @@
+import * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import type { KeeperSpec } from "../config/keeper";
+import { alarmPrefix, KEEPER_TAG, keeperId, resourceName } from "../model/names";
+import type { Tags } from "./inputs";
+import { KeeperFunction } from "./lambda";
+import { allow, policyDocument, type Statement } from "./policy";
+import { POLICIES_PER_ROLE, RolePages } from "./role-pages";
+import type { KeeperScope } from "./scope";
+import type { TableSetting } from "./table/setting";
+import { ROUTES } from "./topics";
+
+const NAME = "remediation";
+const REGISTER = "application-autoscaling:RegisterScalableTarget";
+const FOURTEEN_DAYS_IN_SECONDS = 14 * 86_400;
+
+function baseStatements({ controlTable, topics }: KeeperScope): Statement[] {
+  const topicArns = ROUTES.flatMap((route) => topics.all(route));
+  const topicKeys = allow(["kms:Decrypt", "kms:GenerateDataKey*"], ["*"], {
+    StringLike: { "kms:ViaService": "sns.*.amazonaws.com" },
+    StringEquals: { "kms:EncryptionContext:aws:sns:topicArn": topicArns },
+  });
+  return [
+    allow(["dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"], [controlTable.arn]),
+    // Auto scaling tests for the first two on every resource, and the last cannot be scoped.
+    allow(["dynamodb:DescribeTable", "cloudwatch:DescribeAlarms", "cloudwatch:GetMetricData"], ["*"]),
+    allow(
+      ["application-autoscaling:DescribeScalableTargets", "application-autoscaling:DescribeScalingActivities"],
+      ["*"],
+    ),
+    allow(["sns:Publish"], topicArns),
+    ...(topics.mayBeEncrypted ? [topicKeys] : []),
+  ];
+}
+
+/** The function that repairs capacity and writes the pages, with its triggers and its dead-letter queue. */
+export class Remediation extends pulumi.ComponentResource {
+  readonly function: aws.lambda.Function;
+  readonly role: aws.iam.Role;
+  readonly deadLetterQueue: aws.sqs.Queue;
+  private readonly insightRights: RolePages;
+  private readonly targetRights: RolePages;
+  private readonly grants = new Map<string, pulumi.Resource>();
+
+  constructor(
+    private readonly scope: KeeperScope,
+    settings: KeeperSpec["remediation"],
+    parent: pulumi.Resource,
+  ) {
+    const { identity, account, topics, tags } = scope;
+    super("tablekeeper:index:Remediation", `${identity.name}/${NAME}`, {}, { parent });
+
+    const queueName = resourceName(identity, ["remediation-dlq"]);
+    const rules = ["tick", "alarms"].map((id) =>
+      account.arn("events", `rule/${KeeperFunction.ruleName(scope, [NAME], id)}`),
+    );
+    this.deadLetterQueue = new aws.sqs.Queue(
+      `${identity.name}/${NAME}`,
+      {
+        name: queueName,
+        messageRetentionSeconds: FOURTEEN_DAYS_IN_SECONDS,
+        sqsManagedSseEnabled: true,
+        policy: policyDocument([
+          {
+            ...allow(["sqs:SendMessage"], [account.arn("sqs", queueName)], { ArnEquals: { "aws:SourceArn": rules } }),
+            Principal: { Service: "events.amazonaws.com" },
+          },
+        ]),
+        tags,
+      },
+      { parent: this },
+    );
+
+    const lambda = new KeeperFunction(
+      scope,
+      {
+        nameParts: [NAME],
+        description: "Diagnoses DynamoDB alarms, raises capacity under a lease, and sends the pages",
+        code: NAME,
+        settings: {
+          keeper: identity,
+          controlTable: scope.controlTable.name,
+          ...settings,
+          topics: { page: topics.all("page"), ticket: topics.all("ticket") },
+        },
+        statements: baseStatements(scope),
+        // Under the 55 seconds for which a run holds its lock.
+        timeoutSeconds: 50,
+        memoryMb: 256,
+        deadLetterQueue: this.deadLetterQueue,
+      },
+      this,
+    );
+    lambda.trigger("tick", { scheduleExpression: "rate(1 minute)" });
+    lambda.trigger("alarms", {
+      eventPattern: JSON.stringify({
+        source: ["aws.cloudwatch"],
+        "detail-type": ["CloudWatch Alarm State Change"],
+        detail: { alarmName: [{ prefix: alarmPrefix(identity) }], state: { value: ["ALARM"] } },
+      }),
+    });
+    this.function = lambda.function;
+    this.role = lambda.role;
+    const share = { role: this.role, maxPolicies: POLICIES_PER_ROLE / 2 };
+    this.insightRights = new RolePages(scope, { ...share, nameParts: [NAME, "insights"] }, this);
+    this.targetRights = new RolePages(scope, { ...share, nameParts: [NAME, "targets"] }, this);
+    this.registerOutputs({ functionName: this.function.name });
+  }
+
+  /**
+   * Lets the function set the bounds of one table's scalable targets, which `create` makes. A role has room to
+   * name about 200 by ARN. Past that, `create` is given a tag for them to carry, and the right goes by the tag.
+   */
+  coverTargets(count: number, create: (tags?: Tags) => aws.appautoscaling.Target[]): aws.appautoscaling.Target[] {
+    if (!this.targetRights.hasRoom(count)) {
+      const id = keeperId(this.scope.identity);
+      this.allowScalingWhere("scale-tagged", { [`aws:ResourceTag/${KEEPER_TAG}`]: id });
+      return create({ [KEEPER_TAG]: id });
+    }
+    const targets = create();
+    const arns = targets.map(({ arn }) => arn);
+    if (arns.length > 0) this.targetRights.add(allow([REGISTER], arns));
+    return targets;
+  }
+
+  /** Adds the other rights that a table calls for, and returns what must exist before the function learns of it. */
+  cover({ spec, tableName }: TableSetting, owned: boolean): pulumi.Resource[] {
+    const { account } = this.scope;
+    if (spec.contributorInsights) {
+      const arns = ["", "/index/*"].map((end) => account.arn("dynamodb", pulumi.interpolate`table/${tableName}${end}`));
+      const rules = pulumi.interpolate`insight-rule/DynamoDBContributorInsights-???-${tableName}-*`;
+      this.insightRights.add(allow(["dynamodb:DescribeContributorInsights"], arns), tableName);
+      this.insightRights.add(allow(["cloudwatch:GetInsightRuleReport"], [account.arn("cloudwatch", rules)]), tableName);
+    }
+    // An owned table keeps its rights with remediation off, since a lease can outlive the setting.
+    if (spec.capacity && (owned || spec.remediation)) {
+      // Auto scaling refuses a caller that lacks these on every resource. The function never calls them.
+      const tested = ["dynamodb:UpdateTable", "cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms"];
+      this.grantOnce("auto-scaling", [allow(tested, ["*"])]);
+      // A target's ARN does not name its table, and a watched table's targets are not ours to know.
+      if (!owned) this.allowScalingWhere("scale-watched", { "application-autoscaling:service-namespace": "dynamodb" });
+    }
+    return [...this.grants.values(), ...this.insightRights.attachments];
+  }
+
+  private allowScalingWhere(name: string, equal: Record<string, string>): void {
+    const targets = this.scope.account.arn("application-autoscaling", "scalable-target/*");
+    this.grantOnce(name, [allow([REGISTER], [targets], { StringEquals: equal })]);
+  }
+
+  private grantOnce(name: string, statements: Statement[]): void {
+    if (this.grants.has(name)) return;
+    const args = { name, role: this.role.name, policy: policyDocument(statements) };
+    this.grants.set(
+      name,
+      new aws.iam.RolePolicy(`${this.scope.identity.name}/${NAME}/${name}`, args, { parent: this }),
+    );
+  }
+}

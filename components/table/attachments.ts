@@ -1,0 +1,100 @@
+import * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import type { TableSpec } from "../../config/table";
+import { constantCase } from "../../model/aws-terms";
+import { resourceName } from "../../model/names";
+import { input } from "../inputs";
+import { allow, allowTableKeys, policyDocument } from "../policy";
+import type { TableSetting } from "./setting";
+
+const STREAM_ACTIONS = ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"];
+
+type Setting = TableSetting<TableSpec>;
+
+function subscribe(
+  { scope, key, name, spec, tags }: Setting,
+  table: aws.dynamodb.Table,
+  parent: pulumi.Resource,
+): void {
+  for (const [subscriberName, subscriber] of Object.entries(spec.stream?.subscribers ?? {})) {
+    const logicalName = `${name}/subscriber/${subscriberName}`;
+    const statements = [
+      allow(STREAM_ACTIONS, [table.streamArn]),
+      // Lambda tests for this right, which cannot be scoped.
+      allow(["dynamodb:ListStreams"], ["*"]),
+      ...allowTableKeys(spec.kmsKeyArn ? [input(spec.kmsKeyArn)] : []),
+    ];
+    const grant =
+      subscriber.roleName &&
+      new aws.iam.RolePolicy(
+        logicalName,
+        {
+          name: resourceName(scope.identity, [key, "stream", subscriberName]),
+          role: input(subscriber.roleName),
+          policy: policyDocument(statements),
+        },
+        { parent },
+      );
+    const filters = subscriber.filters.map((pattern) => ({ pattern: pulumi.jsonStringify(pattern) }));
+    new aws.lambda.EventSourceMapping(
+      logicalName,
+      {
+        eventSourceArn: table.streamArn,
+        functionName: input(subscriber.functionArn),
+        startingPosition: subscriber.startAt === "oldest" ? "TRIM_HORIZON" : "LATEST",
+        batchSize: subscriber.batchSize,
+        maximumBatchingWindowInSeconds: subscriber.batchWindowSeconds,
+        bisectBatchOnFunctionError: true,
+        functionResponseTypes: subscriber.reportsItemFailures ? ["ReportBatchItemFailures"] : [],
+        filterCriteria: filters.length > 0 ? { filters } : undefined,
+        tags,
+      },
+      // One function cannot have two mappings from the same stream.
+      { parent, dependsOn: grant ? [grant] : [], deleteBeforeReplace: true },
+    );
+  }
+}
+
+/** What is attached to a table by calls of its own: insights, Kinesis, a resource policy, stream subscribers. */
+export function createAttachments(
+  setting: Setting,
+  table: aws.dynamodb.Table,
+  indexes: ReadonlyMap<string, aws.dynamodb.GlobalSecondaryIndex>,
+  parent: pulumi.Resource,
+): void {
+  const { name, spec, tableName } = setting;
+  const options = { parent, deleteBeforeReplace: true, dependsOn: [...indexes.values()] };
+  if (spec.kinesis) {
+    const { streamArn, timePrecision } = spec.kinesis;
+    new aws.dynamodb.KinesisStreamingDestination(
+      name,
+      {
+        tableName: table.name,
+        streamArn: input(streamArn),
+        approximateCreationDateTimePrecision: constantCase(timePrecision),
+      },
+      {
+        ...options,
+        import: spec.adopt && `${tableName},${streamArn}`,
+        ignoreChanges: spec.adopt && ["approximateCreationDateTimePrecision"],
+      },
+    );
+  }
+  if (spec.adopt) return;
+
+  if (spec.contributorInsights) {
+    const mode = spec.contributorInsights.mode === "all-keys" ? "ACCESSED_AND_THROTTLED_KEYS" : "THROTTLED_KEYS";
+    new aws.dynamodb.ContributorInsights(name, { tableName: table.name, mode }, options);
+    for (const [indexName, index] of indexes) {
+      const args = { tableName: index.tableName, indexName: index.indexName, mode };
+      new aws.dynamodb.ContributorInsights(`${name}/${indexName}`, args, options);
+    }
+  }
+  if (spec.resourcePolicy) {
+    const policy = pulumi
+      .output(spec.resourcePolicy as pulumi.Input<string | Record<string, unknown>>)
+      .apply((given) => (typeof given === "string" ? given : JSON.stringify(given)));
+    new aws.dynamodb.ResourcePolicy(name, { resourceArn: table.arn, policy }, options);
+  }
+  subscribe(setting, table, parent);
+}

@@ -1,0 +1,59 @@
+import * as aws from "@pulumi/aws";
+import type * as pulumi from "@pulumi/pulumi";
+import type { KeySpec } from "../../config/keys";
+import type { TableSpec } from "../../config/table";
+import { projectionCode, TYPE_CODES } from "../../model/aws-terms";
+import { maxThroughputSetting, startingCapacity, warmThroughputSetting } from "../guards/settings";
+import type { Cleared } from "./preflight";
+import type { TableSetting } from "./setting";
+
+/** What auto scaling owns. An import spells it as a list where the provider runs without Pulumi's full bridge. */
+const SCALED = ["provisionedThroughput", "provisionedThroughputs"];
+
+function keySchemas(keys: KeySpec[], keyType: string): aws.types.input.dynamodb.GlobalSecondaryIndexKeySchema[] {
+  return keys.map(({ name, type }) => ({ attributeName: name, attributeType: TYPE_CODES[type], keyType }));
+}
+
+/** Each index is a resource of its own: inline ones match by position, and can be handed each other's capacity. */
+export function createGlobalIndexes(
+  { name, spec, tableName }: TableSetting<TableSpec>,
+  table: { resource: aws.dynamodb.Table; name: pulumi.Output<string> },
+  cleared: pulumi.Output<Cleared>,
+  parent: pulumi.Resource,
+): Map<string, aws.dynamodb.GlobalSecondaryIndex> {
+  const indexes = new Map<string, aws.dynamodb.GlobalSecondaryIndex>();
+  for (const [indexName, index] of Object.entries(spec.indexes)) {
+    const capacity = index.capacity ?? spec.capacity;
+    const liveIndex = cleared.apply(({ live }) => live?.indexes.get(indexName));
+    const start = capacity && cleared.apply(({ live }) => startingCapacity(indexName, capacity, live));
+    const resource = new aws.dynamodb.GlobalSecondaryIndex(
+      `${name}/${indexName}`,
+      {
+        tableName: table.name,
+        indexName,
+        keySchemas: [...keySchemas(index.partitionKey, "HASH"), ...keySchemas(index.sortKey, "RANGE")],
+        projection: projectionCode(index.projection),
+        provisionedThroughput: start && { readCapacityUnits: start.read, writeCapacityUnits: start.write },
+        onDemandThroughput: capacity
+          ? undefined
+          : liveIndex.apply((live) => maxThroughputSetting(index.maxThroughput, live)),
+        warmThroughput: liveIndex.apply((live) => warmThroughputSetting(index.warmThroughput, live)),
+        timeouts: { create: "24h" },
+      },
+      {
+        parent,
+        // AWS builds or deletes one index at a time. Naming every earlier one keeps any two apart.
+        dependsOn: [...indexes.values()],
+        // A table that turns on-demand takes its indexes along, so dropping their capacity must send nothing.
+        // Setting a maximum sends the whole index, which must then be without one.
+        // An imported index has no timeouts, and the provider fails an update of nothing else.
+        ignoreChanges: [...(index.maxThroughput ? [] : SCALED), "timeouts"],
+        deleteBeforeReplace: true,
+        deletedWith: table.resource,
+        import: spec.adopt && `${tableName},${indexName}`,
+      },
+    );
+    indexes.set(indexName, resource);
+  }
+  return indexes;
+}

@@ -1,0 +1,53 @@
+import type * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import type { TableSpec, WatchSpec } from "../../config/table";
+import { scalableTargets } from "../../model/scalable";
+import { createAttachments } from "./attachments";
+import { createGlobalIndexes } from "./global-indexes";
+import { type Host, KeptTable } from "./kept-table";
+import { checkWatched, preflight } from "./preflight";
+import { createScaling } from "./scaling";
+import type { TableSetting } from "./setting";
+import { createTable, settledName } from "./table-resource";
+
+const OWNED = "tablekeeper:index:Table";
+const WATCHED = "tablekeeper:index:WatchedTable";
+
+/** A table that goes from watched to owned, or back, keeps its alarms, dashboard and grants, whose names stay. */
+function formerly(type: string, options: pulumi.ComponentResourceOptions): pulumi.ComponentResourceOptions {
+  return { ...options, aliases: [{ type }, ...(options.aliases ?? [])] };
+}
+
+/** A table that the stack owns. Made by `Keeper.table`. */
+export class Table extends KeptTable {
+  readonly table: aws.dynamodb.Table;
+  readonly indexes: ReadonlyMap<string, aws.dynamodb.GlobalSecondaryIndex>;
+
+  constructor(host: Host, setting: TableSetting<TableSpec>, options: pulumi.ComponentResourceOptions) {
+    const { spec } = setting;
+    // Adopting changes nothing on the table, so remediation only pages until that is over.
+    super(
+      OWNED,
+      spec.adopt ? { ...setting, spec: { ...spec, remediation: false } } : setting,
+      spec.adopt ? formerly(WATCHED, options) : options,
+    );
+    const cleared = preflight(setting, this);
+    this.table = createTable(setting, cleared, this);
+    const name = settledName(this.table, setting);
+    this.indexes = createGlobalIndexes(setting, { resource: this.table, name }, cleared, this);
+    const targets = host.coverTargets(scalableTargets(spec).length, (tags = {}) =>
+      createScaling({ ...setting, tags }, name, this.indexes, this),
+    );
+    createAttachments(setting, this.table, this.indexes, this);
+    this.keep(host, { owned: true, tableName: name, resources: [this.table, ...targets] });
+  }
+}
+
+/** A table that something else owns. Made by `Keeper.watch`. */
+export class WatchedTable extends KeptTable {
+  constructor(host: Host, setting: TableSetting<WatchSpec>, options: pulumi.ComponentResourceOptions) {
+    super(WATCHED, setting, formerly(OWNED, options));
+    checkWatched(setting, this);
+    this.keep(host, { owned: false, tableName: pulumi.output(setting.tableName), resources: [] });
+  }
+}

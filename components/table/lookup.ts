@@ -1,0 +1,99 @@
+import * as aws from "@pulumi/aws";
+import type * as pulumi from "@pulumi/pulumi";
+import type { KeySpec } from "../../config/keys";
+import { keyOf, projectionOf } from "../../model/aws-terms";
+import type { TableContext } from "../../model/context";
+import { CONFIG_PARTITION, CONTROL_KEYS } from "../../model/control";
+import type { LiveHolder, LiveTable } from "../guards/live-table";
+import { inPulumiSpelling } from "./lookup-spelling";
+
+type Found = aws.dynamodb.GetTableResult;
+
+function holderOf(found: Found | Found["globalSecondaryIndexes"][number]): LiveHolder {
+  const [max] = found.onDemandThroughputs ?? [];
+  const [warm] = found.warmThroughputs ?? [];
+  return {
+    provisioned: { read: found.readCapacity ?? 0, write: found.writeCapacity ?? 0 },
+    maxThroughput: { read: max?.maxReadRequestUnits ?? 0, write: max?.maxWriteRequestUnits ?? 0 },
+    warmThroughput: { read: warm?.readUnitsPerSecond ?? 0, write: warm?.writeUnitsPerSecond ?? 0 },
+  };
+}
+
+function liveTableOf(found: Found): LiveTable {
+  const key = (name: string): KeySpec => keyOf(name, found.attributes.find((known) => known.name === name)?.type);
+  return {
+    ...holderOf(found),
+    name: found.name,
+    region: found.region,
+    partitionKey: key(found.hashKey),
+    sortKey: found.rangeKey ? key(found.rangeKey) : undefined,
+    isProvisioned: found.billingMode !== "PAY_PER_REQUEST",
+    indexes: new Map(
+      found.globalSecondaryIndexes.map((index) => {
+        const keys = (kind: string): KeySpec[] =>
+          index.keySchemas.filter(({ keyType }) => keyType === kind).map(({ attributeName }) => key(attributeName));
+        const projection = projectionOf(index.projectionType, index.nonKeyAttributes);
+        return [index.name, { ...holderOf(index), partitionKey: keys("HASH"), sortKey: keys("RANGE"), projection }];
+      }),
+    ),
+    localIndexes: new Map(
+      found.localSecondaryIndexes.map((index) => [
+        index.name,
+        { sortKey: key(index.rangeKey), projection: projectionOf(index.projectionType, index.nonKeyAttributes) },
+      ]),
+    ),
+    ttl: { enabled: found.ttl?.enabled ?? false, attribute: found.ttl?.attributeName || undefined },
+    streamView: found.streamEnabled ? found.streamViewType : undefined,
+    tableClass: found.tableClass || "STANDARD",
+    kmsKeyArn: found.serverSideEncryption?.enabled ? found.serverSideEncryption.kmsKeyArn : undefined,
+    pointInTimeRecovery: found.pointInTimeRecovery?.enabled ?? false,
+    recoveryDays: found.pointInTimeRecovery?.recoveryPeriodInDays || undefined,
+    deletionProtection: found.deletionProtectionEnabled ?? false,
+    replicas: found.replicas.map(({ regionName, kmsKeyArn }) => ({ region: regionName, kmsKeyArn })),
+    tags: found.tags ?? {},
+  };
+}
+
+/** Reads what is in the account now. A failed lookup fails the deploy, so that no guard is ever skipped. */
+export class Lookup {
+  private names?: Promise<Set<string>>;
+
+  constructor(
+    private readonly controlTableName: string,
+    private readonly parent: pulumi.Resource,
+  ) {}
+
+  private async exists(name: string): Promise<boolean> {
+    this.names ??= aws.dynamodb.getTables({}, { parent: this.parent }).then(({ names }) => new Set(names));
+    return (await this.names).has(name);
+  }
+
+  /** Replicas outside `keptRegions` are about to be deleted, so their protection is looked up too. */
+  async table(name: string, keptRegions?: string[]): Promise<LiveTable | undefined> {
+    if (!(await this.exists(name))) return undefined;
+    const options = { parent: this.parent };
+    const live = liveTableOf(inPulumiSpelling(await aws.dynamodb.getTable({ name }, options)));
+    for (const replica of live.replicas.filter(({ region }) => keptRegions?.includes(region) === false)) {
+      const found = await aws.dynamodb.getTable({ name, region: replica.region }, options);
+      replica.deletionProtection = found.deletionProtectionEnabled;
+    }
+    return live;
+  }
+
+  /** The context that the last deploy recorded for a table's key. */
+  async previous(key: string): Promise<TableContext | undefined> {
+    if (!(await this.exists(this.controlTableName))) return undefined;
+    const itemKey = { [CONTROL_KEYS.partition]: { S: CONFIG_PARTITION }, [CONTROL_KEYS.sort]: { S: key } };
+    try {
+      const { item } = await aws.dynamodb.getTableItem(
+        { tableName: this.controlTableName, key: JSON.stringify(itemKey) },
+        { parent: this.parent },
+      );
+      return JSON.parse(JSON.parse(item).context.S);
+    } catch (error) {
+      // The provider has no way but an error to say that an item is absent.
+      if (/empty result|couldn't find resource|no matching/i.test((error as Error).message)) return undefined;
+      throw error;
+    }
+  }
+}

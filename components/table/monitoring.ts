@@ -1,0 +1,97 @@
+import * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import { tableAlarms } from "../../alarms";
+import { shapeOf, type TableShape } from "../../config/table";
+import { tableDashboard } from "../../dashboards";
+import type { TableContext } from "../../model/context";
+import { CONFIG_PARTITION, CONTROL_KEYS } from "../../model/control";
+import { tableDashboardName } from "../../model/names";
+import { type Alarm, createAlarms, HOME_REGION } from "../alarm-resources";
+import { input } from "../inputs";
+import type { TableSetting } from "./setting";
+
+/** A table's context twice: at once, with stand-ins for names, and as it will be deployed. */
+export interface Contexts {
+  outline: TableContext;
+  resolved: pulumi.Output<TableContext>;
+}
+
+export function contextsOf({ scope, key, spec, tableName }: TableSetting, owned: boolean): Contexts {
+  const shape = shapeOf(spec);
+  const subscribers = Object.entries(spec.stream?.subscribers ?? {});
+  const functionNames = <T>(nameOf: (arn: pulumi.Input<string>) => T): Record<string, T> =>
+    Object.fromEntries(subscribers.map(([name, { functionArn }]) => [name, nameOf(input(functionArn))]));
+  const outline: TableContext = {
+    keeper: scope.identity,
+    key,
+    tableName: key,
+    region: HOME_REGION,
+    owned,
+    spec: shape,
+    subscriberFunctions: functionNames(() => key),
+  };
+  const resolved = pulumi.output<unknown>({
+    ...outline,
+    tableName,
+    region: scope.account.region,
+    subscriberFunctions: functionNames((arn) => pulumi.output(arn).apply((value) => value.split(":")[6])),
+  });
+  return { outline, resolved: resolved as pulumi.Output<TableContext> };
+}
+
+/** Tells the Lambdas what the table's config is now, once everything that they will act on is in place. */
+export function recordContext(
+  { scope, key, name }: TableSetting,
+  { resolved }: Contexts,
+  options: pulumi.CustomResourceOptions,
+): aws.dynamodb.TableItem {
+  const { partition, sort } = CONTROL_KEYS;
+  const item = resolved.apply((context) =>
+    JSON.stringify({
+      context: { S: JSON.stringify(context) },
+      [partition]: { S: CONFIG_PARTITION },
+      [sort]: { S: key },
+    }),
+  );
+  return new aws.dynamodb.TableItem(
+    name,
+    { tableName: scope.controlTable.name, hashKey: partition, rangeKey: sort, item },
+    options,
+  );
+}
+
+/** A table's alarms and its dashboard. */
+export class Monitoring extends pulumi.ComponentResource {
+  readonly alarms: Map<string, Alarm>;
+  readonly dashboard: aws.cloudwatch.Dashboard;
+
+  constructor(
+    { scope, key, name, tags }: TableSetting<TableShape>,
+    { outline, resolved }: Contexts,
+    after: { record: pulumi.Resource; keeperAlarms: ReadonlyMap<string, Alarm> },
+    parent: pulumi.Resource,
+  ) {
+    super("tablekeeper:index:Monitoring", name, {}, { parent });
+    this.alarms = createAlarms(
+      scope,
+      {
+        name,
+        outline: tableAlarms(outline),
+        resolved: resolved.apply((context) => tableAlarms(context)),
+        others: after.keeperAlarms,
+        dependsOn: [after.record],
+        tags,
+      },
+      this,
+    );
+    const dashboardBody = pulumi
+      .all([resolved, scope.account.partition, scope.account.id])
+      .apply(([context, partition, accountId]) => JSON.stringify(tableDashboard(context, { partition, accountId })));
+    this.dashboard = new aws.cloudwatch.Dashboard(
+      name,
+      { dashboardName: tableDashboardName(scope.identity, key), dashboardBody },
+      { parent: this, dependsOn: [after.record] },
+    );
+    this.registerOutputs({ dashboardName: this.dashboard.dashboardName });
+  }
+}

@@ -1,0 +1,20 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { Path } from "../../config/problems";
+import type { TableShape } from "../../config/table";
+import type { Tags } from "../inputs";
+import type { KeeperScope } from "../scope";
+import type { Lookup } from "./lookup";
+
+/** One table's config, and its place in a Keeper. */
+export interface TableSetting<Spec extends TableShape = TableShape> {
+  scope: KeeperScope;
+  lookup: Lookup;
+  key: string;
+  /** The start of the logical name of each of the table's resources. */
+  name: string;
+  /** Where the user wrote the config, for messages. */
+  at: Path;
+  spec: Spec;
+  tableName: pulumi.Input<string>;
+  tags: Tags;
+}

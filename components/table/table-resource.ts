@@ -1,0 +1,119 @@
+import * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import type { TableSpec } from "../../config/table";
+import { constantCase, projectionCode, streamViewCode, TYPE_CODES, tableClassCode } from "../../model/aws-terms";
+import { replicaKeyStops } from "../guards/guards";
+import { localProjection, maxThroughputSetting, ttlSetting, warmThroughputSetting } from "../guards/settings";
+import { input } from "../inputs";
+import { type Cleared, stop } from "./preflight";
+import type { TableSetting } from "./setting";
+
+type Inputs = aws.dynamodb.TableArgs;
+
+/** Only the keys of the table and its local indexes: each global index declares its own. */
+function attributes({ partitionKey, sortKey, localIndexes }: TableSpec): Inputs["attributes"] {
+  const keys = [partitionKey, ...(sortKey ? [sortKey] : []), ...Object.values(localIndexes).map((i) => i.sortKey)];
+  return [...new Map(keys.map(({ name, type }) => [name, { name, type: TYPE_CODES[type] }])).values()];
+}
+
+function importTable({ importFrom }: TableSpec): Inputs["importTable"] {
+  if (!importFrom) return undefined;
+  const { bucket, bucketOwner, prefix, csvDelimiter, csvHeaders } = importFrom;
+  return {
+    s3BucketSource: { bucket: input(bucket), bucketOwner: input(bucketOwner), keyPrefix: input(prefix) },
+    inputFormat: constantCase(importFrom.format),
+    inputCompressionType: constantCase(importFrom.compression),
+    inputFormatOptions:
+      csvDelimiter || csvHeaders ? { csv: { delimiter: csvDelimiter, headerLists: csvHeaders } } : undefined,
+  };
+}
+
+function replicas({ spec, at }: TableSetting<TableSpec>, cleared: pulumi.Output<Cleared>): Inputs["replicas"] {
+  return spec.replicas.map(({ region, kmsKeyArn }) => ({
+    regionName: region,
+    kmsKeyArn:
+      kmsKeyArn &&
+      cleared.apply(({ live }) =>
+        pulumi.output(input(kmsKeyArn)).apply((arn) => {
+          const stops = replicaKeyStops(region, arn, live);
+          return stops.length > 0 ? stop(stops, at) : arn;
+        }),
+      ),
+    pointInTimeRecovery: spec.pointInTimeRecovery,
+    deletionProtectionEnabled: spec.deletionProtection,
+    propagateTags: true,
+  }));
+}
+
+function ignoredProperties(spec: TableSpec): string[] {
+  return [
+    // Auto scaling owns the capacities. The mode goes with them: sent from a state that still says on-demand,
+    // it would go out with 1 unit of each.
+    ...(spec.capacity ? ["readCapacity", "writeCapacity", "billingMode"] : []),
+    // An import from S3 happens once, and the provider replaces a table whose source changes.
+    "importTable",
+    ...(spec.adopt ? ["tags", "tagsAll", "replicas"] : []),
+  ];
+}
+
+export function createTable(
+  setting: TableSetting<TableSpec>,
+  cleared: pulumi.Output<Cleared>,
+  parent: pulumi.Resource,
+): aws.dynamodb.Table {
+  const { spec } = setting;
+  const streamViewType = streamViewCode(spec);
+  return new aws.dynamodb.Table(
+    setting.name,
+    {
+      name: cleared.tableName,
+      hashKey: spec.partitionKey.name,
+      rangeKey: spec.sortKey?.name,
+      attributes: attributes(spec),
+      billingMode: spec.capacity ? "PROVISIONED" : "PAY_PER_REQUEST",
+      readCapacity: spec.capacity?.read.min,
+      writeCapacity: spec.capacity?.write.min,
+      onDemandThroughput: cleared.apply(({ live }) =>
+        spec.capacity ? undefined : maxThroughputSetting(spec.maxThroughput, live),
+      ),
+      warmThroughput: cleared.apply(({ live }) => warmThroughputSetting(spec.warmThroughput, live)),
+      ttl: cleared.apply(({ live }) => ttlSetting(spec, live)),
+      localSecondaryIndexes: cleared.apply(({ live }) =>
+        Object.entries(spec.localIndexes).map(([name, { sortKey, projection }]) => ({
+          name,
+          rangeKey: sortKey.name,
+          ...projectionCode(localProjection(name, projection, live)),
+        })),
+      ),
+      streamEnabled: streamViewType !== undefined,
+      streamViewType,
+      serverSideEncryption: { enabled: spec.awsManagedKey || !!spec.kmsKeyArn, kmsKeyArn: input(spec.kmsKeyArn) },
+      tableClass: tableClassCode(spec),
+      pointInTimeRecovery: { enabled: spec.pointInTimeRecovery, recoveryPeriodInDays: spec.recoveryDays },
+      deletionProtectionEnabled: spec.deletionProtection,
+      replicas: replicas(setting, cleared),
+      importTable: importTable(spec),
+      tags: setting.tags,
+    },
+    {
+      parent,
+      // A destroy removes indexes and scaling before it meets AWS's own protection.
+      protect: spec.deletionProtection || !!spec.adopt || undefined,
+      ignoreChanges: ignoredProperties(spec),
+      import: spec.adopt && String(setting.tableName),
+      // Applications read it, so it outlives every table.
+      dependsOn: [setting.scope.controlTable],
+      // An import from S3, or a new replica of a large table, takes hours.
+      customTimeouts: { create: "24h", update: "24h" },
+    },
+  );
+}
+
+/** The table's name, once its state is known to agree with its billing mode. All else under it waits on this. */
+export function settledName(table: aws.dynamodb.Table, { spec, at }: TableSetting<TableSpec>): pulumi.Output<string> {
+  if (!spec.capacity) return table.name;
+  const message = 'is set, but Pulumi still remembers this table as on-demand. Run "pulumi up --refresh".';
+  return pulumi
+    .all([table.name, table.billingMode])
+    .apply(([name, mode]) => (mode === "PAY_PER_REQUEST" ? stop([{ path: ["capacity"], message }], at) : name));
+}

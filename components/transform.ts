@@ -1,0 +1,74 @@
+import type * as aws from "@pulumi/aws";
+import type * as pulumi from "@pulumi/pulumi";
+import type * as z from "zod";
+import { field, isMap, section } from "../config/fields";
+import type { Path } from "../config/problems";
+import { parseArgs } from "./inputs";
+
+/** Changes a resource's arguments or options in place. `name` is its logical name, such as "media/orders/by-day". */
+export type Hook<Args> = (args: Args, options: pulumi.CustomResourceOptions, name: string, type: string) => void;
+
+/**
+ * Reaches the resources under a Keeper or a table, for whatever the config has no word for.
+ *
+ * @example
+ * transform: { function: (args) => { args.tracingConfig = { mode: "Active" }; } }
+ */
+export interface Transform {
+  table?: Hook<aws.dynamodb.TableArgs>;
+  index?: Hook<aws.dynamodb.GlobalSecondaryIndexArgs>;
+  scalingTarget?: Hook<aws.appautoscaling.TargetArgs>;
+  scalingPolicy?: Hook<aws.appautoscaling.PolicyArgs>;
+  subscriber?: Hook<aws.lambda.EventSourceMappingArgs>;
+  alarm?: Hook<aws.cloudwatch.MetricAlarmArgs>;
+  dashboard?: Hook<aws.cloudwatch.DashboardArgs>;
+  function?: Hook<aws.lambda.FunctionArgs>;
+  role?: Hook<aws.iam.RoleArgs>;
+  topic?: Hook<aws.sns.TopicArgs>;
+  /** Called for every AWS resource, after the hook for its kind. */
+  any?: Hook<Record<string, unknown>>;
+}
+
+const KIND_OF_TYPE: Record<string, keyof Transform> = {
+  "aws:dynamodb/table:Table": "table",
+  "aws:dynamodb/globalSecondaryIndex:GlobalSecondaryIndex": "index",
+  "aws:appautoscaling/target:Target": "scalingTarget",
+  "aws:appautoscaling/policy:Policy": "scalingPolicy",
+  "aws:lambda/eventSourceMapping:EventSourceMapping": "subscriber",
+  "aws:cloudwatch/metricAlarm:MetricAlarm": "alarm",
+  "aws:cloudwatch/dashboard:Dashboard": "dashboard",
+  "aws:lambda/function:Function": "function",
+  "aws:iam/role:Role": "role",
+  "aws:sns/topic:Topic": "topic",
+};
+
+type Hooks = Record<string, Hook<Record<string, unknown>> | undefined>;
+
+const hook = field<Hooks[string]>("a function", (value) => typeof value === "function").optional();
+
+const transformSchema: z.ZodType<Hooks> = section(
+  Object.fromEntries([...Object.values(KIND_OF_TYPE), "any"].map((kind) => [kind, hook])),
+).prefault({});
+
+/** A component's options, with its hooks added. `transformations` is used since `transforms` fails under mocks. */
+function withHooks(hooks: Hooks, options: pulumi.ComponentResourceOptions): pulumi.ComponentResourceOptions {
+  if (Object.keys(hooks).length === 0) return options;
+  const apply: pulumi.ResourceTransformation = ({ type, name, props, opts }) => {
+    if (!type.startsWith("aws:")) return undefined;
+    for (const kind of [KIND_OF_TYPE[type], "any"]) if (kind) hooks[kind]?.(props, opts, name, type);
+    return { props, opts };
+  };
+  return { ...options, transformations: [apply, ...(options.transformations ?? [])] };
+}
+
+/** Validates a component's arguments, and moves their `transform` into its options. */
+export function parseWithHooks<Spec>(
+  schema: z.ZodType<Spec>,
+  args: unknown,
+  options: pulumi.ComponentResourceOptions,
+  at: Path,
+): [Spec, pulumi.ComponentResourceOptions] {
+  const { transform, ...rest } = isMap(args) ? args : {};
+  const spec = parseArgs(schema, isMap(args) ? rest : args, at);
+  return [spec, withHooks(parseArgs(transformSchema, transform, [...at, "transform"]), options)];
+}

@@ -1,0 +1,83 @@
+import type * as z from "zod";
+import { defaultTableName, type KeeperIdentity } from "../model/names";
+import { isMap, named, section } from "./fields";
+import { keeperFields } from "./keeper";
+import { type Intact, type Path, type Problem, problemIf, withRules } from "./problems";
+import { type TableSpec, tableSchema, type WatchSpec, watchSchema } from "./table";
+import { MAX_TAGS } from "./tags";
+
+/** Each table's fallback page names one shared alarm, and AWS lets 150 composites name the same one. */
+export const MAX_TABLES = 100;
+
+export const keyNames = {
+  pattern: /^[\w.-]{1,255}$/,
+  says: "1 to 255 letters, digits, dots, dashes or underscores",
+  max: MAX_TABLES,
+};
+
+/** The keys and table names that a Keeper has given out. */
+export class Roster {
+  private readonly keys = new Set<string>();
+  private readonly keyOfName = new Map<string, string>();
+
+  constructor(
+    private readonly stack: Omit<KeeperIdentity, "name">,
+    private readonly keeperTags: object,
+  ) {}
+
+  /** Adds a table, and tells what is wrong with it beside the others. */
+  enrol(key: string, spec: TableSpec | WatchSpec, path: Path): Problem[] {
+    const name = spec.tableName ?? defaultTableName(this.stack, key);
+    const twin = typeof name === "string" ? this.keyOfName.get(name) : undefined;
+    const tagCount = Object.keys({ ...this.keeperTags, ...("tags" in spec && spec.tags) }).length;
+    const problems = [
+      ...problemIf(this.keys.has(key), path, "is the key of another table. Give each table its own."),
+      ...problemIf(
+        this.keys.size === MAX_TABLES,
+        path,
+        `is past the limit of ${MAX_TABLES} tables for one Keeper. Give the rest to another Keeper or stack.`,
+      ),
+      ...problemIf(twin && twin !== key, path, `names the same table as "${twin}" (${name}). Keep one.`),
+      ...problemIf(
+        typeof name === "string" && name.length > 255,
+        path,
+        "makes a name of over 255 characters as {project}-{stack}-{key}. Shorten the key, or give a tableName.",
+      ),
+      ...problemIf(tagCount > MAX_TAGS, [...path, "tags"], `make ${tagCount} with the Keeper's. Keep to ${MAX_TAGS}.`),
+    ];
+    this.keys.add(key);
+    if (typeof name === "string") this.keyOfName.set(name, key);
+    return problems;
+  }
+}
+
+const stackConfig = section({
+  ...keeperFields,
+  tables: named("table", keyNames, tableSchema).default({}),
+  watch: named("table", keyNames, watchSchema).default({}),
+});
+
+export type StackSpec = z.output<typeof stackConfig>;
+
+/** Everything under `tablekeeper:` in a stack's config. */
+export function stackSchema(stack: Omit<KeeperIdentity, "name">): z.ZodType<StackSpec> {
+  return withRules(stackConfig, (spec: StackSpec, intact: Intact) => {
+    const roster = new Roster(stack, intact("tags") ? spec.tags : {});
+    const groups = (["tables", "watch"] as const).map((group) => ({
+      group,
+      entries: isMap(spec[group]) ? Object.entries(spec[group]) : [],
+    }));
+    return [
+      ...problemIf(
+        intact("tables") && intact("watch") && groups.every(({ entries }) => entries.length === 0),
+        ["tables"],
+        'is missing. Add a table under "tablekeeper:tables", such as "orders: { partitionKey: id }".',
+      ),
+      ...groups.flatMap(({ group, entries }) =>
+        entries
+          .filter(([key]) => intact(group, key, "tableName") && intact(group, key, "tags"))
+          .flatMap(([key, table]) => roster.enrol(key, table, [group, key])),
+      ),
+    ];
+  });
+}

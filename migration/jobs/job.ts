@@ -1,0 +1,38 @@
+import { FormatError } from "../../client/migration/errors";
+import { addCounts, type Checkpoint, type Counts, type Run, type SetAside } from "../../model/migration/runs";
+import type { Found } from "../source";
+import type { Worker } from "../worker";
+
+const MAX_REASON_LENGTH = 500;
+
+export interface JobContext {
+  worker: Worker;
+  run: Run;
+  /** Tasks add to its counts and samples. */
+  checkpoint: Checkpoint;
+}
+
+export type Task = () => Promise<void>;
+
+/** What one part of a job does with each item of its source. */
+export interface PartJob {
+  tasksAtOnce: number;
+  /** The same tasks in the same order each time, so that a checkpoint can fall between any two. */
+  tasksFor(found: Found): Task[] | Promise<Task[]>;
+}
+
+export function count({ checkpoint }: JobContext, counts: Counts): void {
+  addCounts(checkpoint.counts, counts);
+}
+
+/** Records a profile that cannot be split or stored. Any other error is thrown on. */
+export async function setAside(
+  context: JobContext,
+  where: Omit<SetAside, "reason">,
+  error: unknown,
+  counts: Counts = { profiles: 1, setAside: 1 },
+): Promise<void> {
+  if (!(error instanceof FormatError)) throw error;
+  await context.worker.store.saveSetAside(context.run, { ...where, reason: error.message.slice(0, MAX_REASON_LENGTH) });
+  count(context, counts);
+}

@@ -1,0 +1,70 @@
+import { ScanCommand } from "@aws-sdk/client-dynamodb";
+import { DELETED_ATTRIBUTE, REVISION_ATTRIBUTE } from "../client/collection/layout";
+import type { RawItem } from "../client/core/decode";
+import { Placeholders } from "../client/core/expression";
+import { keyOf } from "../client/core/keys";
+import { reviveBinary } from "../client/core/query-page";
+import type { Checkpoint, Part, RunRequest } from "../model/migration/runs";
+import { dataPath, readItems } from "./export/data-file";
+import { openFolder } from "./export/folder";
+import type { Worker } from "./worker";
+
+export interface Found {
+  item: RawItem;
+  /** Where to go on from once this item is dealt with. */
+  position: number | string;
+  /** The file and line, if it came from an export. */
+  place?: string;
+}
+
+export function keyAt(position: Checkpoint["position"]): RawItem | undefined {
+  if (typeof position !== "string") return undefined;
+  const key: RawItem = JSON.parse(position);
+  reviveBinary(key);
+  return key;
+}
+
+/** JSON of typed values as DynamoDB writes it, with binary as base64. */
+export function wireJson(typed: object): string {
+  return JSON.stringify(typed, (_name, value) =>
+    value?.B instanceof Uint8Array ? { B: Buffer.from(value.B).toString("base64") } : value,
+  );
+}
+
+/** The items of one part, from `position` on. Of the new table's, only what tells their kind is fetched. */
+export async function* itemsOf(
+  worker: Worker,
+  request: Pick<RunRequest, "export" | "segments">,
+  part: Part,
+  position?: Checkpoint["position"],
+): AsyncIterable<Found> {
+  if (!("segment" in part)) {
+    let line = Number(position ?? 0);
+    for await (const item of readItems(openFolder(request.export as string, worker.options.s3), part, line)) {
+      yield { item, position: ++line, place: `${dataPath(part)}:${line}` };
+    }
+    return;
+  }
+  const { layout, definition } = worker.sides;
+  const { from, to } = definition;
+  const isOld = part.table === "old";
+  const keyNames = isOld ? [from.partitionKey, ...(from.sortKey ? [from.sortKey.name] : [])] : layout.keyNames;
+  const placeholders = new Placeholders();
+  const marks = [DELETED_ATTRIBUTE, REVISION_ATTRIBUTE, ...(to.ttl === undefined ? [] : [to.ttl])];
+  const scan = {
+    TableName: isOld ? from.table : to.table,
+    Segment: part.segment,
+    TotalSegments: request.segments,
+    // A stale copy could lack a write that only the old table got, just before dual writing began.
+    ConsistentRead: isOld,
+    ReturnConsumedCapacity: "TOTAL" as const,
+    ProjectionExpression: isOld ? undefined : placeholders.projection([...keyNames, ...marks]),
+    ...placeholders.attributes(),
+  };
+  let startKey = keyAt(position);
+  do {
+    const page = await worker.client.send(new ScanCommand({ ...scan, ExclusiveStartKey: startKey }));
+    for (const item of page.Items ?? []) yield { item, position: wireJson(keyOf(item, keyNames)) };
+    startKey = page.LastEvaluatedKey;
+  } while (startKey);
+}

@@ -1,0 +1,82 @@
+import type { S3Client } from "@aws-sdk/client-s3";
+import { backOff } from "exponential-backoff";
+import { Metrics, type MetricsDestination } from "../client/core/metrics";
+import type { DynamoClient } from "../client/core/query-page";
+import { MigrationError, StageError } from "../client/migration/errors";
+import { checkDefinition, type MigrationDefinition } from "../client/migration/format";
+import { Sides } from "../client/migration/sides";
+import { StageWatch } from "../client/migration/stage-watch";
+import { MIGRATION_METRICS } from "../model/metrics/migration";
+import type { Run } from "../model/migration/runs";
+import { mayCopy, type StageRecord, showDial } from "../model/migration/stages";
+import type { Pace } from "../model/migration/tables";
+import { pacedClient, RETRIES } from "./paced-client";
+import { RunStore } from "./run-store";
+
+/** A request that hangs is cut short, so that with the SDK's retries it still ends well within a stage's age. */
+export const WORKER_CLIENT_CONFIG = {
+  requestHandler: { connectionTimeout: 5000, requestTimeout: 5000, throwOnRequestTimeout: true },
+  cacheMiddleware: true,
+};
+
+/** An endpoint of one's own, such as an emulator, has no host name for each bucket. */
+export const S3_CLIENT_CONFIG = { forcePathStyle: process.env.AWS_ENDPOINT_URL !== undefined };
+
+export interface WorkerOptions extends Pace {
+  client: DynamoClient;
+  s3: Pick<S3Client, "send">;
+  definition: MigrationDefinition;
+  metrics: MetricsDestination;
+  nowMs?: () => number;
+}
+
+/** Why a job cannot begin, or a run go on, at this stage. Without a job it speaks for the journal's replay. */
+export function stageProblem(stage: StageRecord, { job, epochMs = stage.epochMs }: Partial<Run>): string | undefined {
+  const at = `The dial is at ${showDial(stage)}`;
+  if (job === "sweep") {
+    const isOver = stage.stage === "new-only" && stage.settleSeconds === 0;
+    return isOver ? undefined : `${at}, and tombstones are needed until the cut-over has ended. Dial new-only first.`;
+  }
+  if (!mayCopy(stage)) return `${at}, so the old table is no longer the truth, and nothing is taken from it.`;
+  if (job && stage.dualSinceMs === undefined) {
+    return `${at}, and not every client is known to write to both tables. Run: tablekeeper migrate dial dual-write`;
+  }
+  return epochMs === stage.epochMs ? undefined : "The dial was rolled back during this run. Start the run again.";
+}
+
+/** What every job works with, in Lambda or on the command line. */
+export class Worker {
+  readonly client: DynamoClient;
+  readonly sides: Sides;
+  readonly store: RunStore;
+  readonly metrics: Metrics<keyof typeof MIGRATION_METRICS>;
+  readonly nowMs: () => number;
+  readonly watch: StageWatch;
+
+  /** The worker writes to the new table only while the stage suits `purpose`. */
+  constructor(
+    readonly options: WorkerOptions,
+    private readonly purpose: Partial<Run> = {},
+  ) {
+    const { client, definition, nowMs = Date.now } = options;
+    checkDefinition(definition);
+    const { to, workTable = to.controlTable } = definition;
+    this.nowMs = nowMs;
+    this.watch = new StageWatch(client, to, nowMs);
+    this.client = pacedClient({ ...options, tables: definition, nowMs, mayWrite: () => this.stage() });
+    this.sides = new Sides(this.client, definition, nowMs);
+    this.store = new RunStore(this.client, workTable, to.table);
+    this.metrics = new Metrics(MIGRATION_METRICS, { TableName: to.table }, options.metrics, nowMs);
+  }
+
+  /** The stage, if it suits the purpose. A job begins on the `latest` one, since the dial may have just moved. */
+  async stage(latest = false): Promise<StageRecord> {
+    const hasBegun = !latest || (await this.watch.refresh()) !== undefined;
+    // A run of hours waits out a control table that is slow or out of reach, and writes nothing meanwhile.
+    const retry = (error: unknown): boolean => hasBegun && error instanceof StageError;
+    const { stage } = await backOff(() => this.watch.permit(), { ...RETRIES, retry });
+    const problem = stageProblem(stage, this.purpose);
+    if (problem) throw new MigrationError(problem);
+    return stage;
+  }
+}

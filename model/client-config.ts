@@ -1,0 +1,48 @@
+import type { KeyType } from "../config/keys";
+import type { TableShape } from "../config/table";
+import type { PatternClientConfig } from "./patterns";
+
+/** What a table exports to its applications: plain JSON, to spread into a client's options. */
+export interface ClientConfig extends PatternClientConfig {
+  table: string;
+  partitionKey: string;
+  /** Left out for a string. */
+  partitionKeyType?: KeyType;
+  sortKey?: string;
+  /** Left out for a string. */
+  sortKeyType?: KeyType;
+  ttl?: string;
+  segments?: number;
+  controlTable: string;
+  /** Each index, global or local: its key attributes, and the others that it holds. Left out if there are none. */
+  indexes?: Record<string, { partitionKey: string[]; sortKey: string[]; projection: "all" | string[] }>;
+}
+
+export function clientConfigOf(spec: TableShape, table: string, controlTable: string): ClientConfig {
+  const { partitionKey, sortKey, ttl, collection } = spec;
+  const indexes = [
+    ...Object.entries(spec.indexes),
+    ...Object.entries(spec.localIndexes).map(
+      ([name, index]) =>
+        [name, { partitionKey: [partitionKey], sortKey: [index.sortKey], projection: index.projection }] as const,
+    ),
+  ].map(([name, index]) => [
+    name,
+    {
+      partitionKey: index.partitionKey.map((key) => key.name),
+      sortKey: index.sortKey.map((key) => key.name),
+      projection: index.projection === "keys" ? [] : index.projection,
+    },
+  ]);
+  return {
+    table,
+    partitionKey: partitionKey.name,
+    ...(partitionKey.type !== "string" && { partitionKeyType: partitionKey.type }),
+    ...(sortKey && { sortKey: sortKey.name }),
+    ...(sortKey && sortKey.type !== "string" && { sortKeyType: sortKey.type }),
+    ...(ttl && { ttl }),
+    ...(collection && { segments: collection.segments }),
+    controlTable,
+    ...(indexes.length > 0 && { indexes: Object.fromEntries(indexes) }),
+  };
+}

@@ -1,0 +1,25 @@
+import type { KeeperSpec } from "../config/keeper";
+import type { TableShape } from "../config/table";
+import type { KeeperIdentity } from "./names";
+
+/** A Keeper as deployed: plain JSON, with every name resolved. */
+export interface KeeperContext {
+  identity: KeeperIdentity;
+  region: string;
+  alarms: KeeperSpec["alarms"];
+}
+
+/** A table as deployed: plain JSON, with every name resolved. Alarms, dashboards and the Lambdas all start here. */
+export interface TableContext {
+  keeper: KeeperIdentity;
+  /** The table's key in the config. */
+  key: string;
+  tableName: string;
+  /** The home region. Replicas are in `spec`. */
+  region: string;
+  /** False for a table that is only watched. */
+  owned: boolean;
+  spec: TableShape;
+  /** The function name behind each stream subscriber. */
+  subscriberFunctions: Record<string, string>;
+}

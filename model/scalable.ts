@@ -1,0 +1,48 @@
+import type { Capacity, Scaling } from "../config/capacity";
+import type { TableShape } from "../config/table";
+
+export type Side = "read" | "write";
+export const SIDES: readonly Side[] = ["read", "write"];
+
+/** Something with capacity of its own: a table, or one of its global indexes. */
+export interface CapacityHolder {
+  /** Left out for the table itself. */
+  index?: string;
+  /** Left out on an on-demand table. */
+  capacity?: Capacity;
+  maxThroughput?: Partial<Record<Side, number>>;
+}
+
+/** The table, then each global index. An index that states no capacity has the table's. */
+export function capacityHolders(spec: TableShape): CapacityHolder[] {
+  return [
+    { capacity: spec.capacity, maxThroughput: spec.maxThroughput },
+    ...Object.entries(spec.indexes).map(([index, own]) => ({
+      index,
+      capacity: own.capacity ?? spec.capacity,
+      maxThroughput: own.maxThroughput,
+    })),
+  ];
+}
+
+/** One side of a provisioned table or index, as Application Auto Scaling knows it. */
+export interface ScalableTarget extends Scaling {
+  index?: string;
+  side: Side;
+}
+
+export function scalableTargets(spec: TableShape): ScalableTarget[] {
+  return capacityHolders(spec).flatMap(({ index, capacity }) =>
+    capacity ? SIDES.map((side) => ({ index, side, ...capacity[side] })) : [],
+  );
+}
+
+export function scalingResourceId(tableName: string, index?: string): string {
+  return index === undefined ? `table/${tableName}` : `table/${tableName}/index/${index}`;
+}
+
+export type ScalableDimension = `dynamodb:${"table" | "index"}:${"Read" | "Write"}CapacityUnits`;
+
+export function scalableDimension(side: Side, index?: string): ScalableDimension {
+  return `dynamodb:${index === undefined ? "table" : "index"}:${side === "read" ? "Read" : "Write"}CapacityUnits`;
+}

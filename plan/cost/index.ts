@@ -1,0 +1,145 @@
+import { CANARY_METRICS } from "../../model/metrics/canary";
+import { REMEDIATION_METRICS } from "../../model/metrics/remediation";
+import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../../model/prices";
+import { capacityHolders, SIDES } from "../../model/scalable";
+import type { PlannedResource } from "../planned-resource";
+import { canaryRun, IDLE_RUN, remediationRun, scheduledCost } from "./functions";
+import { customMetrics, type MonitoringCost, monitoringCost } from "./monitoring";
+import { inputsOf, type PlannedTable, plannedStack, provisionedBounds } from "./planned-stack";
+
+/** `max` is null where nothing limits it: an on-demand table or index without a maximum. */
+export interface CostRange {
+  min: number;
+  max: number | null;
+}
+
+export interface TableCost {
+  key: string;
+  tableName: string;
+  /** A watched table's capacity is on its owner's bill. */
+  billing: "provisioned" | "on-demand" | "watched";
+  capacity: CostRange;
+  /** The alarms that auto scaling makes for itself, which are billed like any other. */
+  scalingAlarms: number;
+  monitoring: MonitoringCost;
+  /** Its sweeper. */
+  patterns: number;
+  total: CostRange;
+}
+
+/** US dollars a month, at us-east-1's list prices and before any free tier. */
+export interface MonthlyCost {
+  currency: "USD";
+  tables: TableCost[];
+  capacity: CostRange;
+  scalingAlarms: number;
+  /** Every table's, and the overview. */
+  monitoring: number;
+  canary: number;
+  remediation: number;
+  /** Sweepers and migrations, while idle. */
+  patterns: number;
+  total: CostRange;
+  /** What is billed by a use that the config does not tell. */
+  notCounted: string[];
+}
+
+const ALARMS_PER_SCALING_POLICY = 4;
+
+const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
+
+function sumOfRanges(ranges: CostRange[], fixed = 0): CostRange {
+  const maxima = ranges.map(({ max }) => max ?? Number.POSITIVE_INFINITY);
+  const max = sum(maxima) + fixed;
+  return { min: sum(ranges.map(({ min }) => min)) + fixed, max: Number.isFinite(max) ? max : null };
+}
+
+function capacityCost(table: PlannedTable): CostRange {
+  const { spec, owned } = table.context;
+  if (!owned) return { min: 0, max: 0 };
+  if (spec.capacity) {
+    return sumOfRanges(
+      provisionedBounds(table).map(({ side, min, max }) => {
+        const perUnit = capacityCostPerHour(side, HOURS_PER_MONTH, spec.tableClass);
+        return { min: min * perUnit, max: max * perUnit };
+      }),
+    );
+  }
+  // A maximum holds in each region, and each region bills every write.
+  const regionSeconds = (1 + spec.replicas.length) * HOURS_PER_MONTH * 3600;
+  return sumOfRanges(
+    capacityHolders(spec).flatMap(({ maxThroughput }) =>
+      SIDES.map((side) => {
+        const units = maxThroughput?.[side];
+        return { min: 0, max: units ? onDemandCost(side, units * regionSeconds, spec.tableClass) : null };
+      }),
+    ),
+  );
+}
+
+function tableCost(table: PlannedTable): TableCost {
+  const { context, resources } = table;
+  const policies = inputsOf<{ scalableDimension?: string }>(resources, "Policy").filter((one) => one.scalableDimension);
+  const capacity = capacityCost(table);
+  const scalingAlarms = policies.length * ALARMS_PER_SCALING_POLICY * PRICES.alarmMetricMonth;
+  const monitoring = monitoringCost(resources, customMetrics(resources).length);
+  const patterns = scheduledCost(resources, IDLE_RUN);
+  const ownedBilling = context.spec.capacity ? "provisioned" : "on-demand";
+  return {
+    key: context.key,
+    tableName: context.tableName,
+    billing: context.owned ? ownedBilling : "watched",
+    capacity,
+    scalingAlarms,
+    monitoring,
+    patterns,
+    total: sumOfRanges([capacity], scalingAlarms + monitoring.total + patterns),
+  };
+}
+
+function notCounted(tables: PlannedTable[], resources: PlannedResource[]): string[] {
+  const owned = tables.filter(({ context }) => context.owned).flatMap((table) => table.resources);
+  const specs = tables.map(({ context }) => context.spec);
+  const uses = {
+    "storage and backups": true,
+    "on-demand requests": specs.some((spec) => !spec.capacity),
+    "transfer between regions": specs.some((spec) => spec.replicas.length > 0),
+    "streams and their readers": specs.some((spec) => spec.stream || spec.kinesis),
+    "Contributor Insights": specs.some((spec) => spec.contributorInsights),
+    "raising warm throughput": inputsOf<{ warmThroughput?: unknown }>(owned, "Table").some((one) => one.warmThroughput),
+    S3: inputsOf(resources, "Bucket").length > 0,
+    "the logs that carry the client's metrics": specs.some((spec) => spec.collection),
+  };
+  return Object.entries(uses).flatMap(([use, applies]) => (applies ? [use] : []));
+}
+
+function inCents(cost: MonthlyCost): MonthlyCost {
+  const round = (_key: string, value: unknown): unknown =>
+    typeof value === "number" ? Number(value.toFixed(2)) : value;
+  return JSON.parse(JSON.stringify(cost, round));
+}
+
+/** What a program's tablekeeper resources cost in a month without incidents. Its other resources are left out. */
+export function monthlyCost(resources: PlannedResource[]): MonthlyCost {
+  const { tables: planned, others } = plannedStack(resources);
+  const { Keeper = [], Canary = [], Remediation = [], ...rest } = Object.fromEntries(others);
+  const tables = planned.map(tableCost);
+  const onOverview = customMetrics(Keeper);
+  const alarmsAndMetrics = (own: PlannedResource[], metrics: object): number =>
+    monitoringCost(own, onOverview.filter((name) => name in metrics).length).total;
+  const collections = planned.filter(({ context }) => context.spec.collection).length;
+  const migrations = Object.values(rest).map(
+    (own) => monitoringCost(own, customMetrics(own).length).total + scheduledCost(own, IDLE_RUN),
+  );
+  const capacity = sumOfRanges(tables.map((table) => table.capacity));
+  const fixed = {
+    scalingAlarms: sum(tables.map((table) => table.scalingAlarms)),
+    monitoring: sum(tables.map((table) => table.monitoring.total)) + monitoringCost(Keeper, 0).total,
+    canary: alarmsAndMetrics(Canary, CANARY_METRICS) + scheduledCost(Canary, canaryRun(collections)),
+    remediation:
+      alarmsAndMetrics(Remediation, REMEDIATION_METRICS) + scheduledCost(Remediation, remediationRun(tables.length)),
+    patterns: sum([...tables.map((table) => table.patterns), ...migrations]),
+  };
+  const total = sumOfRanges([capacity], sum(Object.values(fixed)));
+  return inCents({ currency: "USD", tables, capacity, ...fixed, total, notCounted: notCounted(planned, resources) });
+}

@@ -1,0 +1,55 @@
+import { OWN_NAMESPACE } from "../../model/metrics/catalogue";
+import { PRICES } from "../../model/prices";
+import type { PlannedResource } from "../planned-resource";
+import { inputsOf } from "./planned-stack";
+
+export interface MonitoringCost {
+  alarms: number;
+  composites: number;
+  dashboards: number;
+  customMetrics: number;
+  total: number;
+}
+
+export interface PlannedAlarm {
+  region?: string;
+  metricQueries?: { metric?: unknown; expression?: string }[];
+}
+
+export function isInsightsQuery({ expression }: { expression?: string }): boolean {
+  return expression?.startsWith("SELECT ") ?? false;
+}
+
+function billedMetrics({ metricQueries }: PlannedAlarm): number {
+  return metricQueries?.filter((query) => query.metric || isInsightsQuery(query)).length ?? 1;
+}
+
+interface Graphed {
+  widgets?: { properties?: { region?: string; metrics?: unknown[][] } }[];
+}
+
+/**
+ * The name of each custom metric on these dashboards, once for each region and set of dimensions. Every metric that
+ * the package sends is on one. AWS bills a metric by the hour in which it has data, so a sparse one costs less.
+ */
+export function customMetrics(resources: PlannedResource[]): string[] {
+  const series = inputsOf<{ dashboardBody: string }>(resources, "Dashboard")
+    .flatMap(({ dashboardBody }) => (JSON.parse(dashboardBody) as Graphed).widgets ?? [])
+    .flatMap(({ properties: { region, metrics = [] } = {} }) =>
+      metrics
+        .filter(([namespace]) => namespace === OWN_NAMESPACE)
+        .map((row) => [[region, ...row.filter((part) => typeof part === "string")].join(" "), String(row[1])] as const),
+    );
+  return [...new Map(series).values()];
+}
+
+export function monitoringCost(resources: PlannedResource[], customMetricCount: number): MonitoringCost {
+  const alarmMetrics = inputsOf<PlannedAlarm>(resources, "MetricAlarm").reduce((n, one) => n + billedMetrics(one), 0);
+  const parts = {
+    alarms: alarmMetrics * PRICES.alarmMetricMonth,
+    composites: inputsOf(resources, "CompositeAlarm").length * PRICES.compositeAlarmMonth,
+    dashboards: inputsOf(resources, "Dashboard").length * PRICES.dashboardMonth,
+    customMetrics: customMetricCount * PRICES.customMetricMonth,
+  };
+  return { ...parts, total: parts.alarms + parts.composites + parts.dashboards + parts.customMetrics };
+}

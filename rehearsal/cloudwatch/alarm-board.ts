@@ -1,0 +1,92 @@
+import type { PlannedAlarm, Threshold } from "../../plan/stack/planned-alarms";
+import { compileRule } from "./alarm-rule";
+import { type AlarmState, EXTRA_PERIODS, nextState } from "./alarm-state";
+import { compileQueries } from "./metric-math";
+import type { MetricStore } from "./metric-store";
+
+export interface LiveAlarm {
+  readonly planned: PlannedAlarm;
+  state: AlarmState;
+}
+
+export interface StateChange {
+  atMs: number;
+  alarm: PlannedAlarm;
+  state: AlarmState;
+  previous: AlarmState;
+}
+
+type Judge = (nowMs: number, current: AlarmState) => AlarmState;
+
+const COMPARISONS = new Map<string, (value: number, threshold: number) => boolean>([
+  ["GreaterThanThreshold", (value, threshold) => value > threshold],
+  ["GreaterThanOrEqualToThreshold", (value, threshold) => value >= threshold],
+  ["LessThanThreshold", (value, threshold) => value < threshold],
+  ["LessThanOrEqualToThreshold", (value, threshold) => value <= threshold],
+]);
+
+function thresholdJudge(test: Threshold, store: MetricStore, region: string): Judge {
+  const breaches = COMPARISONS.get(test.comparisonOperator);
+  if (!breaches) throw new Error(`${test.comparisonOperator} is not modelled`);
+  const [signal, ...others] = compileQueries(test.queries, store, region);
+  if (!signal || others.length > 0) throw new Error("exactly one of its queries must have returnData");
+  const count = test.evaluationPeriods + EXTRA_PERIODS;
+  return (nowMs, current) => {
+    const points = signal.read(nowMs - count * signal.periodSeconds * 1000, count);
+    const verdicts = points.map((point) => (point === undefined ? point : breaches(point, test.threshold)));
+    return nextState(verdicts, test, current);
+  };
+}
+
+/** Evaluates alarms as CloudWatch does: each minute, over a window that slides. Every alarm starts OK. */
+export class AlarmBoard {
+  /** A composite comes after its children. */
+  private readonly judged = new Map<PlannedAlarm, LiveAlarm & { judge: Judge }>();
+
+  /** Watches `alarms`, and whichever of `known` their rules name. Throws if one cannot be evaluated. */
+  constructor(
+    alarms: readonly PlannedAlarm[],
+    private readonly known: readonly PlannedAlarm[],
+    private readonly store: MetricStore,
+  ) {
+    for (const alarm of alarms) this.watch(alarm, []);
+  }
+
+  get alarms(): LiveAlarm[] {
+    return [...this.judged.values()];
+  }
+
+  evaluate(atMs: number): StateChange[] {
+    const changes: StateChange[] = [];
+    for (const live of this.judged.values()) {
+      const previous = live.state;
+      live.state = live.judge(atMs, previous);
+      if (live.state !== previous) changes.push({ atMs, alarm: live.planned, state: live.state, previous });
+    }
+    return changes;
+  }
+
+  private watch(planned: PlannedAlarm, parents: PlannedAlarm[]): LiveAlarm {
+    try {
+      const live = this.judged.get(planned) ?? { planned, state: "OK", judge: this.judgeOf(planned, parents) };
+      this.judged.set(planned, live);
+      return live;
+    } catch (cause) {
+      throw new Error(`The alarm ${planned.name} cannot be drilled: ${(cause as Error).message}`, { cause });
+    }
+  }
+
+  private judgeOf(alarm: PlannedAlarm, parents: PlannedAlarm[]): Judge {
+    if (alarm.unmodelled) throw new Error(`${alarm.unmodelled} are not modelled`);
+    if (parents.includes(alarm)) throw new Error("its rule leads back to itself");
+    if (typeof alarm.test !== "string") return thresholdJudge(alarm.test, this.store, alarm.region);
+    const holds = compileRule(alarm.test, (wanted) => {
+      const child = this.known.find(
+        ({ name, arn, region }) => arn === wanted || (name === wanted && region === alarm.region),
+      );
+      if (!child) throw new Error(`its rule names ${wanted}, which the program does not create in ${alarm.region}`);
+      return this.watch(child, [...parents, alarm]);
+    });
+    return () => (holds() ? "ALARM" : "OK");
+  }
+}

@@ -1,0 +1,60 @@
+import { nextRunMs } from "../../../model/schedule";
+import type { PlannedTable } from "../../../plan/stack/planned-table";
+import { MINUTE_MS } from "../../cloudwatch/metric-store";
+import { DEFAULT_START_MS, type Drill } from "../drill";
+import {
+  deadCanary,
+  deadRemediation,
+  failingCanary,
+  failingRemediation,
+  lateMetrics,
+  latencyWithoutLoad,
+  systemErrors,
+} from "./faults";
+import { growingProfiles, slowRamp } from "./growth";
+import { accountLimit, hotKey, maximumReached, onDemandMaximum } from "./limits";
+import { idleTable, ordinaryDay } from "./quiet";
+import { indexBackPressure, tenfoldSpike, tenfoldWriteSpike } from "./shortages";
+import { type BuiltIn, Inapplicable, Stage } from "./stage";
+
+export const BUILT_INS: readonly BuiltIn[] = [
+  tenfoldSpike,
+  tenfoldWriteSpike,
+  slowRamp,
+  hotKey,
+  indexBackPressure,
+  maximumReached,
+  onDemandMaximum,
+  accountLimit,
+  latencyWithoutLoad,
+  growingProfiles,
+  systemErrors,
+  lateMetrics,
+  deadCanary,
+  failingCanary,
+  deadRemediation,
+  failingRemediation,
+  idleTable,
+  ordinaryDay,
+];
+
+const HOURS_TRIED = 48;
+
+/** A built-in drill sized for a table, at the first hour that suits its schedules, or why it does not apply. */
+export function sizedFor(builtIn: BuiltIn, table: PlannedTable): { drill: Drill } | { reason: string } {
+  const schedules = table.capacities.flatMap(({ scaling }) => Object.values(scaling?.schedules ?? {}));
+  let reason = "a scheduled action would interrupt it, at whatever hour it began";
+  for (let hour = 0; hour < (schedules.length > 0 ? HOURS_TRIED : 1); hour++) {
+    const startMs = DEFAULT_START_MS + hour * 60 * MINUTE_MS;
+    try {
+      const drill = { name: builtIn.name, startMs, ...builtIn.on(new Stage(table, startMs)) };
+      const [fromMs, untilMs] = [startMs - 60 * MINUTE_MS, startMs + drill.minutes * MINUTE_MS];
+      const isClear = (): boolean => schedules.every((one) => (nextRunMs(one, fromMs) ?? Infinity) > untilMs);
+      if (builtIn.spansSchedules || isClear()) return { drill };
+    } catch (error) {
+      if (!(error instanceof Inapplicable)) throw error;
+      reason = error.message;
+    }
+  }
+  return { reason };
+}

@@ -1,0 +1,89 @@
+import type { Side } from "../../model/scalable";
+import { boundsAt, nextRunMs, type Schedule } from "../../model/schedule";
+import type { PlannedScaling } from "../../plan/stack/planned-capacity";
+import type { PlannedTable } from "../../plan/stack/planned-table";
+import { MINUTE_MS } from "../cloudwatch/metric-store";
+import { CapacityUpdates } from "./capacity-updates";
+import { demandUnits } from "./flows";
+import { ScaledTarget } from "./scaled-target";
+import type { TableMetrics } from "./table-metrics";
+import { TableModel } from "./table-model";
+import { OnDemandThroughput, ProvisionedThroughput, type Throughput } from "./throughput";
+import type { Assumptions, Traffic } from "./traffic";
+
+interface ScheduledAction {
+  name: string;
+  schedule: Schedule;
+  target: ScaledTarget;
+  dueMs: number;
+}
+
+export function capacityWords({ side, index }: { side: Side; index?: string }): string {
+  return index === undefined ? `${side} capacity` : `${side} capacity of index ${index}`;
+}
+
+/** A table with Application Auto Scaling on it. It starts as if it had long served its first traffic. */
+export class ScaledTable {
+  readonly model: TableModel;
+  readonly targets: ScaledTarget[] = [];
+  private readonly actions: ScheduledAction[] = [];
+  private readonly updates = new Map<string | undefined, CapacityUpdates>();
+
+  constructor(
+    { capacities, context }: Pick<PlannedTable, "capacities" | "context">,
+    first: { atMs: number; traffic: Traffic },
+    metrics: TableMetrics,
+    private readonly assumptions: Assumptions,
+  ) {
+    const throughputs = capacities.map(({ side, index, scaling, warmUnits, onDemandMax }): Throughput => {
+      const demand = demandUnits(first.traffic, side, index);
+      return scaling
+        ? this.provision(side, index, scaling, demand, first.atMs)
+        : new OnDemandThroughput(side, index, Math.max(warmUnits, 2 * demand), onDemandMax);
+    });
+    this.model = new TableModel(throughputs, context.spec.tableClass, metrics, assumptions);
+  }
+
+  updatesOf(index: string | undefined): CapacityUpdates {
+    const updates = this.updates.get(index) ?? new CapacityUpdates(this.assumptions.updateSeconds);
+    this.updates.set(index, updates);
+    return updates;
+  }
+
+  /** Ends updates that are due and, on the minute, runs schedules and policies. Returns what changed, in words. */
+  scale(nowMs: number): string[] {
+    const changes: string[] = [];
+    for (const updates of this.updates.values()) {
+      const done = updates.advance(nowMs);
+      if (done) changes.push(`${capacityWords(done.throughput)} went from ${done.from} to ${done.throughput.units}`);
+    }
+    if (nowMs % MINUTE_MS !== 0) return changes;
+    for (const action of this.actions.filter(({ dueMs }) => dueMs <= nowMs)) {
+      const { name, schedule, target } = action;
+      target.setBounds(nowMs, { min: schedule.min, max: schedule.max ?? target.scaling.max });
+      action.dueMs = nextRunMs(schedule, nowMs) ?? Infinity;
+      changes.push(`${name} set ${capacityWords(target.throughput)} to ${target.bounds.min}-${target.bounds.max}`);
+    }
+    for (const target of this.targets) target.track(nowMs, this.assumptions.metricDelayMinutes);
+    return changes;
+  }
+
+  private provision(
+    side: Side,
+    index: string | undefined,
+    scaling: PlannedScaling,
+    demand: number,
+    nowMs: number,
+  ): Throughput {
+    const bounds = boundsAt(scaling, nowMs);
+    const tracked = scaling.policy ? Math.ceil((100 * demand) / scaling.policy.targetPercent - 1e-6) : 0;
+    const units = Math.min(Math.max(tracked, bounds.min), bounds.max);
+    const throughput = new ProvisionedThroughput(side, index, units, this.assumptions);
+    const target = new ScaledTarget(throughput, bounds, scaling, this.updatesOf(index));
+    this.targets.push(target);
+    for (const [name, schedule] of Object.entries(scaling.schedules)) {
+      this.actions.push({ name, schedule, target, dueMs: nextRunMs(schedule, nowMs) ?? Infinity });
+    }
+    return throughput;
+  }
+}

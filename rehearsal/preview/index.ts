@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import type { PlannedResource } from "../../plan/planned-resource";
+import type { Recording } from "../recording";
+import { pageData } from "./page-data";
+
+/** The page's script and styles, with uPlot's. */
+function bundle(): { script?: string; styles?: string } {
+  const entryPoints = [join(__dirname, "assets", "page.mjs")];
+  const { outputFiles } = buildSync({ entryPoints, bundle: true, minify: true, write: false, outdir: "." });
+  const textOf = (extension: string): string | undefined =>
+    outputFiles.find(({ path }) => path.endsWith(extension))?.text;
+  return { script: textOf(".js"), styles: textOf(".css") };
+}
+
+/** One HTML file that draws the stack's real dashboards with each recording's data. It fetches nothing. */
+export function previewPage(resources: PlannedResource[], recordings: Recording[]): string {
+  // No "<" is left, so no text in the data can end its script element.
+  const data = JSON.stringify(pageData(resources, recordings)).replaceAll("<", "\\u003c");
+  const { script, styles } = bundle();
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
+<title>tablekeeper preview</title>
+<style>${styles}</style>
+</head>
+<body>
+<header>
+  <strong>tablekeeper</strong>
+  <select id="run" aria-label="Run"></select>
+  <select id="view" aria-label="Dashboard"></select>
+  <span class="note">The stack's real dashboard, drawn with <b>simulated</b> data. Times are UTC.</span>
+</header>
+<main id="dashboard"></main>
+<aside>
+  <h2>Timeline</h2>
+  <p id="key"></p>
+  <ol id="timeline"></ol>
+</aside>
+<script type="application/json" id="data">${data}</script>
+<script>${script}</script>
+</body>
+</html>
+`;
+}

@@ -1,0 +1,48 @@
+import { PublishCommand } from "@aws-sdk/client-sns";
+import type { HistoryEntry, Notice, TableState } from "../../model/remediation-records";
+import { writeHistory } from "../history";
+import type { Run } from "../run";
+import { errorWords } from "../words";
+import { envelopeOf } from "./envelope";
+
+export interface Delivery {
+  /** With only what is still to be delivered in its outbox and journal. */
+  state: TableState;
+  recorded: HistoryEntry[];
+  errors: Error[];
+}
+
+async function publish(run: Run, tableName: string, TopicArn: string, notice: Notice): Promise<void> {
+  const command = new PublishCommand({ TopicArn, ...envelopeOf(tableName, notice) });
+  await run.clients.sns(TopicArn.split(":")[3] ?? "").send(command);
+}
+
+/** Sends the outbox and copies the journal to the history. What fails stays for the next tick. */
+export async function deliver(run: Run, tableName: string, state: TableState): Promise<Delivery> {
+  const { topics, controlTable } = run.settings;
+  const outbox = state.outbox.map((notice) => ({ ...notice, sentTo: [...notice.sentTo] }));
+  const [recorded, errors]: [HistoryEntry[], Error[]] = [[], []];
+
+  /** In order, and no further than the first failure, so that a recovery never overtakes its page. */
+  async function sendAll(topic: string): Promise<void> {
+    for (const notice of outbox) {
+      if (!topics[notice.route].includes(topic) || notice.sentTo.includes(topic)) continue;
+      await publish(run, tableName, topic, notice).catch((cause: Error) => {
+        throw new Error(`Could not publish to ${topic} (${errorWords(cause)}).`, { cause });
+      });
+      notice.sentTo.push(topic);
+    }
+  }
+
+  async function recordAll(): Promise<void> {
+    for (const entry of state.journal) {
+      await writeHistory(run.clients.dynamodb, controlTable, entry);
+      recorded.push(entry);
+    }
+  }
+
+  const tasks = [...[...new Set([...topics.page, ...topics.ticket])].map(sendAll), recordAll()];
+  await Promise.all(tasks.map((task) => task.catch((error: Error) => errors.push(error))));
+  const waiting = outbox.filter(({ route, sentTo }) => topics[route].some((topic) => !sentTo.includes(topic)));
+  return { state: { ...state, outbox: waiting, journal: state.journal.slice(recorded.length) }, recorded, errors };
+}

@@ -1,0 +1,43 @@
+import type { Side } from "../../model/scalable";
+import type { Minute } from "../observe/traffic";
+
+/** The SDK for JavaScript tries a throttled request four times, and each try is a throttle event. */
+const ATTEMPTS = 4;
+const BATCH_ENTRIES = { read: 100, write: 25 };
+
+/** Units that one throttle event stands for. An event is one entry of a batch, so batches are taken to be full. */
+function unitsPerEvent(side: Side, minutes: Minute[]): number {
+  const total = (field: "units" | "requests" | "batches"): number => minutes.reduce((sum, m) => sum + m[field], 0);
+  const [units, requests] = [total("units"), total("requests")];
+  if (units === 0 || requests === 0) return 1;
+  const entries = requests + total("batches") * (BATCH_ENTRIES[side] - 1);
+  return Math.max(units / entries, Math.min(units / requests, side === "read" ? 0.5 : 1));
+}
+
+/**
+ * The units a second that callers wanted in the worst of these minutes.
+ *
+ * Tries are what was served plus what was throttled. If a share p of tries is throttled, a request makes
+ * 1 + p + p² + p³ of them on average, and dividing by that leaves the requests.
+ */
+export function demandUnits(side: Side, minutes: Minute[]): number {
+  const eventUnits = unitsPerEvent(side, minutes);
+  const demands = minutes.map(({ units, provisioned }) => {
+    const tried = units + provisioned * eventUnits;
+    if (units === tried) return units / 60;
+    const p = 1 - units / tried;
+    const triesPerRequest = Array.from({ length: ATTEMPTS }, (_, i) => p ** i).reduce((sum, term) => sum + term);
+    return tried / triesPerRequest / 60;
+  });
+  return Math.max(0, ...demands);
+}
+
+/** The units a second consumed in the busiest of these minutes. The newest may be incomplete, so a mean would run low. */
+export function peakUnits(minutes: Minute[]): number {
+  return Math.max(0, ...minutes.map(({ units }) => units / 60));
+}
+
+/** Metrics can be several minutes late, so "now" is the last seven. */
+export function recentMinutes(minutes: Minute[], nowMs: number): Minute[] {
+  return minutes.filter(({ startMs }) => startMs >= nowMs - 420_000);
+}

@@ -1,0 +1,33 @@
+import type { Subject } from "../../model/remediation-records";
+
+export type Cause =
+  | "capacity"
+  | "stalled"
+  | "hot-key"
+  | "on-demand-maximum"
+  | "account-limit"
+  | "unexplained"
+  | "latency-under-load"
+  | "latency"
+  | "pagination"
+  | "undiagnosed";
+
+/** One conclusion about a table, in the sentences that a page is made of. */
+export interface Finding {
+  cause: Cause;
+  subject?: Subject;
+  diagnosis: string;
+  /** The units a second that a raise was sized for. */
+  demandUnits?: number;
+  /** The floor to ask for now. */
+  raiseTo?: number;
+  /** Why nothing is changed. `reason` is a fixed word, so that the same refusal is recorded once. */
+  declined?: { reason: string; text: string };
+  nextStep: string;
+  needsPerson: boolean;
+}
+
+/** The key under which a table's state remembers that a finding had this outcome. */
+export function seenKey({ cause, subject }: Pick<Finding, "cause" | "subject">, outcome: string): string {
+  return [cause, subject?.side ?? "", subject?.index ?? "", outcome].join("/");
+}

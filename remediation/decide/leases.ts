@@ -1,0 +1,141 @@
+import type { Action, Change, HistoryEntry, Lease } from "../../model/remediation-records";
+import type { LiveTarget } from "../observe/capacity";
+import { countWords, floorWords } from "../words";
+import { ceilingOf, mayChange, type Situation, type Standing } from "./standing";
+
+/** RegisterScalableTarget takes no condition, and a call from a run that died may still land. We allow it this long. */
+const IN_FLIGHT_MS = 300_000;
+/** How long we allow a read to show the minimum that a call has replaced. */
+const STALE_READ_MS = 30_000;
+/** Just under a tick. */
+const RESEND_MS = 55_000;
+
+export interface LeaseStep {
+  /** Left out when the lease is over and done with. */
+  lease?: Lease;
+  /** The minimum to register, once the lease has been saved. */
+  send?: number;
+  entries: HistoryEntry[];
+}
+
+/** A subject whose target exists, and whether its minimum is one that we sent. */
+type Found = Standing & { target: LiveTarget; isOurs: boolean };
+
+function entryOf({ index, side }: Lease, { tableName, nowMs }: Situation, action: Action, text: string): HistoryEntry {
+  return { atMs: nowMs, tableName, index, side, action, text };
+}
+
+function changeOf(lease: Lease, situation: Situation, action: Action, from: number, to: number, why: string): Change {
+  const text = `${to > from ? "Raised" : "Lowered"} ${floorWords(lease)} from ${countWords(from)} to ${countWords(to)} units. ${why}`;
+  return { ...entryOf(lease, situation, action, text), from, to };
+}
+
+function sending(lease: Lease, min: number, nowMs: number, pending?: Change): LeaseStep & { lease: Lease } {
+  const sent = [...lease.sent.filter((old) => old.min !== min), { min, replaces: pending?.from, atMs: nowMs }];
+  return { lease: { ...lease, sent, pending }, send: min, entries: [] };
+}
+
+function sinceSentMs({ sent }: Lease, nowMs: number): number {
+  return nowMs - (sent.at(-1)?.atMs ?? 0);
+}
+
+/** The lease, given that the minimum is now `live`. What has been replaced and can no longer land is not ours again. */
+export function atMinimum(lease: Lease, live: number, nowMs: number): Lease {
+  const sent = lease.sent.filter(({ min, atMs }) => min === live || nowMs - atMs < IN_FLIGHT_MS);
+  return { ...lease, sent, pending: lease.pending?.to === live ? undefined : lease.pending };
+}
+
+/** What the minimum would be without us: config and schedule, unless a person has set it since they last spoke. */
+function baseline(lease: Lease, { configured, target, isOurs }: Found): number {
+  if (!isOurs) return configured?.mins.includes(target.min) ? configured.min : target.min;
+  if (!configured) return lease.restoreTo;
+  if (lease.restoreTo === lease.configuredMin || configured.min === target.min) return configured.min;
+  // The config record trails its deploy, so a person's minimum may well be the later of the two.
+  return configured.min === lease.configuredMin ? lease.restoreTo : Math.max(lease.restoreTo, configured.min);
+}
+
+function end(before: Lease, { target, isOurs }: Found, situation: Situation): LeaseStep {
+  const { nowMs } = situation;
+  const lease: Lease = { ...before, phase: "ended", endsAtMs: Math.min(before.endsAtMs, nowMs), pending: undefined };
+  const to = Math.min(lease.restoreTo, target.max);
+  if (isOurs && target.min !== to) {
+    return sending(lease, to, nowMs, changeOf(lease, situation, "restored", target.min, to, "The lease has ended."));
+  }
+  const text = `The lease on ${floorWords(lease)} has ended. The floor stays at ${countWords(target.min)} units.`;
+  return {
+    lease: sinceSentMs(lease, nowMs) < IN_FLIGHT_MS ? lease : undefined,
+    entries: before.phase === "ended" ? [] : [entryOf(lease, situation, "released", text)],
+  };
+}
+
+function hold(before: Lease, { target, configured, capacity, isOurs }: Found, situation: Situation): LeaseStep {
+  const { nowMs } = situation;
+  const floor = Math.min(before.floor, ceilingOf(target, configured));
+  const settledUnits = capacity?.updating ? undefined : capacity?.units;
+  const inEffectAtMs = before.inEffectAtMs ?? ((settledUnits ?? 0) >= floor ? nowMs : undefined);
+  const lease: Lease = { ...before, floor, inEffectAtMs, phase: "held" };
+  // If our call overwrote a deploy or a scheduled action that asked for more, that is put right at once.
+  const to = Math.max(floor, Math.min(lease.restoreTo, target.max));
+  if (isOurs && target.min === to) {
+    // DynamoDB refuses a change while the table is updating. Registering again makes auto scaling try again.
+    const isRetryDue = (settledUnits ?? floor) < floor && sinceSentMs(lease, nowMs) >= RESEND_MS;
+    return isRetryDue && mayChange(situation)
+      ? sending(lease, to, nowMs)
+      : { lease: { ...lease, pending: undefined }, entries: [] };
+  }
+  const neverLanded = lease.pending?.from === target.min;
+  const wasCleared = target.min < floor && (neverLanded || configured?.mins.includes(target.min));
+  if ((isOurs || wasCleared) && (mayChange(situation) || to < target.min)) {
+    const why = isOurs ? "Its bounds have changed." : "A deploy or a scheduled action had cleared the lease's floor.";
+    const change =
+      lease.pending?.to === to ? lease.pending : changeOf(lease, situation, "put-back", target.min, to, why);
+    return sending(lease, to, nowMs, change);
+  }
+  const text = `Left ${floorWords(lease)} at ${countWords(target.min)} units, in place of the lease's ${countWords(floor)}.`;
+  return {
+    lease: { ...lease, phase: "yielded", pending: undefined },
+    entries: before.phase === "yielded" ? [] : [entryOf(lease, situation, "yielded", text)],
+  };
+}
+
+/** Brings a lease up to date with the live target, the config and the time. */
+export function keepLease(old: Lease, standing: Standing, situation: Situation): LeaseStep {
+  const { target, configured } = standing;
+  const { nowMs, pause } = situation;
+  if (!target) {
+    const text = `The lease on ${floorWords(old)} has ended, since what it was for is gone.`;
+    return { entries: old.phase === "ended" ? [] : [entryOf(old, situation, "released", text)] };
+  }
+  // A stale read would make our own earlier floor look like a person's, which we would then keep for ever.
+  const mayBeStale =
+    !old.pending && sinceSentMs(old, nowMs) < STALE_READ_MS && target.min === old.sent.at(-1)?.replaces;
+  if (mayBeStale) return { lease: old, entries: [] };
+  const found = { ...standing, target, isOurs: old.sent.some(({ min }) => min === target.min) };
+  const lease: Lease = {
+    ...atMinimum(old, target.min, nowMs),
+    restoreTo: baseline(old, found),
+    configuredMin: configured?.min ?? old.configuredMin,
+  };
+  const isOver = lease.phase === "ended" || nowMs >= lease.endsAtMs || pause?.release;
+  const step = (isOver ? end : hold)(lease, found, situation);
+  return old.pending?.to === target.min ? { ...step, entries: [old.pending, ...step.entries] } : step;
+}
+
+/** Opens a lease, or starts an open one afresh at a higher floor. */
+export function raiseLease(standing: Standing, situation: Situation, floor: number, why: string): Lease {
+  const { subject, target, configured, capacity, lease: open } = standing;
+  const { nowMs, leaseMinutes } = situation;
+  const [live, configuredMin] = [target?.min ?? 0, configured?.min ?? 0];
+  const lease: Lease = {
+    ...subject,
+    phase: "held",
+    floor,
+    startUnits: open && open.phase !== "ended" ? open.startUnits : (capacity?.units ?? live),
+    raisedAtMs: nowMs,
+    endsAtMs: nowMs + leaseMinutes * 60_000,
+    restoreTo: open?.restoreTo ?? (configured?.mins.includes(live) ? configuredMin : live),
+    configuredMin: open?.configuredMin ?? configuredMin,
+    sent: open?.sent ?? [],
+  };
+  return sending(lease, floor, nowMs, changeOf(lease, situation, "raised", live, floor, why)).lease;
+}

@@ -1,0 +1,139 @@
+import { type Minute, THROTTLE_REASONS, type ThrottleReason } from "../observe/traffic";
+import { countWords, floorWords, holderWords } from "../words";
+import { demandUnits, peakUnits, recentMinutes } from "./demand";
+import type { Finding } from "./finding";
+import { decline, HANDLED, raiseVerdict } from "./raise";
+import { promisedUnits, type Situation, type Standing } from "./standing";
+
+/** A reason counts once it is behind this share of the throttles. */
+const LEAST_SHARE = 0.1;
+const STALLED_MS = 600_000;
+
+function events(minutes: Minute[], reasons: readonly ThrottleReason[] = THROTTLE_REASONS): number {
+  return minutes.flatMap((minute) => reasons.map((reason) => minute[reason])).reduce((sum, count) => sum + count, 0);
+}
+
+/** The three minutes that end with the newest one in which a reason was reported. */
+export function lastThrottled(minutes: Minute[]): Minute[] {
+  const throttled = minutes.filter((minute) => events([minute]) > 0);
+  return throttled.filter(({ startMs }) => startMs >= (throttled.at(-1)?.startMs ?? 0) - 120_000);
+}
+
+function throttledWords({ subject }: Standing): string {
+  const effect = subject.side === "write" && subject.index ? ", and with them writes to the table," : "";
+  return `${subject.side === "read" ? "Reads" : "Writes"} on ${holderWords(subject)}${effect} are throttled`;
+}
+
+/** From when throttles show that today's capacity is too little, and not that of before. */
+function settledAtMs(standing: Standing): number {
+  const { capacity, lease } = standing;
+  if (!capacity || capacity.updating || (capacity.units ?? 0) < promisedUnits(standing)) return Infinity;
+  // The time that DynamoDB gives may be that of the request, and a change takes a while.
+  return Math.max(capacity.increasedAtMs + 60_000, lease?.inEffectAtMs ?? 0);
+}
+
+function shortage(standing: Standing, situation: Situation, throttled: Minute[], besideHotKey: boolean): Finding {
+  const { subject, capacity, lease } = standing;
+  const demand = demandUnits(subject.side, throttled);
+  const diagnosis =
+    `${throttledWords(standing)} for lack of provisioned capacity: demand reached about ${countWords(demand)} ` +
+    `units a second, and ${countWords(capacity?.units ?? 0)} are provisioned.`;
+  const newestMs = recentMinutes(throttled, situation.nowMs).findLast((minute) => minute.provisioned > 0)?.startMs;
+  // A hot key's retries pass for demand, so beside one, capacity rises only by the least step.
+  const trusted = besideHotKey ? 0 : demand;
+  if (newestMs !== undefined && (trusted > promisedUnits(standing) || newestMs >= settledAtMs(standing))) {
+    return {
+      cause: "capacity",
+      subject,
+      diagnosis,
+      demandUnits: trusted,
+      ...raiseVerdict(standing, situation, trusted),
+    };
+  }
+  if (lease?.phase === "held" && !lease.inEffectAtMs && situation.nowMs - lease.raisedAtMs >= STALLED_MS) {
+    return {
+      cause: "stalled",
+      subject,
+      diagnosis: `${diagnosis} Capacity has not followed ${floorWords(subject)} in 10 minutes.`,
+      nextStep: "Check the table's status and the account's DynamoDB throughput quotas, in Service Quotas.",
+      needsPerson: true,
+    };
+  }
+  const covered = lease?.phase === "held" ? "" : " Auto scaling has already covered that, or is changing capacity now.";
+  return { cause: "capacity", subject, diagnosis: diagnosis + covered, ...HANDLED };
+}
+
+function limit(reason: Exclude<ThrottleReason, "provisioned">, standing: Standing, { table }: Situation): Finding {
+  const { subject, capacity } = standing;
+  if (reason === "keyRange") {
+    const most = subject.side === "read" ? "3,000 read" : "1,000 write";
+    return {
+      cause: "hot-key",
+      subject,
+      diagnosis: `${throttledWords(standing)} by a hot key range: one partition is at its limit.`,
+      ...decline(
+        "hot-key",
+        `No raise for a hot key: a partition serves at most ${most} units a second, whatever the table has.`,
+        `Find the caller behind the key, then slow it, ${subject.side === "read" ? "cache the item" : "shard the key"} or spread its work.`,
+      ),
+    };
+  }
+  if (reason === "onDemandMax") {
+    const size = capacity?.onDemandMax ? ` of ${countWords(capacity.onDemandMax)} units a second` : "";
+    const setting = `${subject.index === undefined ? "" : `indexes.${subject.index}.`}maxThroughput.${subject.side}`;
+    return {
+      cause: "on-demand-maximum",
+      subject,
+      diagnosis: `${throttledWords(standing)} by the on-demand maximum${size}.`,
+      ...decline(
+        "limit",
+        "No raise: the on-demand maximum is your spending limit.",
+        `If the traffic is wanted, raise ${setting} of ${table?.key} and deploy. If not, shed load.`,
+      ),
+    };
+  }
+  return {
+    cause: "account-limit",
+    subject,
+    diagnosis: `${throttledWords(standing)} by the account limit on one table's ${subject.side} throughput.`,
+    ...decline(
+      "limit",
+      "No raise: only AWS can lift an account limit.",
+      `Ask for a higher "Table-level ${subject.side} throughput limit" in Service Quotas, and shed load meanwhile.`,
+    ),
+  };
+}
+
+/** A finding for each reason that DynamoDB gives. Empty if it gives none. */
+export function explainThrottling(standing: Standing, situation: Situation, minutes: Minute[]): Finding[] {
+  const throttled = lastThrottled(minutes);
+  const least = Math.max(1, events(throttled) * LEAST_SHARE);
+  const reasons = THROTTLE_REASONS.filter((reason) => events(throttled, [reason]) >= least);
+  return reasons.map((reason) =>
+    reason === "provisioned"
+      ? shortage(standing, situation, throttled, reasons.includes("keyRange"))
+      : limit(reason, standing, situation),
+  );
+}
+
+/**
+ * The alarm is on, but no reason has been reported. Capacity to spare points to a hot key, so nothing is bought.
+ * Otherwise the least step is taken, once: it is cheap, and a shortage is the likeliest cause.
+ */
+export function guessThrottling(standing: Standing, situation: Situation, minutes: Minute[], tried: boolean): Finding {
+  const { subject, capacity, configured, lease } = standing;
+  const nextStep = "Read the cause from the dashboard's throttle graphs. Remediation acts on it once it is reported.";
+  const diagnosis = `${throttledWords(standing)}, and DynamoDB has not yet reported why.`;
+  const finding: Finding = { cause: "unexplained", subject, diagnosis, nextStep, needsPerson: true };
+  if (capacity && capacity.units === undefined) {
+    return { ...finding, ...decline("on-demand", "No raise: an on-demand table has no floor.", nextStep) };
+  }
+  const use = peakUnits(recentMinutes(minutes, situation.nowMs)) / (capacity?.units ?? 1);
+  if (use > 0 && use < (configured?.targetUse ?? 0)) {
+    const text = `No raise: only ${Math.round(use * 100)}% of capacity is in use, which points to a hot key.`;
+    return { ...finding, ...decline("spare", text, nextStep) };
+  }
+  if (tried || lease?.phase === "held") return finding;
+  const verdict = raiseVerdict(standing, situation);
+  return verdict.declined ? { ...finding, ...verdict } : { ...finding, raiseTo: verdict.raiseTo };
+}

@@ -1,0 +1,77 @@
+import { DescribeScalableTargetsCommand } from "@aws-sdk/client-application-auto-scaling";
+import { DescribeTableCommand, type TableDescription } from "@aws-sdk/client-dynamodb";
+import type { Subject } from "../../model/remediation-records";
+import { SIDES, scalableDimension, scalingResourceId } from "../../model/scalable";
+import type { RemediationClients } from "../run";
+
+/** A scalable target as it stands. */
+export interface LiveTarget extends Subject {
+  min: number;
+  max: number;
+  scaleOutSuspended: boolean;
+}
+
+/** One side of a table or an index as it stands. */
+export interface LiveCapacity extends Subject {
+  /** Left out on an on-demand table. */
+  units?: number;
+  onDemandMax?: number;
+  updating: boolean;
+  increasedAtMs: number;
+}
+
+/** The targets of the table and of the named indexes. A watched table may have none. */
+export async function readTargets(
+  scaling: RemediationClients["scaling"],
+  tableName: string,
+  holders: Partial<Subject>[],
+): Promise<LiveTarget[]> {
+  const indexes = new Map(holders.map(({ index }) => [scalingResourceId(tableName, index), index]));
+  const targets: LiveTarget[] = [];
+  let NextToken: string | undefined;
+  do {
+    const page = await scaling.send(
+      new DescribeScalableTargetsCommand({ ServiceNamespace: "dynamodb", ResourceIds: [...indexes.keys()], NextToken }),
+    );
+    for (const { ResourceId = "", ScalableDimension, MinCapacity, MaxCapacity, ...rest } of page.ScalableTargets ??
+      []) {
+      const index = indexes.get(ResourceId);
+      const side = SIDES.find((candidate) => scalableDimension(candidate, index) === ScalableDimension);
+      if (!indexes.has(ResourceId) || !side || MinCapacity === undefined || MaxCapacity === undefined) continue;
+      const scaleOutSuspended = rest.SuspendedState?.DynamicScalingOutSuspended === true;
+      targets.push({ index, side, min: MinCapacity, max: MaxCapacity, scaleOutSuspended });
+    }
+    NextToken = page.NextToken;
+  } while (NextToken);
+  return targets;
+}
+
+function capacitiesOf(table: TableDescription): LiveCapacity[] {
+  const onDemand = table.BillingModeSummary?.BillingMode === "PAY_PER_REQUEST";
+  const holders = [{ ...table, IndexName: undefined, IndexStatus: undefined }, ...(table.GlobalSecondaryIndexes ?? [])];
+  return holders.flatMap(({ IndexName, IndexStatus = "ACTIVE", ProvisionedThroughput, OnDemandThroughput }) =>
+    SIDES.map((side) => {
+      const units = ProvisionedThroughput?.[side === "read" ? "ReadCapacityUnits" : "WriteCapacityUnits"];
+      const max = OnDemandThroughput?.[side === "read" ? "MaxReadRequestUnits" : "MaxWriteRequestUnits"];
+      return {
+        index: IndexName,
+        side,
+        units: onDemand || !units ? undefined : units,
+        onDemandMax: max !== undefined && max > 0 ? max : undefined,
+        updating: table.TableStatus !== "ACTIVE" || IndexStatus !== "ACTIVE",
+        increasedAtMs: ProvisionedThroughput?.LastIncreaseDateTime?.getTime() ?? 0,
+      };
+    }),
+  );
+}
+
+/** Empty if the table is gone. */
+export async function readCapacities({ dynamodb }: RemediationClients, TableName: string): Promise<LiveCapacity[]> {
+  try {
+    const { Table } = await dynamodb.send(new DescribeTableCommand({ TableName }));
+    return Table ? capacitiesOf(Table) : [];
+  } catch (error) {
+    if ((error as Error).name === "ResourceNotFoundException") return [];
+    throw error;
+  }
+}

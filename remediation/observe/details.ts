@@ -1,0 +1,57 @@
+import { DescribeScalingActivitiesCommand } from "@aws-sdk/client-application-auto-scaling";
+import { GetInsightRuleReportCommand } from "@aws-sdk/client-cloudwatch";
+import { DescribeContributorInsightsCommand } from "@aws-sdk/client-dynamodb";
+import type { TableContext } from "../../model/context";
+import type { Subject } from "../../model/remediation-records";
+import { scalableDimension, scalingResourceId } from "../../model/scalable";
+import type { Finding } from "../decide/finding";
+import type { Run } from "../run";
+import { countWords, errorWords } from "../words";
+
+const THROTTLED_KEYS_RULE = "DynamoDBContributorInsights-PKT-";
+const KEY_LENGTH = 100;
+
+async function hotKeys(run: Run, table: TableContext, { index }: Subject): Promise<string> {
+  if (!table.spec.contributorInsights)
+    return "Set contributorInsights: true on the table, and pages will name the keys.";
+  const { ContributorInsightsRuleList = [] } = await run.clients.dynamodb.send(
+    new DescribeContributorInsightsCommand({ TableName: table.tableName, IndexName: index }),
+  );
+  const RuleName = ContributorInsightsRuleList.find((name) => name.startsWith(THROTTLED_KEYS_RULE));
+  const window = { StartTime: new Date(run.now() - 600_000), EndTime: new Date(run.now()), Period: 600 };
+  const report = RuleName
+    ? await run.clients.cloudwatch.send(
+        new GetInsightRuleReportCommand({ RuleName, ...window, MaxContributorCount: 3 }),
+      )
+    : undefined;
+  // A key is whatever an application's user typed. Quoted, it cannot pass for a line of the page.
+  const keys = (report?.Contributors ?? []).map(
+    ({ Keys = [], ApproximateAggregateValue = 0 }) =>
+      `${JSON.stringify(Keys.join(", ").slice(0, KEY_LENGTH))} (${countWords(ApproximateAggregateValue)})`,
+  );
+  if (keys.length === 0) return "Contributor Insights names no keys yet.";
+  return `Most throttled keys in the last 10 minutes: ${keys.join(", ")}.`;
+}
+
+async function lastScalingActivity(run: Run, table: TableContext, { index, side }: Subject): Promise<string> {
+  const { ScalingActivities: [last] = [] } = await run.clients.scaling.send(
+    new DescribeScalingActivitiesCommand({
+      ServiceNamespace: "dynamodb",
+      ResourceId: scalingResourceId(table.tableName, index),
+      ScalableDimension: scalableDimension(side, index),
+      MaxResults: 1,
+    }),
+  );
+  if (!last) return "Auto scaling lists no activity.";
+  return `Auto scaling's last activity is ${last.StatusCode}: ${(last.StatusMessage ?? last.Description)?.slice(0, 400)}`;
+}
+
+/** Adds what AWS can say about a finding. A page does not wait for it, so a failure here is only mentioned. */
+export async function withDetails(run: Run, table: TableContext, finding: Finding): Promise<Finding> {
+  const { cause, subject } = finding;
+  if (!subject || (cause !== "hot-key" && cause !== "stalled")) return finding;
+  const details = await (cause === "hot-key" ? hotKeys : lastScalingActivity)(run, table, subject).catch(
+    (error: Error) => `More could not be read (${errorWords(error)}).`,
+  );
+  return { ...finding, diagnosis: `${finding.diagnosis} ${details}` };
+}

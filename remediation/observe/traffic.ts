@@ -1,0 +1,70 @@
+import type { Subject } from "../../model/remediation-records";
+import type { Run } from "../run";
+import { readSeries, type SeriesQuery } from "./series";
+
+export const THROTTLE_REASONS = ["provisioned", "keyRange", "onDemandMax", "accountLimit"] as const;
+export type ThrottleReason = (typeof THROTTLE_REASONS)[number];
+
+/** One minute's totals. Each throttle reason has its count of events. */
+export interface Minute extends Record<ThrottleReason, number> {
+  startMs: number;
+  units: number;
+  requests: number;
+  /** How many of the table's calls on this side were batches. */
+  batches: number;
+}
+
+export interface Traffic extends Subject {
+  /** Oldest first. A minute for which CloudWatch has nothing is left out. */
+  minutes: Minute[];
+}
+
+type Field = Exclude<keyof Minute, "startMs">;
+
+/** Longer than an alarm can linger after its last breach, so that its cause is always in view. */
+const WINDOW = { periodSeconds: 60, periods: 15 };
+
+function queriesOf(TableName: string, { index, side }: Subject): [Field, SeriesQuery][] {
+  const Side = side === "read" ? "Read" : "Write";
+  const holder = { TableName, ...(index !== undefined && { GlobalSecondaryIndexName: index }) };
+  const batch = { TableName, Operation: side === "read" ? "BatchGetItem" : "BatchWriteItem" };
+  const query = (name: string, statistic = "Sum", dimensions: Record<string, string> = holder): SeriesQuery => ({
+    namespace: "AWS/DynamoDB",
+    name,
+    dimensions,
+    statistic,
+  });
+  const queries: [Field, SeriesQuery][] = [
+    ["units", query(`Consumed${Side}CapacityUnits`)],
+    ["requests", query(`Consumed${Side}CapacityUnits`, "SampleCount")],
+    ["provisioned", query(`${Side}ProvisionedThroughputThrottleEvents`)],
+    ["keyRange", query(`${Side}KeyRangeThroughputThrottleEvents`)],
+    ["onDemandMax", query(`${Side}MaxOnDemandThroughputThrottleEvents`)],
+    ["accountLimit", query(`${Side}AccountLimitThrottleEvents`)],
+  ];
+  const takesBatches = side === "write" || index === undefined;
+  return takesBatches ? [...queries, ["batches", query("SuccessfulRequestLatency", "SampleCount", batch)]] : queries;
+}
+
+const NOTHING = { units: 0, requests: 0, batches: 0, provisioned: 0, keyRange: 0, onDemandMax: 0, accountLimit: 0 };
+
+export async function readTraffic(run: Run, tableName: string, subjects: Subject[]): Promise<Traffic[]> {
+  const asked = subjects.flatMap((subject) =>
+    queriesOf(tableName, subject).map(([field, query]) => ({ subject, field, query })),
+  );
+  const series = await readSeries(
+    run,
+    asked.map(({ query }) => query),
+    WINDOW,
+  );
+  return subjects.map((subject) => {
+    const minutes = new Map<number, Minute>();
+    for (const [i, { field, subject: owner }] of asked.entries()) {
+      if (owner !== subject) continue;
+      for (const [startMs, value] of series[i] ?? []) {
+        minutes.set(startMs, { ...(minutes.get(startMs) ?? { startMs, ...NOTHING }), [field]: value });
+      }
+    }
+    return { ...subject, minutes: [...minutes.values()].sort((a, b) => a.startMs - b.startMs) };
+  });
+}

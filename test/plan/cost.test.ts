@@ -1,0 +1,81 @@
+import { beforeAll, expect, test } from "vitest";
+import { costText } from "../../cli/cost-text";
+import { monthlyCost } from "../../plan/cost";
+import { quotaWarnings } from "../../plan/quotas";
+import { planProgram } from "../support/plan";
+
+let resources;
+let cost;
+const table = (name) => cost.tables.find(({ key }) => key === name);
+
+beforeAll(async () => {
+  resources = await planProgram(`
+    const keeper = new tablekeeper.Keeper("main", { notify: { page: ["oncall@example.com"], ticket: ["team@example.com"] } });
+    const keys = { partitionKey: "pk", sortKey: "sk" };
+    const full = { ...keys, ttl: "expiresAt", collection: true, indexes: { gsi1: { partitionKey: "a" } } };
+    const quiet = { ...keys, alarms: false };
+    keeper.table("on-demand", full);
+    keeper.table("provisioned", { ...full, capacity: { read: { min: 200, max: 4000 }, write: { min: 50, max: 2000 } } });
+    keeper.table("capped", { ...quiet, maxThroughput: { read: 100, write: 50000 }, replicas: ["eu-west-1"] });
+    const schedules = { night: { cron: "0 0 * * ? *", min: 10 }, day: { cron: "0 8 * * ? *", min: 500, max: 900 } };
+    keeper.table("scheduled", { ...quiet, capacity: { read: { min: 100, max: 1000, schedules }, write: 1 } });
+    keeper.watch("watched", { ...quiet, tableName: "theirs", capacity: { read: 1, write: { min: 1, max: 79000 } } });
+    new aws.cloudwatch.Dashboard("the-user's-own", { dashboardName: "own", dashboardBody: "{}" });
+  `);
+  cost = monthlyCost(resources);
+});
+
+test("default monitoring of a table with an index and a collection costs under $12, in either billing mode", () => {
+  const shared = { composites: 1, dashboards: 3, customMetrics: 1.5 };
+  expect(table("provisioned").monitoring).toEqual({ ...shared, alarms: 5.7, total: 11.2 });
+  expect(table("on-demand").monitoring).toEqual({ ...shared, alarms: 6.1, total: 11.6 });
+});
+
+test("provisioned capacity is priced at its minimum and maximum, indexes and auto scaling's alarms included", () => {
+  // Twice (200 × 0.00013 + 50 × 0.00065) × 730 hours, and the same for 4,000 and 2,000.
+  expect(table("provisioned")).toMatchObject({
+    capacity: { min: 85.41, max: 2657.2 },
+    scalingAlarms: 1.6,
+    total: { min: 98.21, max: 2670 },
+  });
+});
+
+test("a schedule's lower minimum counts, at whatever hour the plan is made", () => {
+  expect(table("scheduled").capacity.min).toBe(1.42);
+});
+
+test("on-demand has a highest cost only with maximums, which hold in each region", () => {
+  expect(table("on-demand").capacity).toEqual({ min: 0, max: null });
+  // Twice (100 × 0.125 + 50,000 × 0.625) × 2.628 million seconds.
+  expect(table("capped").capacity).toEqual({ min: 0, max: 164_315.7 });
+  expect(cost.total.max).toBeNull();
+});
+
+test("a watched table's capacity, alarms that are off and the user's own resources cost nothing", () => {
+  expect(table("watched")).toMatchObject({ billing: "watched", capacity: { max: 0 }, total: { min: 3.3, max: 3.3 } });
+  const ofTables = cost.tables.reduce((sum, { monitoring }) => sum + monitoring.total, 0);
+  expect(cost.monitoring).toBeCloseTo(ofTables + 3);
+});
+
+test("the canary and remediation are apart, and the parts make the total", () => {
+  const { capacity, scalingAlarms, monitoring, canary, remediation, patterns, total } = cost;
+  // Alarms and metrics cost $0.80 and $1.70. The rest is 43,800 runs: 156 read units each, or one CloudWatch call.
+  expect(canary).toBeCloseTo(0.8 + 0.85 + 0.2, 1);
+  expect(remediation).toBeCloseTo(1.7 + 0.44 + 0.14, 1);
+  expect(total.min).toBeCloseTo(capacity.min + scalingAlarms + monitoring + canary + remediation + patterns, 1);
+});
+
+test("the text has each table's sum, and says what is left out", () => {
+  const text = costText(cost);
+  expect(text).toMatch(/provisioned +provisioned +\$85\.41 +\$2,657\.20 +\$11\.20 +\$98\.21 +\$2,670\.00\n/);
+  expect(text).toMatch(/Total +\$[\d.]+ +no limit\n/);
+  expect(text).toContain("not counted: storage and backups, on-demand requests, transfer between regions");
+});
+
+test("what passes a default quota is flagged, and nothing else", () => {
+  expect(quotaWarnings(resources)).toEqual([
+    expect.stringMatching(/^Table capped has an on-demand maximum of 50,000 write units/),
+    expect.stringMatching(/^Table watched may scale to 79,000 write units/),
+    expect.stringMatching(/^At their max, the tables in us-east-1 take 83,001 provisioned write units/),
+  ]);
+});

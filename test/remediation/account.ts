@@ -1,0 +1,269 @@
+import { tableAlarms } from "../../alarms";
+import { tableSchema, watchSchema } from "../../config/table";
+import { controlTableName } from "../../model/names";
+import { scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
+import { ControlTable } from "../../rehearsal/aws/control-table";
+import { awsError } from "../../rehearsal/aws/service";
+import { reconcile } from "../../remediation/reconcile";
+
+export const MINUTE = 60_000;
+export const START_MS = Date.parse("2027-01-05T10:00:00Z");
+export const KEEPER = { project: "shop", stack: "prod", name: "main" };
+export const PAGE_TOPIC = "arn:aws:sns:us-east-1:123456789012:page";
+export const TICKET_TOPIC = "arn:aws:sns:us-east-1:123456789012:ticket";
+export const CAPACITY = { read: { min: 200, max: 4000 }, write: { min: 50, max: 2000 } };
+
+export function contextOf(tableName, config = {}, owned = true) {
+  const spec = (owned ? tableSchema : watchSchema).parse({ tableName, partitionKey: "pk", sortKey: "sk", ...config });
+  return { keeper: KEEPER, key: tableName, tableName, region: "us-east-1", owned, spec, subscriberFunctions: {} };
+}
+
+const REASONS = {
+  provisioned: "ProvisionedThroughput",
+  keyRange: "KeyRangeThroughput",
+  onDemandMax: "MaxOnDemandThroughput",
+  accountLimit: "AccountLimit",
+};
+
+/** A small AWS account whose every part a test sets by hand. Nothing in it moves by itself. */
+export class Account {
+  nowMs = START_MS;
+  settings = {
+    keeper: KEEPER,
+    controlTable: controlTableName(KEEPER),
+    dryRun: false,
+    leaseMinutes: 60,
+    topics: { page: [PAGE_TOPIC], ticket: [TICKET_TOPIC] },
+  };
+  control = new ControlTable();
+  tables = new Map();
+  targets = [];
+  alarms = new Map();
+  metrics = new Map();
+  calls = [];
+  published = [];
+  /** By operation: a function that answers in the account's place, or throws. */
+  overrides = {};
+  runs = 0;
+
+  /** Deploys a table whose live capacity and targets are as its config says. */
+  add(context) {
+    const { tableName, spec } = context;
+    this.tables.set(tableName, { context, status: "ACTIVE", indexes: Object.keys(spec.indexes) });
+    for (const { index, side, min, max } of scalableTargets(spec)) {
+      this.targets.push({ tableName, index, side, min, max, units: min });
+    }
+    return this.configure(context);
+  }
+
+  configure(context) {
+    this.control.PutItem({
+      Item: { pk: { S: "config" }, sk: { S: context.key }, context: { S: JSON.stringify(context) } },
+    });
+    return this;
+  }
+
+  unconfigure(key) {
+    this.control.DeleteItem({ Key: { pk: { S: "config" }, sk: { S: key } } });
+  }
+
+  target(side, index = undefined, tableName = "orders") {
+    return this.targets.find((t) => t.tableName === tableName && t.side === side && t.index === index);
+  }
+
+  alarm(kind, side = undefined, index = undefined, tableName = "orders") {
+    const alarm = tableAlarms(this.tables.get(tableName).context).find(
+      (a) => a.kind === kind && a.side === side && a.index === index,
+    );
+    return { AlarmName: alarm.name, AlarmDescription: alarm.description, AlarmActions: alarm.notifies ? ["x"] : [] };
+  }
+
+  fire(...which) {
+    const alarm = this.alarm(...which);
+    this.alarms.set(alarm.AlarmName, alarm);
+  }
+
+  putMetric(name, dimensions, statistic, atMs, value) {
+    const key = JSON.stringify([name, Object.entries(dimensions).sort(), statistic]);
+    this.metrics.set(key, (this.metrics.get(key) ?? new Map()).set(atMs, value));
+  }
+
+  /** Reports the minute that has just ended. Counts are a second's. */
+  report(side, { units = 0, requests = units, index = undefined, tableName = "orders", ...throttles }) {
+    const Side = side === "read" ? "Read" : "Write";
+    const dimensions = { TableName: tableName, ...(index && { GlobalSecondaryIndexName: index }) };
+    const atMs = (Math.floor(this.nowMs / MINUTE) - 1) * MINUTE;
+    this.putMetric(`Consumed${Side}CapacityUnits`, dimensions, "Sum", atMs, units * 60);
+    this.putMetric(`Consumed${Side}CapacityUnits`, dimensions, "SampleCount", atMs, requests * 60);
+    for (const [reason, count] of Object.entries(throttles)) {
+      if (count > 0) this.putMetric(`${Side}${REASONS[reason]}ThrottleEvents`, dimensions, "Sum", atMs, count * 60);
+    }
+  }
+
+  /** Reports a minute in which callers, each trying four times, wanted `demand` one-unit requests a second. */
+  offer(side, demand, index = undefined, tableName = "orders") {
+    const units = Math.min(demand, this.target(side, index, tableName).units);
+    const p = (1 - units / demand) ** (1 / 4);
+    this.report(side, { units, index, tableName, provisioned: demand * (p + p ** 2 + p ** 3 + p ** 4) });
+  }
+
+  /** What auto scaling does a little after a minimum rises. */
+  followFloors() {
+    for (const target of this.targets.filter(({ units, min }) => units < min)) {
+      target.units = target.min;
+      this.tables.get(target.tableName).increasedAt = new Date(this.nowMs);
+    }
+  }
+
+  records(partition) {
+    const query = { KeyConditionExpression: "pk = :pk", ExpressionAttributeValues: { ":pk": { S: partition } } };
+    return this.control.Query(query).Items;
+  }
+
+  history() {
+    return this.records("history").map(({ entry }) => JSON.parse(entry.S));
+  }
+
+  inputs(operation) {
+    return this.calls.filter((call) => call.operation === operation).map(({ input }) => input);
+  }
+
+  floorsSent() {
+    return this.inputs("RegisterScalableTarget").map(({ MinCapacity }) => MinCapacity);
+  }
+
+  pages() {
+    return this.published.filter(({ TopicArn }) => TopicArn === PAGE_TOPIC);
+  }
+
+  events() {
+    return this.pages().map(({ pager }) => pager.event);
+  }
+
+  answer(operation, input, region) {
+    this.calls.push({ operation, input, region });
+    const override = this.overrides[operation]?.(input);
+    return override ?? (this[operation] ? this[operation](input, region) : this.control[operation](input));
+  }
+
+  /** Clients whose calls all pass through `send`. */
+  clients(send = async (...call) => this.answer(...call)) {
+    const client = (region) => ({
+      send: (command) => send(command.constructor.name.replace(/Command$/, ""), command.input, region),
+    });
+    return { dynamodb: client(), cloudwatch: client(), scaling: client(), sns: client };
+  }
+
+  run(send = undefined, alarmName = undefined) {
+    const id = `run-${++this.runs}`;
+    return reconcile({ settings: this.settings, clients: this.clients(send), now: () => this.nowMs, id, alarmName });
+  }
+
+  /** Moves the clock on, and runs once. */
+  tick(minutes = 1) {
+    this.nowMs += minutes * MINUTE;
+    return this.run();
+  }
+
+  DescribeAlarms({ AlarmNamePrefix }) {
+    return { MetricAlarms: [...this.alarms.values()].filter(({ AlarmName }) => AlarmName.startsWith(AlarmNamePrefix)) };
+  }
+
+  GetMetricData({ MetricDataQueries, StartTime, EndTime }) {
+    const MetricDataResults = MetricDataQueries.map(({ Id, MetricStat: { Metric, Stat } }) => {
+      const dimensions = Metric.Dimensions.map(({ Name, Value }) => [Name, Value]).sort();
+      const all = this.metrics.get(JSON.stringify([Metric.MetricName, dimensions, Stat])) ?? [];
+      const points = [...all].filter(([atMs]) => atMs >= StartTime && atMs < EndTime).reverse();
+      return { Id, Timestamps: points.map(([atMs]) => new Date(atMs)), Values: points.map(([, value]) => value) };
+    });
+    return { MetricDataResults };
+  }
+
+  DescribeTable({ TableName }) {
+    const table = this.tables.get(TableName);
+    if (!table) throw awsError("ResourceNotFoundException", "Requested resource not found");
+    const throughput = (index) => ({
+      ProvisionedThroughput: {
+        ReadCapacityUnits: this.target("read", index, TableName)?.units ?? 0,
+        WriteCapacityUnits: this.target("write", index, TableName)?.units ?? 0,
+        LastIncreaseDateTime: table.increasedAt,
+      },
+    });
+    const { capacity, maxThroughput } = table.context.spec;
+    return {
+      Table: {
+        TableStatus: table.status,
+        ...throughput(),
+        ...(!capacity && { BillingModeSummary: { BillingMode: "PAY_PER_REQUEST" } }),
+        OnDemandThroughput: maxThroughput && { MaxReadRequestUnits: maxThroughput.read },
+        GlobalSecondaryIndexes: table.indexes.map((name) => ({
+          IndexName: name,
+          IndexStatus: "ACTIVE",
+          ...throughput(name),
+        })),
+      },
+    };
+  }
+
+  DescribeScalableTargets({ ResourceIds }) {
+    const all = this.targets
+      .filter(({ unregistered }) => !unregistered)
+      .map(({ tableName, index, side, min, max, suspended }) => ({
+        ResourceId: scalingResourceId(tableName, index),
+        ScalableDimension: scalableDimension(side, index),
+        MinCapacity: min,
+        MaxCapacity: max,
+        SuspendedState: { DynamicScalingOutSuspended: suspended },
+      }));
+    return { ScalableTargets: all.filter(({ ResourceId }) => ResourceIds.includes(ResourceId)) };
+  }
+
+  targetOf({ ResourceId, ScalableDimension }) {
+    const [, tableName, , index] = ResourceId.split("/");
+    return this.target(ScalableDimension.includes("Read") ? "read" : "write", index, tableName);
+  }
+
+  RegisterScalableTarget(input) {
+    const target = this.targetOf(input);
+    if (!target || target.unregistered) throw awsError("ValidationException", "A new target needs both bounds");
+    if (input.MinCapacity > target.max) throw awsError("ValidationException", "The maximum is less than the minimum");
+    target.min = input.MinCapacity;
+    return {};
+  }
+
+  Publish(input, region) {
+    if (input.TopicArn.split(":")[3] !== region) throw awsError("InvalidParameterException", "TopicArn");
+    if (!/^[!-~][ -~]{0,98}$/.test(input.Subject)) throw awsError("InvalidParameterException", "Subject");
+    if (input.MessageStructure !== "json" || input.MessageAttributes)
+      throw awsError("InvalidParameterException", "Message");
+    const bodies = JSON.parse(input.Message);
+    this.published.push({ ...input, Message: bodies.default, pager: JSON.parse(bodies.https) });
+    return {};
+  }
+}
+
+/** An account with the provisioned table `orders`. */
+export function accountWith(config = {}, owned = true) {
+  return new Account().add(contextOf("orders", { capacity: CAPACITY, ...config }, owned));
+}
+
+export function failWith(name, message = "as the test asked") {
+  return () => {
+    throw awsError(name, message);
+  };
+}
+
+export function metricOf({ metrics }, name) {
+  return metrics.find((metric) => metric.name === name)?.value;
+}
+
+/** An account in which a tenfold spike has just had the read floor raised from 200 to 2,858. */
+export async function raisedAccount(config = {}, owned = true) {
+  const account = accountWith(config, owned);
+  account.offer("read", 2000);
+  account.fire("throttling", "read");
+  await account.run();
+  account.followFloors();
+  account.alarms.clear();
+  return account;
+}

@@ -1,0 +1,64 @@
+import fc from "fast-check";
+import { unsafeUniformIntDistribution, xoroshiro128plus } from "pure-rand";
+import { expect, it } from "vitest";
+import { demandUnits } from "../../remediation/decide/demand";
+
+const QUIET = { startMs: 0, units: 0, requests: 0, batches: 0, provisioned: 0 };
+
+/** A minute of requests played one by one against a token bucket, each tried again within a second when throttled. */
+function played({ perSecond, unitsEach, capacity, attempts }) {
+  const random = xoroshiro128plus(1);
+  const upTo = (ms) => unsafeUniformIntDistribution(0, ms, random);
+  const due = Array.from({ length: 70_000 }, () => []);
+  for (let i = 0; i < perSecond * 70; i++) due[upTo(69_999)].push(1);
+  const minute = { ...QUIET };
+  let tokens = 0;
+  for (const [ms, tries] of due.entries()) {
+    tokens = Math.min(capacity, tokens + capacity / 1000);
+    const counts = ms >= 10_000 ? minute : { ...QUIET };
+    for (const attempt of tries) {
+      if (tokens >= unitsEach) {
+        tokens -= unitsEach;
+        counts.units += unitsEach;
+        counts.requests++;
+      } else {
+        counts.provisioned++;
+        if (attempt < attempts) due[ms + 1 + upTo(1000)]?.push(attempt + 1);
+      }
+    }
+  }
+  return minute;
+}
+
+it.each([
+  [1.5, 1],
+  [10, 0.5],
+  [10, 8],
+])("finds a demand of %d times capacity, at %d units a request, within 10%", (times, unitsEach) => {
+  const minute = played({ perSecond: (100 * times) / unitsEach, unitsEach, capacity: 100, attempts: 4 });
+  expect(Math.abs(demandUnits("read", [minute]) / (100 * times) - 1)).toBeLessThan(0.1);
+});
+
+it("runs low when callers do not retry, and under three times high when they try ten times", () => {
+  const [once, ten] = [1, 10].map((attempts) =>
+    demandUnits("read", [played({ perSecond: 1000, unitsEach: 1, capacity: 100, attempts })]),
+  );
+  expect(once).toBeGreaterThan(250);
+  expect(once).toBeLessThan(1000);
+  expect(ten).toBeLessThan(3000);
+});
+
+it("takes a throttle event on a batch for one entry, not for a whole batch", () => {
+  const single = { ...QUIET, units: 6000, requests: 6000, provisioned: 9000 };
+  expect(demandUnits("write", [{ ...single, requests: 240, batches: 240 }])).toBe(demandUnits("write", [single]));
+});
+
+it("is finite, and never under what was served, whatever the metrics hold", () => {
+  const count = fc.nat(1e9);
+  fc.assert(
+    fc.property(fc.record({ units: count, requests: count, batches: count, provisioned: count }), (minute) => {
+      const demand = demandUnits("write", [minute]);
+      return Number.isFinite(demand) && demand >= (minute.units / 60) * 0.999;
+    }),
+  );
+});

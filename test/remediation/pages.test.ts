@@ -1,0 +1,262 @@
+import { describe, expect, it } from "vitest";
+import { tableDashboardName } from "../../model/names";
+import {
+  Account,
+  accountWith,
+  CAPACITY,
+  contextOf,
+  failWith,
+  KEEPER,
+  metricOf,
+  PAGE_TOPIC,
+  raisedAccount,
+} from "./account";
+
+const FAR_TOPIC = "arn:aws:sns:eu-west-1:123456789012:pager";
+
+async function ticks(account, count) {
+  for (let i = 0; i < count; i++) await account.tick();
+}
+
+describe("a page", () => {
+  it("gives the table, the cause, what was done, its cost, the next step and links", async () => {
+    const [{ Subject, Message }] = (await raisedAccount()).pages();
+    expect(Subject).toBe("ALARM: PAGE orders: throttled, short of capacity");
+    expect(Message).toContain('Table orders ("orders" in shop/prod, us-east-1)');
+    expect(Message).toContain("demand reached about 2,000 units a second, and 200 are provisioned");
+    expect(Message).toContain("Raised the read floor of the table to 2,858 units until 2027-01-05 11:00 UTC");
+    expect(Message).toContain(`$${((2858 - 200) * 0.00013).toFixed(2)} an hour`);
+    expect(Message).toContain("Next step\n- Nothing yet");
+    expect(Message).toMatch(
+      new RegExp(`Dashboard: https://\\S+${tableDashboardName(KEEPER, "orders")}\nRunbook: \\S+`),
+    );
+  });
+
+  it("is one for all of a table's alarms, however they flap, and is followed by one recovery", async () => {
+    const account = accountWith();
+    for (let round = 0; round < 4; round++) {
+      account.fire("systemErrors", "read");
+      if (round > 0) account.fire("throttling", "write");
+      await ticks(account, 2);
+      account.alarms.clear();
+      await ticks(account, 4);
+    }
+    expect(account.events()).toEqual(["opened"]);
+    await ticks(account, 30);
+    expect(account.events()).toEqual(["opened", "recovered"]);
+    expect(new Set(account.pages().map(({ pager }) => pager.incident)).size).toBe(1);
+  });
+
+  it("goes out for a new alarm that would otherwise hide behind an incident of hours", async () => {
+    const account = accountWith();
+    account.fire("throttling", "read");
+    await account.run();
+    await account.tick(180);
+    account.fire("systemErrors", "read");
+    await ticks(account, 3);
+    expect(account.events()).toEqual(["opened", "escalated"]);
+  });
+
+  it.each([
+    [2, []],
+    [3, ["opened", "recovered"]],
+  ])("for throttling that touches %d minutes is: %j, and the floor rises either way", async (minutes, events) => {
+    const account = accountWith();
+    for (let i = 1; i <= 15; i++) {
+      account.nowMs += 60_000;
+      account.offer("read", i <= minutes ? 900 : 100);
+      if (i === 2) account.fire("throttling", "read");
+      if (i === minutes + 3) account.alarms.clear();
+      expect(metricOf(await account.run(), "RemediationHeartbeat")).toBe(1);
+      expect(account.target("read").min > 200).toBe(i >= 2);
+    }
+    expect(account.events()).toEqual(events);
+  });
+
+  it.each([
+    [2, ["opened"]],
+    [5, ["opened", "escalated"]],
+  ])("that said all was in hand, after %d minutes of failed calls, leads to: %j", async (minutes, events) => {
+    const account = await raisedAccount();
+    account.fire("throttling", "read");
+    account.overrides.GetMetricData = failWith("Throttling");
+    await ticks(account, minutes);
+    account.overrides = {};
+    await ticks(account, 3);
+    expect(account.events()).toEqual(events);
+  });
+
+  it("that said all was in hand is followed by another if throttling is still on after half an hour", async () => {
+    const account = accountWith();
+    account.tables.get("orders").status = "UPDATING";
+    account.fire("throttling", "read");
+    for (let i = 0; i < 45; i++) {
+      account.report("read", { units: 100, provisioned: 1 });
+      await account.tick();
+      expect(account.events()).toHaveLength(i < 30 ? 1 : 2);
+    }
+    expect(account.pages()[1].Message).toContain("gone on for too long");
+  });
+
+  it("is not sent for an alarm that opens its own ticket", async () => {
+    const account = accountWith();
+    account.fire("capacity", "read");
+    await ticks(account, 3);
+    expect(account.published).toEqual([]);
+    expect(account.inputs("GetMetricData")).toEqual([]);
+  });
+
+  it("reaches a pager as an alarm that its recovery closes, and a second page as another alarm", async () => {
+    const account = accountWith();
+    account.fire("throttling", "read");
+    await account.run();
+    await account.tick(180);
+    account.fire("systemErrors", "read");
+    await account.tick();
+    account.alarms.clear();
+    await ticks(account, 7);
+    const pages = account.pages();
+    expect(pages.map(({ pager }) => pager.NewStateValue)).toEqual(["ALARM", "ALARM", "OK"]);
+    for (const { Subject, Message, pager } of pages) {
+      expect(Subject).toBe(`${pager.NewStateValue}: ${pager.NewStateReason}`);
+      expect(pager).toMatchObject({ AlarmDescription: Message, table: "orders" });
+    }
+    const [first, second, recovery] = pages.map(({ pager }) => pager.AlarmName);
+    expect(recovery).toBe(first);
+    expect(second).not.toBe(first);
+  });
+
+  it("has a subject that SNS takes when the table's name is 255 characters", async () => {
+    const name = `${"a".repeat(250)}-tail`;
+    const account = new Account().add({ ...contextOf(name, { capacity: CAPACITY }), key: "long" });
+    account.fire("throttling", "read", undefined, name);
+    await account.run();
+    expect(account.pages()[0].Subject).toMatch(/^ALARM: PAGE \.\.\.a+-tail: throttled, cause not yet known$/);
+  });
+
+  it("goes out for an alarm whose config record is missing or damaged", async () => {
+    const account = accountWith();
+    account.control.PutItem({ Item: { pk: { S: "config" }, sk: { S: "orders" }, context: { S: "{" } } });
+    account.fire("throttling", "read");
+    const { failures } = await account.run();
+    expect(account.pages()[0].Message).toContain(account.alarm("throttling", "read").AlarmName);
+    expect(failures[0].error.message).toContain('"orders"');
+  });
+});
+
+describe("a page that cannot be sent", () => {
+  it("stops the heartbeat, outlasts its alarm, and arrives before its recovery", async () => {
+    const account = accountWith();
+    account.overrides.Publish = failWith("KMSAccessDeniedException");
+    account.fire("systemErrors", "read");
+    for (let i = 0; i < 20; i++) {
+      expect(metricOf(await account.tick(), "RemediationHeartbeat")).toBeUndefined();
+      account.alarms.clear();
+    }
+    account.overrides = {};
+    expect(metricOf(await account.tick(), "RemediationHeartbeat")).toBe(1);
+    expect(account.events()).toEqual(["opened", "recovered"]);
+  });
+
+  it("to one topic, in another region, is not repeated to the others", async () => {
+    const account = accountWith();
+    account.settings.topics.page.unshift(FAR_TOPIC);
+    account.overrides.Publish = ({ TopicArn }) => (TopicArn === FAR_TOPIC ? failWith("InternalError")() : undefined);
+    account.fire("systemErrors", "read");
+    await ticks(account, 3);
+    account.overrides = {};
+    await ticks(account, 3);
+    expect(account.published.map(({ TopicArn }) => TopicArn)).toEqual([PAGE_TOPIC, FAR_TOPIC]);
+  });
+
+  it("is not masked by the heartbeat of a run that finds the record held", async () => {
+    const account = accountWith();
+    account.fire("systemErrors", "read");
+    await new Promise((reached) =>
+      account.run(async (operation, ...rest) =>
+        operation === "Publish" ? new Promise(reached) : account.answer(operation, ...rest),
+      ),
+    );
+    expect(metricOf(await account.tick(0.5), "RemediationHeartbeat")).toBeUndefined();
+    expect(metricOf(await account.tick(0.5), "RemediationHeartbeat")).toBe(1);
+    expect(account.events()).toEqual(["opened"]);
+  });
+
+  it("because the control table refuses writes stops the heartbeat, and no floor rises", async () => {
+    const account = accountWith();
+    account.overrides.PutItem = failWith("InternalServerError");
+    account.fire("throttling", "read");
+    expect(metricOf(await account.run(), "RemediationHeartbeat")).toBeUndefined();
+    expect(account.floorsSent()).toEqual([]);
+  });
+
+  it("for days on end does not make the record outgrow an item", async () => {
+    const account = accountWith();
+    account.overrides.Publish = failWith("AuthorizationError");
+    for (let i = 0; i < 100; i++) {
+      account.fire("systemErrors", "read");
+      await account.tick(60);
+      account.alarms.clear();
+      await account.tick();
+      await account.tick(5);
+    }
+    expect(account.records("remediation")[0].state.S.length).toBeLessThan(20_000);
+    expect(account.history().filter(({ action }) => action === "notified")).toHaveLength(200);
+  });
+});
+
+describe("a run", () => {
+  it("reads only leases and alarms when all is quiet", async () => {
+    const account = accountWith();
+    expect(metricOf(await account.run(), "RemediationHeartbeat")).toBe(1);
+    expect(account.calls.map(({ operation }) => operation)).toEqual(["Query", "DescribeAlarms"]);
+  });
+
+  it("goes on with other tables when one cannot be read and another's record is damaged", async () => {
+    const account = accountWith();
+    for (const name of ["broken", "damaged"]) account.add(contextOf(name, { capacity: CAPACITY }));
+    const damaged = { pk: { S: "remediation" }, sk: { S: "table#damaged" }, state: { S: "[]" } };
+    account.control.PutItem({ Item: damaged });
+    account.overrides.DescribeTable = ({ TableName }) =>
+      TableName === "broken" ? failWith("InternalServerError")() : undefined;
+    for (const name of account.tables.keys()) account.fire("throttling", "read", undefined, name);
+    const report = await account.run();
+    expect(account.target("read").min).toBe(240);
+    expect(account.events()).toEqual(["opened", "opened"]);
+    expect(report.failures.map(({ tableName }) => tableName).sort()).toEqual(["broken", "damaged"]);
+    expect(metricOf(report, "RemediationHeartbeat")).toBeUndefined();
+    expect(account.records("remediation")).toContainEqual(damaged);
+  });
+
+  it("goes on with other tables when one's config cannot be made into alarms", async () => {
+    const account = accountWith().configure({ ...contextOf("odd"), spec: {} });
+    account.fire("throttling", "read");
+    expect((await account.run()).failures).toHaveLength(1);
+    expect(account.target("read").min).toBe(240);
+  });
+
+  it.each(["throttling-read", "health"])(
+    "that %s started looks only at its table, and vouches for no other",
+    async (id) => {
+      const account = accountWith().add(contextOf("carts", { capacity: CAPACITY }));
+      for (const name of account.tables.keys()) account.fire("throttling", "read", undefined, name);
+      const report = await account.run(undefined, `shop/prod/main/orders/${id}`);
+      expect(account.inputs("DescribeTable")).toEqual([{ TableName: "orders" }]);
+      expect(metricOf(report, "RemediationHeartbeat")).toBeUndefined();
+    },
+  );
+
+  it("that a late event started does nothing about an alarm that has cleared", async () => {
+    const account = accountWith();
+    await account.run(undefined, account.alarm("throttling", "read").AlarmName);
+    expect([account.floorsSent(), account.published]).toEqual([[], []]);
+  });
+
+  it("reads every page of alarms", async () => {
+    const account = accountWith();
+    account.overrides.DescribeAlarms = ({ NextToken }) =>
+      NextToken ? { MetricAlarms: [account.alarm("throttling", "read")] } : { MetricAlarms: [], NextToken: "more" };
+    await account.run();
+    expect(account.events()).toEqual(["opened"]);
+  });
+});

@@ -1,0 +1,72 @@
+import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { emptyState } from "../../model/remediation-records";
+import { Overtaken, readRecords, StateStore } from "../../remediation/state-store";
+import { startDynalite } from "../support/dynalite";
+import { accountWith, START_MS } from "./account";
+import records from "./fixtures/records-0.1.json";
+
+it("carries on from the records that 0.1 wrote", async () => {
+  const account = accountWith({ collection: true, indexes: { gsi1: { partitionKey: "g" } } });
+  for (const Item of records) account.control.PutItem({ Item });
+  Object.assign(account.target("read"), { min: 2858, units: 2858 });
+  account.target("write", "gsi1").min = 429;
+
+  await account.tick(3);
+  await account.tick(5);
+  expect(account.published.map(({ Subject }) => Subject.split(" ")[1])).toEqual(["UPDATE", "UPDATE", "RECOVERED"]);
+  expect(account.history()).toContainEqual(expect.objectContaining({ action: "raised", index: "gsi1", to: 429 }));
+
+  account.offer("write", 900);
+  account.fire("throttling", "write");
+  await account.tick(60);
+  expect(account.floorsSent()).toEqual([200, 50]);
+  expect(account.pages().at(-1).Message).toContain('until 2027-01-05 12:02 UTC ("load test")');
+
+  account.alarms.clear();
+  await account.tick(24 * 60);
+  expect(account.records("table#orders")).toEqual([]);
+});
+
+describe("a table's record, in DynamoDB", () => {
+  let db;
+  beforeAll(async () => {
+    db = await startDynalite();
+    await db.createTable("control");
+  });
+  afterAll(() => db.stop());
+
+  const BUSY = { ...emptyState(), seen: { something: 1 } };
+
+  async function open(id, tableName, dynamodb = db.client) {
+    const { tables } = await readRecords(db.client, "control");
+    const run = { id, now: () => START_MS, settings: { controlTable: "control" }, clients: { dynamodb } };
+    return new StateStore(run, tableName, tables.get(tableName));
+  }
+
+  it("is created, changed and deleted by only one of two runs that read it together", async () => {
+    for (const [i, state] of [BUSY, { ...BUSY, seen: { other: 2 } }, emptyState()].entries()) {
+      const [first, second] = [await open(`a${i}`, "raced"), await open(`b${i}`, "raced")];
+      await first.saveAndLetGo(state);
+      await expect(second.saveAndHold(BUSY)).rejects.toThrow(Overtaken);
+    }
+    expect((await readRecords(db.client, "control")).tables.has("raced")).toBe(false);
+  });
+
+  it("takes a write that the SDK repeats after a lost reply", async () => {
+    const sent = [];
+    const twice = {
+      async send(command) {
+        sent.push(command.constructor);
+        await db.client.send(command);
+        return db.client.send(command);
+      },
+    };
+    const store = await open("a", "repeated", twice);
+    await store.saveAndHold(BUSY);
+    expect((await open("b", "repeated")).isBusy).toBe(true);
+    await store.saveAndLetGo(BUSY);
+    await store.saveAndLetGo(emptyState());
+    expect(sent).toEqual([PutItemCommand, PutItemCommand, DeleteItemCommand]);
+  });
+});
