@@ -1,6 +1,7 @@
 import type { TableContext } from "../model/context";
 import { holderDimensions, type Metric, metric, SIDE_WORD } from "../model/metrics/catalogue";
-import { type CapacityHolder, capacityHolders, SIDES, type Side } from "../model/scalable";
+import { type CapacityHolder, capacityHolders, SIDES } from "../model/scalable";
+import type { Side } from "../model/spec";
 import { alarmRow, type Condition } from "./row";
 import { perMinute, perSecond, type Signal, signal } from "./signal";
 

@@ -1,6 +1,6 @@
 import type { Metric } from "../model/metrics/catalogue";
 import type { Operation } from "../model/metrics/dynamodb";
-import type { Side } from "../model/scalable";
+import type { Side } from "../model/spec";
 
 export type Route = "page" | "ticket";
 

@@ -1,7 +1,8 @@
 import type { TableContext } from "../model/context";
 import { metric, SIDE_WORD } from "../model/metrics/catalogue";
 import type { Operation } from "../model/metrics/dynamodb";
-import { SIDES, type Side } from "../model/scalable";
+import { SIDES } from "../model/scalable";
+import type { Side } from "../model/spec";
 import { alarmRow } from "./row";
 import { filled, type Signal } from "./signal";
 

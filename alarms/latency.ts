@@ -1,7 +1,7 @@
 import type { TableContext } from "../model/context";
 import { type Metric, metric, type Statistic } from "../model/metrics/catalogue";
 import { OPERATIONS, type Operation } from "../model/metrics/dynamodb";
-import type { Side } from "../model/scalable";
+import type { Side } from "../model/spec";
 import { alarmRow, type Layer, layerAt, type Subject } from "./row";
 import { whenBusy } from "./signal";
 

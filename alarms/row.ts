@@ -1,6 +1,6 @@
 import type { Operation } from "../model/metrics/dynamodb";
 import { alarmName, type KeeperIdentity } from "../model/names";
-import type { Side } from "../model/scalable";
+import type { Side } from "../model/spec";
 import type { MetricAlarmDefinition, Route } from "./definition";
 import { RUNBOOKS_PAGE, runbookAnchor } from "./links";
 import { metricQueries, type Signal } from "./signal";

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { KeeperAlarmArgs, TableAlarmArgs } from "../config/alarm-args";
-import type { KeyType } from "../config/keys";
 import type { PatternArgs } from "../config/patterns";
+import type { KeyType, StreamView } from "../model/spec";
 import type { Tags } from "./inputs";
 import type { Transform } from "./transform";
 
@@ -72,8 +72,6 @@ export interface SubscriberArgs {
   /** @example [{ eventName: ["REMOVE"] }] */
   filters?: Record<string, unknown>[];
 }
-
-export type StreamView = "keys-only" | "new-image" | "old-image" | "new-and-old-images";
 
 /** What a table is like, whoever owns it. */
 export interface ShapeArgs extends PatternArgs {

@@ -1,5 +1,6 @@
 export type { KeeperAlarmArgs, TableAlarmArgs } from "../config/alarm-args";
 export type { ClientConfig } from "../model/client-config";
+export type { StreamView } from "../model/spec";
 export type * from "./args";
 export { Keeper } from "./keeper";
 export * from "./migration";

@@ -1,15 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
 import type * as z from "zod";
-import { type Flowing, isMap } from "../config/fields";
+import { isMap } from "../config/fields";
 import { ConfigError, type Path, type Problem, parse } from "../config/problems";
+import type { InputText } from "../model/spec";
 import { refusal } from "./refusal";
 
 export type Tags = Record<string, pulumi.Input<string>>;
 
 /** Gives a validated value back the Pulumi type that the model cannot name. */
-export function input(value: Flowing): pulumi.Input<string>;
-export function input(value: Flowing | undefined): pulumi.Input<string> | undefined;
-export function input(value: Flowing | undefined): pulumi.Input<string> | undefined {
+export function input(value: InputText): pulumi.Input<string>;
+export function input(value: InputText | undefined): pulumi.Input<string> | undefined;
+export function input(value: InputText | undefined): pulumi.Input<string> | undefined {
   return value as pulumi.Input<string> | undefined;
 }
 

@@ -1,13 +1,14 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { canaryAlarms, keeperAlarms } from "../alarms";
-import { type KeeperSpec, keeperSchema } from "../config/keeper";
+import { keeperSchema } from "../config/keeper";
 import { type Path, problemIf } from "../config/problems";
 import { keyNames, Roster } from "../config/stack";
-import { type TableSpec, tableSchema, type WatchSpec, watchSchema } from "../config/table";
+import { tableSchema, watchSchema } from "../config/table";
 import type { KeeperContext, TableContext } from "../model/context";
 import { CONTROL_KEYS } from "../model/control";
 import { controlTableName, defaultTableName, KEEPER_TAG, keeperId } from "../model/names";
+import type { KeeperSpec, TableSpec, WatchSpec } from "../model/spec";
 import { Account } from "./account";
 import { type Alarm, createAlarms, HOME_REGION } from "./alarm-resources";
 import type { KeeperArgs, TableArgs, WatchArgs } from "./args";

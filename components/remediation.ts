@@ -1,7 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { KeeperSpec } from "../config/keeper";
 import { alarmPrefix, KEEPER_TAG, keeperId, resourceName } from "../model/names";
+import type { KeeperSpec } from "../model/spec";
 import type { Tags } from "./inputs";
 import { KeeperFunction } from "./lambda";
 import { allow, policyDocument, type Statement } from "./policy";

@@ -1,9 +1,9 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import type { Route } from "../alarms/definition";
-import type { KeeperSpec } from "../config/keeper";
 import { isTopic, kindOf } from "../config/notify";
 import { alarmPrefix, digest, resourceName } from "../model/names";
+import type { KeeperSpec } from "../model/spec";
 import { input } from "./inputs";
 import { policyDocument } from "./policy";
 import type { KeeperScope } from "./scope";

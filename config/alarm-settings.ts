@@ -1,9 +1,9 @@
 import type * as z from "zod";
 import { OPERATIONS } from "../model/metrics/dynamodb";
+import type { TableShape } from "../model/spec";
 import { alarmSetting, switches, switchShorthand } from "./alarm-setting";
 import { amount, isMap, named, section, suggest, whole } from "./fields";
 import { type Intact, type Path, type Problem, problemIf } from "./problems";
-import type { TableShape } from "./table";
 
 export type { KeeperAlarmArgs, TableAlarmArgs } from "./alarm-args";
 

@@ -1,23 +1,10 @@
 import type * as z from "zod";
 import { isTimezone, type Schedule, timingProblem } from "../model/schedule";
+import type { Capacity, Scaling } from "../model/spec";
 import { isMap, named, section, text, whole } from "./fields";
 import { type Intact, type Problem, problemIf, withRules } from "./problems";
 
 export const MAX_UNITS = 100_000_000;
-
-/** Auto scaling of one side, reads or writes, of a table or an index. */
-export interface Scaling {
-  min: number;
-  max: number;
-  /** Percent of provisioned capacity that auto scaling aims to use. */
-  target: number;
-  schedules: Record<string, Schedule>;
-}
-
-export interface Capacity {
-  read: Scaling;
-  write: Scaling;
-}
 
 const units = whole(1, MAX_UNITS);
 

@@ -1,13 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
 
-/** A Pulumi output: a value that is known only during the deploy. */
-export interface Deferred {
-  readonly apply: unknown;
-}
-
-/** Text that only flows into a resource, and so may be deferred. */
-export type Flowing = string | Deferred;
+import type { Deferred, InputText } from "../model/spec";
 
 export function isDeferred(value: unknown): value is Deferred {
   if (typeof value !== "object" || value === null) return false;
@@ -101,7 +95,7 @@ export function text(what: string, pattern: RegExp = /./): z.ZodType<string> {
 }
 
 /** Like `text`, but a deferred value passes unchecked. */
-export function flowing(what: string, pattern: RegExp = /./): z.ZodType<Flowing> {
+export function inputText(what: string, pattern: RegExp = /./): z.ZodType<InputText> {
   return field(what, (value) => isDeferred(value) || (typeof value === "string" && pattern.test(value)), trimmed);
 }
 

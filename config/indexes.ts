@@ -1,9 +1,8 @@
 import * as z from "zod";
+import type { Projection } from "../model/spec";
 import { capacity, maxThroughput, warmThroughput } from "./capacity";
 import { choice, field, list, named, section } from "./fields";
 import { attributeName, key } from "./keys";
-
-export type Projection = "all" | "keys" | string[];
 
 const projectionWord = choice(["all", "keys"], { KEYS_ONLY: "keys" });
 
@@ -27,9 +26,6 @@ const globalIndex = section({
 });
 
 const localIndex = section({ sortKey: key, projection: projection.default("all") });
-
-export type GlobalIndexSpec = z.output<typeof globalIndex>;
-export type LocalIndexSpec = z.output<typeof localIndex>;
 
 export const awsNames = { pattern: /^[\w.-]{3,255}$/, says: "3 to 255 letters, digits, dots, dashes or underscores" };
 

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { KeeperSpec } from "../model/spec";
 import { keeperAlarmSettings } from "./alarm-settings";
 import { field, flag, section, whole } from "./fields";
 import { notify } from "./notify";
@@ -18,6 +19,4 @@ export const keeperFields = {
   tags: tags.default({}),
 };
 
-export const keeperSchema = section(keeperFields);
-
-export type KeeperSpec = z.output<typeof keeperSchema>;
+export const keeperSchema: z.ZodType<KeeperSpec> = section(keeperFields);

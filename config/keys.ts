@@ -1,12 +1,6 @@
 import type * as z from "zod";
+import type { KeySpec } from "../model/spec";
 import { choice, field, section, shorthandFor } from "./fields";
-
-export type KeyType = "string" | "number" | "binary";
-
-export interface KeySpec {
-  name: string;
-  type: KeyType;
-}
 
 export const attributeName: z.ZodType<string> = field(
   "an attribute name of 1 to 255 bytes with no space at either end, in quotes if it looks like a number",

@@ -1,4 +1,5 @@
-import { type Flowing, flowing, isDeferred, list, named, section, shorthandFor } from "./fields";
+import type { InputText } from "../model/spec";
+import { inputText, isDeferred, list, named, section, shorthandFor } from "./fields";
 import { problemIf, withRules } from "./problems";
 
 const EMAIL = /^[^\s@,;:<>]+@[^\s@,;<>]+\.[^\s@,;<>]+$/;
@@ -18,12 +19,12 @@ export function kindOf(destination: string): DestinationKind | undefined {
 }
 
 /** A bare output counts as a topic's ARN, since its kind decides which resources exist. */
-export function isTopic(destination: Flowing): boolean {
+export function isTopic(destination: InputText): boolean {
   return isDeferred(destination) || kindOf(destination) === "topic";
 }
 
 const destinations = list(
-  flowing(
+  inputText(
     "one e-mail address, https URL or standard SNS topic's ARN; several go in a list",
     new RegExp([EMAIL, HTTPS, TOPIC].map(({ source }) => source).join("|")),
   ),
@@ -38,7 +39,7 @@ const destinations = list(
 const urls = named(
   "endpoint",
   { pattern: /^[\w.-]{1,64}$/, says: "1 to 64 letters, digits, dots, dashes or underscores", max: 20 },
-  flowing("an https URL", HTTPS),
+  inputText("an https URL", HTTPS),
 ).default({});
 
 export const notify = withRules(
@@ -48,7 +49,7 @@ export const notify = withRules(
       ticket: destinations,
       pageUrls: urls,
       ticketUrls: urls,
-      kmsKeyArn: flowing(
+      kmsKeyArn: inputText(
         "a customer key's ARN. Alarms cannot publish to a topic that uses the AWS-managed key, alias/aws/sns",
         /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/.+/,
       ).optional(),

@@ -1,7 +1,7 @@
 import { DEFAULT_FEED_LIMITS, type FeedLimits, MAX_FEED_LIMITS, MAX_SHARDS, type SweeperPace } from "../model/patterns";
+import type { TableShape } from "../model/spec";
 import { choice, feature, section, shorthandFor, whole } from "./fields";
 import { type Intact, type Problem, problemIf } from "./problems";
-import type { TableShape } from "./table";
 
 /** The table settings that switch on a data pattern. Each needs string partition and sort keys. */
 export interface PatternArgs {

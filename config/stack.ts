@@ -1,9 +1,10 @@
 import type * as z from "zod";
 import { defaultTableName, type KeeperIdentity } from "../model/names";
+import type { TableSpec, WatchSpec } from "../model/spec";
 import { isMap, named, section } from "./fields";
 import { keeperFields } from "./keeper";
 import { type Intact, type Path, type Problem, problemIf, withRules } from "./problems";
-import { type TableSpec, tableSchema, type WatchSpec, watchSchema } from "./table";
+import { tableSchema, watchSchema } from "./table";
 import { MAX_TAGS } from "./tags";
 
 /** Each table's fallback page names one shared alarm, and AWS lets 150 composites name the same one. */

@@ -1,9 +1,9 @@
-import { choice, feature, field, flag, flowing, isMap, list, named, section, shorthandFor, whole } from "./fields";
+import { choice, feature, field, flag, inputText, isMap, list, named, section, shorthandFor, whole } from "./fields";
 
 const subscriber = section(
   {
-    functionArn: flowing("a Lambda function's ARN", /^arn:[\w-]+:lambda:[\w-]+:\d{12}:function:.+/),
-    roleName: flowing("the name of the function's role", /^[\w+=,.@-]{1,64}$/).optional(),
+    functionArn: inputText("a Lambda function's ARN", /^arn:[\w-]+:lambda:[\w-]+:\d{12}:function:.+/),
+    roleName: inputText("the name of the function's role", /^[\w+=,.@-]{1,64}$/).optional(),
     startAt: choice(["oldest", "latest"], { TRIM_HORIZON: "oldest" }).default("oldest"),
     batchSize: whole(1, 10_000).default(100),
     batchWindowSeconds: whole(0, 300).default(0),
@@ -30,7 +30,7 @@ export const stream = feature(
 
 export const kinesis = section(
   {
-    streamArn: flowing("a Kinesis data stream's ARN", /^arn:[\w-]+:kinesis:[\w-]+:\d{12}:stream\/.+/),
+    streamArn: inputText("a Kinesis data stream's ARN", /^arn:[\w-]+:kinesis:[\w-]+:\d{12}:stream\/.+/),
     timePrecision: choice(["millisecond", "microsecond"]).default("millisecond"),
   },
   shorthandFor("streamArn"),

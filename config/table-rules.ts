@@ -1,9 +1,8 @@
+import type { KeySpec, TableShape, TableSpec } from "../model/spec";
 import { alarmSettingProblems } from "./alarm-settings";
 import { isDeferred, isMap } from "./fields";
-import type { KeySpec } from "./keys";
 import { patternProblems } from "./patterns";
 import { type Intact, type Path, type Problem, problemIf } from "./problems";
-import type { TableShape, TableSpec } from "./table";
 
 type Table = TableShape & Partial<Omit<TableSpec, keyof TableShape>>;
 type PlacedKey = { path: Path; key: KeySpec };

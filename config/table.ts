@@ -1,14 +1,14 @@
 import type * as z from "zod";
+import type { InputText, TableShape, TableSpec, WatchSpec } from "../model/spec";
 import { tableAlarmSettings } from "./alarm-settings";
 import { capacity, maxThroughput, warmThroughput } from "./capacity";
 import {
   asFlag,
   choice,
-  type Flowing,
   feature,
   field,
   flag,
-  flowing,
+  inputText,
   isDeferred,
   isMap,
   list,
@@ -25,7 +25,7 @@ import { kinesis, stream } from "./streams";
 import { tableProblems } from "./table-rules";
 import { tags } from "./tags";
 
-export const kmsKeyArn = flowing(
+export const kmsKeyArn = inputText(
   "a KMS key's ARN (not an alias, which would show as a change on every deploy)",
   /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/.+/,
 );
@@ -36,7 +36,7 @@ export const region = field<string>(
   (value) => (typeof value === "string" ? value.trim().toLowerCase() : value),
 );
 
-const tableName = flowing(`a table name of ${awsNames.says}`, awsNames.pattern);
+const tableName = inputText(`a table name of ${awsNames.says}`, awsNames.pattern);
 
 /** An attribute's name, or false: TTL is to be turned off. */
 const ttl = field<string | false>(
@@ -104,15 +104,15 @@ const ownedTable = section({
   pointInTimeRecovery: flag().default(true),
   recoveryDays: whole(1, 35).optional(),
   deletionProtection: flag().default(true),
-  resourcePolicy: field<Flowing | Record<string, unknown>>(
+  resourcePolicy: field<InputText | Record<string, unknown>>(
     "an IAM policy with a Statement, as a map or as JSON",
     isPolicy,
     fromJson,
   ).optional(),
   importFrom: section({
-    bucket: flowing("an S3 bucket's name", /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/),
-    bucketOwner: flowing("an account id of 12 digits, in quotes", /^\d{12}$/).optional(),
-    prefix: flowing("the start of the objects' keys").optional(),
+    bucket: inputText("an S3 bucket's name", /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/),
+    bucketOwner: inputText("an account id of 12 digits, in quotes", /^\d{12}$/).optional(),
+    prefix: inputText("the start of the objects' keys").optional(),
     format: choice(["dynamodb-json", "ion", "csv"]).default("dynamodb-json"),
     compression: choice(["gzip", "zstd", "none"]),
     csvDelimiter: field<string>("one of , ; : | or a tab or a space", (value) =>
@@ -136,11 +136,6 @@ const ownedTable = section({
 });
 
 const watchedTable = section({ tableName, ...shapeFields, remediation: flag().default(false) });
-
-/** What owned and watched tables have in common. */
-export type TableShape = z.output<z.ZodObject<typeof shapeFields>> & { remediation: boolean };
-export type TableSpec = z.output<typeof ownedTable>;
-export type WatchSpec = z.output<typeof watchedTable>;
 
 export const tableSchema: z.ZodType<TableSpec> = withRules(ownedTable, tableProblems);
 export const watchSchema: z.ZodType<WatchSpec> = withRules(watchedTable, tableProblems);

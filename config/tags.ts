@@ -1,7 +1,8 @@
 import type * as z from "zod";
-import { type Flowing, field, isDeferred, named } from "./fields";
+import type { InputText } from "../model/spec";
+import { field, isDeferred, named } from "./fields";
 
-const tagValue = field<Flowing>(
+const tagValue = field<InputText>(
   "text of up to 256 letters, digits, spaces or _ . : / = + - @",
   (value) => isDeferred(value) || (typeof value === "string" && /^[\p{L}\p{N}\p{Zs}_.:/=+@-]{0,256}$/u.test(value)),
   (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
@@ -10,7 +11,7 @@ const tagValue = field<Flowing>(
 /** AWS allows 50 tags, and one is ours. */
 export const MAX_TAGS = 49;
 
-export const tags: z.ZodType<Record<string, Flowing>> = named(
+export const tags: z.ZodType<Record<string, InputText>> = named(
   "tag",
   {
     pattern: /^(?!aws:|tablekeeper:)[\p{L}\p{N}\p{Zs}_.:/=+@-]{1,128}$/iu,

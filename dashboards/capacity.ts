@@ -4,7 +4,8 @@ import { shortened } from "../alarms/row";
 import { perMinute, perSecond, signal } from "../alarms/signal";
 import type { TableContext } from "../model/context";
 import { holderDimensions, type Metric, metric, SIDE_WORD } from "../model/metrics/catalogue";
-import { type CapacityHolder, capacityHolders, SIDES, type Side } from "../model/scalable";
+import { type CapacityHolder, capacityHolders, SIDES } from "../model/scalable";
+import type { Side } from "../model/spec";
 import type { Mark, Widget } from "./body";
 import { COLORS, code, graph, line, matching, section, thresholds } from "./widgets";
 

@@ -3,7 +3,8 @@ import { MIGRATION_ROWS, migrationAlarms, mismatches, unrepaired } from "../alar
 import { perMinute, perSecond, type Signal, signal } from "../alarms/signal";
 import { metric } from "../model/metrics/catalogue";
 import { type MigrationContext, migrationName } from "../model/migration/context";
-import { SIDES, type Side } from "../model/scalable";
+import { SIDES } from "../model/scalable";
+import type { Side } from "../model/spec";
 import { type Account, COLUMNS, type DashboardBody, layOut, type Widget } from "./body";
 import { runbookSection } from "./runbooks";
 import { alarmList, COLORS, graph, type Line, line, matching, section, thresholds } from "./widgets";

@@ -1,6 +1,4 @@
-import type { Projection } from "../config/indexes";
-import type { KeySpec, KeyType } from "../config/keys";
-import type { TableShape } from "../config/table";
+import type { KeySpec, KeyType, Projection, TableShape } from "./spec";
 
 export const TYPE_CODES = { string: "S", number: "N", binary: "B" } as const satisfies Record<KeyType, string>;
 

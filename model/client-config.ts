@@ -1,6 +1,5 @@
-import type { KeyType } from "../config/keys";
-import type { TableShape } from "../config/table";
 import type { PatternClientConfig } from "./patterns";
+import type { KeyType, TableShape } from "./spec";
 
 /** What a table exports to its applications: plain JSON, to spread into a client's options. */
 export interface ClientConfig extends PatternClientConfig {

@@ -1,6 +1,5 @@
-import type { KeeperSpec } from "../config/keeper";
-import type { TableShape } from "../config/table";
 import type { KeeperIdentity } from "./names";
+import type { KeeperSpec, TableShape } from "./spec";
 
 /** A Keeper as deployed: plain JSON, with every name resolved. */
 export interface KeeperContext {

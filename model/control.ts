@@ -1,4 +1,4 @@
-import type { TableShape } from "../config/table";
+import type { TableShape } from "./spec";
 
 /** The control table's keys are both strings. Its TTL attribute holds epoch seconds. */
 export const CONTROL_KEYS = { partition: "pk", sort: "sk", ttl: "expiresAt" } as const;

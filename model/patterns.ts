@@ -1,4 +1,4 @@
-import type { TableShape } from "../config/table";
+import type { TableShape } from "./spec";
 
 /** The limits of every feed on a table. */
 export interface FeedLimits {

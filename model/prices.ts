@@ -1,4 +1,4 @@
-import type { Side } from "./scalable";
+import type { Side } from "./spec";
 
 export type TableClass = "standard" | "infrequent-access";
 

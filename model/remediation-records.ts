@@ -1,4 +1,4 @@
-import type { Side } from "./scalable";
+import type { Side } from "./spec";
 
 /** Holds the pause switch, and a record for each table that has something open. A quiet tick reads only this. */
 export const STATE_PARTITION = "remediation";

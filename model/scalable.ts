@@ -1,7 +1,5 @@
-import type { Capacity, Scaling } from "../config/capacity";
-import type { TableShape } from "../config/table";
+import type { Capacity, Scaling, Side, TableShape } from "./spec";
 
-export type Side = "read" | "write";
 export const SIDES: readonly Side[] = ["read", "write"];
 
 /** Something with capacity of its own: a table, or one of its global indexes. */

@@ -1,6 +1,7 @@
 import type { ScheduledAction } from "@aws-sdk/client-application-auto-scaling";
 import type { ScalingArgs, ScheduleArgs } from "../../components/args";
-import { type Side, scalableDimension, scalingResourceId } from "../../model/scalable";
+import { scalableDimension, scalingResourceId } from "../../model/scalable";
+import type { Side } from "../../model/spec";
 import type { Observation } from "./observe";
 
 /** One side's live auto scaling, in the config's words. */

@@ -1,6 +1,7 @@
 import type * as dynamodb from "@aws-sdk/client-dynamodb";
-import type { CapacityArgs, KeyArgs, StreamView, TableArgs, UnitsArgs, WatchArgs } from "../../components/args";
+import type { CapacityArgs, KeyArgs, TableArgs, UnitsArgs, WatchArgs } from "../../components/args";
 import { keyOf, projectionOf } from "../../model/aws-terms";
+import type { StreamView } from "../../model/spec";
 import type { Observation } from "./observe";
 import { type ScalingConfig, scalingConfig } from "./scaling-config";
 

@@ -1,7 +1,8 @@
 import { readUnits, writeUnits } from "../../model/item-size";
 import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, type TableClass } from "../../model/prices";
-import { SIDES, type Side } from "../../model/scalable";
+import { SIDES } from "../../model/scalable";
 import { MAX_SEGMENTS, segmentsFor } from "../../model/segments";
+import type { Side, Units } from "../../model/spec";
 import { DEFAULT_QUOTAS } from "../../plan/quotas";
 import { figure } from "../columns";
 
@@ -38,8 +39,6 @@ export interface Workload {
   collectionItems?: number;
   tableClass: TableClass;
 }
-
-export type Units = Record<Side, number>;
 
 export interface HolderSize {
   name: string;

@@ -1,7 +1,7 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
-import type { KeyType } from "../../config/keys";
 import type { ClientConfig } from "../../model/client-config";
 import { isPatternKey } from "../../model/patterns";
+import type { KeyType } from "../../model/spec";
 import { decodeItem, type RawItem } from "../core/decode";
 import { checkPlain, encodeItem, encodeValue } from "../core/encode";
 import { InvalidInputError } from "../core/errors";

@@ -1,5 +1,5 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
-import type { KeyType } from "../../config/keys";
+import type { KeyType } from "../../model/spec";
 import type { RawItem } from "./decode";
 import { encodeValue } from "./encode";
 import { InvalidInputError } from "./errors";

@@ -1,6 +1,6 @@
 import { type AttributeValue, GetItemCommand, PutItemCommand, UpdateItemCommand } from "@aws-sdk/client-dynamodb";
-import type { KeyType } from "../../config/keys";
 import type { MigrationTables } from "../../model/migration/tables";
+import type { KeyType } from "../../model/spec";
 import { REVISION_ATTRIBUTE } from "../collection/layout";
 import type { RawItem } from "../core/decode";
 import { encodeItem } from "../core/encode";

@@ -1,5 +1,5 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
-import type { KeyType } from "../../config/keys";
+import type { KeyType } from "../../model/spec";
 import type { KeyValue } from "../core/keys";
 import { canonicalNumber, decodeNumber } from "../core/numbers";
 

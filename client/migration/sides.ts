@@ -1,4 +1,4 @@
-import type { KeyType } from "../../config/keys";
+import type { KeyType } from "../../model/spec";
 import { Layout } from "../collection/layout";
 import type { KeyValue } from "../core/keys";
 import type { DynamoClient } from "../core/query-page";

@@ -1,4 +1,4 @@
-import type { KeyType } from "../../config/keys";
+import type { KeyType } from "../../model/spec";
 import { InvalidInputError } from "../core/errors";
 import type { MetricsDestination } from "../core/metrics";
 import type { DynamoClient } from "../core/query-page";

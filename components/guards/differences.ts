@@ -1,8 +1,6 @@
-import type { GlobalIndexSpec, Projection } from "../../config/indexes";
-import type { KeySpec } from "../../config/keys";
-import type { TableShape, TableSpec } from "../../config/table";
 import { streamViewCode, tableClassCode } from "../../model/aws-terms";
 import { capacityHolders, SIDES, scalableTargets } from "../../model/scalable";
+import type { GlobalIndexSpec, KeySpec, Projection, TableShape, TableSpec } from "../../model/spec";
 import type { LiveHolder, LiveTable } from "./live-table";
 
 /** A setting on which config and live table disagree, with both values in words. */

@@ -1,10 +1,9 @@
-import type { KeySpec } from "../../config/keys";
 import { type Problem, problemIf } from "../../config/problems";
-import type { TableSpec } from "../../config/table";
 import type { TableContext } from "../../model/context";
 import { KEEPER_TAG } from "../../model/names";
 import { capacityHolders, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
 import { boundsAt } from "../../model/schedule";
+import type { KeySpec, TableSpec } from "../../model/spec";
 import { fixedDifferences, holderPath, liveHolder, settingDifferences } from "./differences";
 import type { LiveTable } from "./live-table";
 

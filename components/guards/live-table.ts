@@ -1,8 +1,4 @@
-import type { Projection } from "../../config/indexes";
-import type { KeySpec } from "../../config/keys";
-import type { Side } from "../../model/scalable";
-
-export type Units = Record<Side, number>;
+import type { KeySpec, Projection, Units } from "../../model/spec";
 
 /** Capacities of a live table or index. A side that AWS reports nothing for is 0, and a removed maximum is -1. */
 export interface LiveHolder {

@@ -1,8 +1,6 @@
-import type { Capacity } from "../../config/capacity";
-import type { Projection } from "../../config/indexes";
-import type { TableSpec } from "../../config/table";
-import type { CapacityHolder, Side } from "../../model/scalable";
-import type { LiveHolder, LiveTable, Units } from "./live-table";
+import type { CapacityHolder } from "../../model/scalable";
+import type { Capacity, Projection, Side, TableSpec, Units } from "../../model/spec";
+import type { LiveHolder, LiveTable } from "./live-table";
 
 /** AWS's word for "no maximum". */
 const UNLIMITED = -1;

@@ -1,8 +1,8 @@
 import { type Problem, problemIf } from "../../config/problems";
-import type { TableShape } from "../../config/table";
 import { streamViewCode } from "../../model/aws-terms";
 import { scalableTargets } from "../../model/scalable";
 import { boundsAt } from "../../model/schedule";
+import type { TableShape } from "../../model/spec";
 import { holderPath, indexDifferences, liveHolder, shapeDifferences } from "./differences";
 import type { Deploy } from "./guards";
 import type { LiveTable } from "./live-table";

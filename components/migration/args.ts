@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as z from "zod";
 import { alarmSetting, switches, switchShorthand } from "../../config/alarm-setting";
-import { field, flowing, section, shorthandFor, text, whole } from "../../config/fields";
+import { field, inputText, section, shorthandFor, text, whole } from "../../config/fields";
 import { paceFields } from "../../config/migration";
 import { type Problem, problemIf, withRules } from "../../config/problems";
 import { KeptTable } from "../table/kept-table";
@@ -53,9 +53,9 @@ const fields = section({
   module: text("the path of the module that exports id, split and join"),
   exports: section(
     {
-      bucket: flowing("a bucket's name", /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/),
+      bucket: inputText("a bucket's name", /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/),
       prefix: text("a key prefix without *, ? or $", /^[^*?$]+$/).optional(),
-      kmsKeyArn: flowing("a KMS key's ARN", /^arn:/).optional(),
+      kmsKeyArn: inputText("a KMS key's ARN", /^arn:/).optional(),
     },
     shorthandFor("bucket"),
   ).optional(),

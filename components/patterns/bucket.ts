@@ -1,6 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { TableShape, TableSpec } from "../../config/table";
+import type { TableShape, TableSpec } from "../../model/spec";
 import { input } from "../inputs";
 import { policyDocument } from "../policy";
 import type { TableSetting } from "../table/setting";

@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { TableSpec } from "../../config/table";
 import { constantCase } from "../../model/aws-terms";
 import { resourceName } from "../../model/names";
+import type { TableSpec } from "../../model/spec";
 import { input } from "../inputs";
 import { allow, allowTableKeys, policyDocument } from "../policy";
 import type { TableSetting } from "./setting";

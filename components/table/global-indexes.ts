@@ -1,8 +1,7 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import type { KeySpec } from "../../config/keys";
-import type { TableSpec } from "../../config/table";
 import { projectionCode, TYPE_CODES } from "../../model/aws-terms";
+import type { KeySpec, TableSpec } from "../../model/spec";
 import { maxThroughputSetting, startingCapacity, warmThroughputSetting } from "../guards/settings";
 import type { Cleared } from "./preflight";
 import type { TableSetting } from "./setting";

@@ -1,7 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { TableSpec, WatchSpec } from "../../config/table";
 import { scalableTargets } from "../../model/scalable";
+import type { TableSpec, WatchSpec } from "../../model/spec";
 import { createAttachments } from "./attachments";
 import { createGlobalIndexes } from "./global-indexes";
 import { type Host, KeptTable } from "./kept-table";

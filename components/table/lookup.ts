@@ -1,9 +1,9 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import type { KeySpec } from "../../config/keys";
 import { keyOf, projectionOf } from "../../model/aws-terms";
 import type { TableContext } from "../../model/context";
 import { CONFIG_PARTITION, CONTROL_KEYS } from "../../model/control";
+import type { KeySpec } from "../../model/spec";
 import type { LiveHolder, LiveTable } from "../guards/live-table";
 import { inPulumiSpelling } from "./lookup-spelling";
 

@@ -1,11 +1,12 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { tableAlarms } from "../../alarms";
-import { shapeOf, type TableShape } from "../../config/table";
+import { shapeOf } from "../../config/table";
 import { tableDashboard } from "../../dashboards";
 import type { TableContext } from "../../model/context";
 import { CONFIG_PARTITION, CONTROL_KEYS } from "../../model/control";
 import { tableDashboardName } from "../../model/names";
+import type { TableShape } from "../../model/spec";
 import { type Alarm, createAlarms, HOME_REGION } from "../alarm-resources";
 import { input } from "../inputs";
 import type { TableSetting } from "./setting";

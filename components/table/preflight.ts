@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Path, type Problem, problemIf, showPath } from "../../config/problems";
-import type { TableSpec, WatchSpec } from "../../config/table";
 import { keeperId } from "../../model/names";
+import type { TableSpec, WatchSpec } from "../../model/spec";
 import { deployStops, handOverStops } from "../guards/guards";
 import type { LiveTable } from "../guards/live-table";
 import { deployWarnings, watchWarnings } from "../guards/warnings";

@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { TableSpec } from "../../config/table";
 import { type ScalableTarget, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
 import { boundsAt, scheduleExpression } from "../../model/schedule";
+import type { TableSpec } from "../../model/spec";
 import type { TableSetting } from "./setting";
 
 const SCALE_OUT_COOLDOWN_SECONDS = 60;

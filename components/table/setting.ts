@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Path } from "../../config/problems";
-import type { TableShape } from "../../config/table";
+import type { TableShape } from "../../model/spec";
 import type { Tags } from "../inputs";
 import type { KeeperScope } from "../scope";
 import type { Lookup } from "./lookup";

@@ -1,7 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { TableSpec } from "../../config/table";
 import { constantCase, projectionCode, streamViewCode, TYPE_CODES, tableClassCode } from "../../model/aws-terms";
+import type { TableSpec } from "../../model/spec";
 import { replicaKeyStops } from "../guards/guards";
 import { localProjection, maxThroughputSetting, ttlSetting, warmThroughputSetting } from "../guards/settings";
 import { input } from "../inputs";

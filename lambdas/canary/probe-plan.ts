@@ -1,6 +1,5 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
-import type { KeyType } from "../../config/keys";
-import type { TableShape } from "../../config/table";
+import type { KeyType, TableShape } from "../../model/spec";
 
 export interface ProbePlan {
   /** Each is one Query for at most one item. */

@@ -1,4 +1,4 @@
-import type { Side } from "../scalable";
+import type { Side } from "../spec";
 import { CANARY_METRICS } from "./canary";
 import { COLLECTION_METRICS } from "./collection";
 import { DYNAMODB_METRICS, type Operation } from "./dynamodb";

@@ -1,6 +1,7 @@
 import type { TableContext } from "../../model/context";
-import { type Side, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
+import { scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
 import type { Bounds } from "../../model/schedule";
+import type { Side } from "../../model/spec";
 import type { PlannedResource } from "../planned-resource";
 
 /** A table's context, and every resource under its component. */

@@ -1,5 +1,5 @@
 import type { AlarmDefinition, MetricQuery } from "../../alarms/definition";
-import type { Side } from "../../model/scalable";
+import type { Side } from "../../model/spec";
 import type { Evaluation, MissingData } from "../../rehearsal/cloudwatch/alarm-state";
 import type { PlannedResource } from "../planned-resource";
 import { planned } from "./resources";

@@ -1,6 +1,7 @@
 import type { TableContext } from "../../model/context";
-import { capacityHolders, SIDES, type Side, scalableDimension, scalingResourceId } from "../../model/scalable";
+import { capacityHolders, SIDES, scalableDimension, scalingResourceId } from "../../model/scalable";
 import type { Bounds, Schedule } from "../../model/schedule";
+import type { Side } from "../../model/spec";
 import type { TrackingPolicy } from "../../rehearsal/dynamodb/target-tracking";
 import { NEW_TABLE_WARM_UNITS } from "../../rehearsal/dynamodb/throughput";
 import type { PlannedResource } from "../planned-resource";

@@ -5,7 +5,8 @@ import type {
   RegisterScalableTargetRequest,
   ScalingActivity,
 } from "@aws-sdk/client-application-auto-scaling";
-import { type Side, scalableDimension, scalingResourceId } from "../../model/scalable";
+import { scalableDimension, scalingResourceId } from "../../model/scalable";
+import type { Side } from "../../model/spec";
 import type { ScaledTarget } from "../dynamodb/scaled-target";
 import { awsError } from "./service";
 

@@ -1,4 +1,4 @@
-import type { Side } from "../../model/scalable";
+import type { Side } from "../../model/spec";
 import type { MetricId } from "../cloudwatch/metric-store";
 import type { Assumptions, Traffic } from "../dynamodb/traffic";
 

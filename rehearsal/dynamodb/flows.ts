@@ -1,4 +1,4 @@
-import type { Side } from "../../model/scalable";
+import type { Side } from "../../model/spec";
 import type { Traffic } from "./traffic";
 
 /** Requests of one kind, and the capacity that each needs. No two flows draw on the same capacity. */

@@ -1,5 +1,5 @@
-import type { Side } from "../../model/scalable";
 import { boundsAt, nextRunMs, type Schedule } from "../../model/schedule";
+import type { Side } from "../../model/spec";
 import type { PlannedScaling } from "../../plan/stack/planned-capacity";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { MINUTE_MS } from "../cloudwatch/metric-store";

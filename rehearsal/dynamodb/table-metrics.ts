@@ -1,4 +1,5 @@
-import { SIDES, type Side } from "../../model/scalable";
+import { SIDES } from "../../model/scalable";
+import type { Side } from "../../model/spec";
 import { type MetricStore, type MetricWriter, MINUTE_MS } from "../cloudwatch/metric-store";
 import {
   OnDemandThroughput,

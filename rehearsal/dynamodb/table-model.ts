@@ -1,5 +1,5 @@
 import { capacityCostPerHour, onDemandCost, type TableClass } from "../../model/prices";
-import type { Side } from "../../model/scalable";
+import type { Side } from "../../model/spec";
 import { type Flow, flowsOf } from "./flows";
 import { throttledTries } from "./retries";
 import type { TableMetrics } from "./table-metrics";

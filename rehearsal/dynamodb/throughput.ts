@@ -1,4 +1,4 @@
-import type { Side } from "../../model/scalable";
+import type { Side } from "../../model/spec";
 import type { Assumptions } from "./traffic";
 
 /** The middle of the name of a throttle-reason metric. */

@@ -1,4 +1,4 @@
-import type { Side } from "../../model/scalable";
+import type { Side } from "../../model/spec";
 import type { Minute } from "../observe/traffic";
 
 /** The SDK for JavaScript tries a throttled request four times, and each try is a throttle event. */

@@ -1,4 +1,4 @@
-import type { Side } from "../../../model/scalable";
+import type { Side } from "../../../model/spec";
 import { capacityWords } from "../../dynamodb/scaled-table";
 import type { Expectations, Step } from "../drill";
 import { type BuiltIn, Inapplicable, ONSET, type Room, type Script, type Stage } from "./stage";

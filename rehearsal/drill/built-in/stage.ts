@@ -1,7 +1,7 @@
 import { KEEPER_RUNBOOKS, TABLE_RUNBOOKS } from "../../../alarms";
 import type { MetricQuery } from "../../../alarms/definition";
-import type { Side } from "../../../model/scalable";
 import { boundsAt } from "../../../model/schedule";
+import type { Side } from "../../../model/spec";
 import type { PlannedTable } from "../../../plan/stack/planned-table";
 import type { Evaluation } from "../../cloudwatch/alarm-state";
 import { TABLE_QUOTA_UNITS } from "../../dynamodb/throughput";

@@ -202,7 +202,7 @@ test("a source that fails, even before it is read, leaves the old value and no u
   expect([(await values.get("id")).value, bucket.objects.size, bucket.uploads.size]).toEqual(["old", 0, 0]);
 });
 
-test("a stream that keeps flowing for over a day is never swept from under its writer", async () => {
+test("a stream that keeps inputText for over a day is never swept from under its writer", async () => {
   const { values, options, clock } = await start({ inS3: true });
   async function* slow() {
     for (let piece = 0; piece < 32; piece++) {

@@ -1,0 +1,127 @@
+import type { FeedLimits, SweeperPace } from "./patterns";
+import type { TableClass } from "./prices";
+import type { Schedule } from "./schedule";
+
+// A spec is config that has been read: every shorthand spelled out, and every default filled in.
+
+/** A Pulumi output: a value that is known only during the deploy. */
+export interface Deferred {
+  readonly apply: unknown;
+}
+
+/** Text that is only passed on to a resource, and so may be an output. */
+export type InputText = string | Deferred;
+
+export type Side = "read" | "write";
+/** Capacity units a second. */
+export type Units = Record<Side, number>;
+/** The type of a key attribute. */
+export type KeyType = "string" | "number" | "binary";
+export type Projection = "all" | "keys" | string[];
+/** What a stream's records hold. */
+export type StreamView = "keys-only" | "new-image" | "old-image" | "new-and-old-images";
+/** One level of the `alarms` settings, as the user gave it. The alarm rows hold the defaults. */
+export type AlarmSettings = Readonly<Record<string, unknown>>;
+
+export interface KeySpec {
+  name: string;
+  type: KeyType;
+}
+
+/** Auto scaling of one side, reads or writes, of a table or an index. */
+export interface Scaling {
+  min: number;
+  max: number;
+  /** Percent of provisioned capacity that auto scaling aims to use. */
+  target: number;
+  schedules: Record<string, Schedule>;
+}
+
+export type Capacity = Record<Side, Scaling>;
+
+export interface GlobalIndexSpec {
+  partitionKey: KeySpec[];
+  sortKey: KeySpec[];
+  projection: Projection;
+  capacity?: Capacity;
+  maxThroughput?: Partial<Units>;
+  warmThroughput?: Units;
+}
+
+export interface SubscriberSpec {
+  functionArn: InputText;
+  roleName?: InputText;
+  startAt: "oldest" | "latest";
+  batchSize: number;
+  batchWindowSeconds: number;
+  reportsItemFailures: boolean;
+  filters: Record<string, unknown>[];
+}
+
+/** What owned and watched tables share: all that alarms, dashboards, remediation and the client need to know. */
+export interface TableShape {
+  partitionKey: KeySpec;
+  sortKey?: KeySpec;
+  /** False: TTL is to be turned off. */
+  ttl?: string | false;
+  capacity?: Capacity;
+  maxThroughput?: Partial<Units>;
+  indexes: Record<string, GlobalIndexSpec>;
+  localIndexes: Record<string, { sortKey: KeySpec; projection: Projection }>;
+  stream?: { view: StreamView; subscribers: Record<string, SubscriberSpec> };
+  kinesis?: { streamArn: InputText; timePrecision: "millisecond" | "microsecond" };
+  kmsKeyArn?: InputText;
+  tableClass: TableClass;
+  contributorInsights?: { mode: "throttled-keys" | "all-keys" };
+  replicas: { region: string; kmsKeyArn?: InputText }[];
+  collection?: { segments: number; maxSegments?: number; canaryKey?: string };
+  entities?: Record<string, never>;
+  largeValues?: { storage: "s3" | "chunks" };
+  sharding?: { shards: number };
+  feeds?: FeedLimits;
+  sweeper?: Partial<SweeperPace>;
+  alarms: AlarmSettings;
+  remediation: boolean;
+}
+
+/** A table that the stack owns. */
+export interface TableSpec extends TableShape {
+  tableName?: InputText;
+  warmThroughput?: Units;
+  awsManagedKey: boolean;
+  pointInTimeRecovery: boolean;
+  recoveryDays?: number;
+  deletionProtection: boolean;
+  resourcePolicy?: InputText | Record<string, unknown>;
+  importFrom?: {
+    bucket: InputText;
+    bucketOwner?: InputText;
+    prefix?: InputText;
+    format: "dynamodb-json" | "ion" | "csv";
+    compression: "gzip" | "zstd" | "none";
+    csvDelimiter?: string;
+    csvHeaders?: string[];
+  };
+  /** `scaling` is the auto scaling that the live table already has. */
+  adopt?: { scaling: { index?: string; side: Side; policyName?: string }[] };
+  tags: Record<string, InputText>;
+}
+
+/** A table that something else owns. */
+export interface WatchSpec extends TableShape {
+  tableName: InputText;
+}
+
+export interface KeeperSpec {
+  notify: {
+    page: InputText[];
+    ticket: InputText[];
+    pageUrls: Record<string, InputText>;
+    ticketUrls: Record<string, InputText>;
+    kmsKeyArn?: InputText;
+  };
+  remediation: { dryRun: boolean; leaseMinutes: number };
+  alarms: AlarmSettings;
+  logRetentionDays: number;
+  tags: Record<string, InputText>;
+}
