@@ -32,7 +32,7 @@ export class Canary extends pulumi.ComponentResource {
       {
         nameParts: [NAME],
         description: "Checks segmented reads of DynamoDB item collections",
-        code: NAME,
+        handler: NAME,
         settings: { keeper: identity, controlTable: controlTable.name, canaryTable: this.table.name },
         statements: [
           allow(["dynamodb:Query", "dynamodb:BatchWriteItem", "dynamodb:PutItem"], [this.table.arn]),

@@ -1,19 +1,24 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { builtFile } from "../model/built-files";
-import { SETTINGS_VARIABLE } from "../model/lambda-settings";
+import { type FunctionSettings, SETTINGS_VARIABLE } from "../model/lambda-settings";
 import { resourceName } from "../model/names";
 import { allow, policyDocument, type Statement, trustPolicy } from "./policy";
 import type { KeeperScope } from "./scope";
 
-export interface KeeperFunctionArgs {
+/** A value that may be an output, or hold outputs at any depth. */
+type DeepInput<T> = pulumi.Input<T> | (T extends object ? { [Key in keyof T]: DeepInput<T[Key]> } : never);
+
+export interface KeeperFunctionArgs<Name extends keyof FunctionSettings> {
   /** Sets the function apart within its Keeper: its name in AWS is `resourceName(identity, nameParts)`. */
   nameParts: string[];
   description: string;
-  /** The name of a folder under lambdas/, or code of its own whose index.js exports `handler`. */
-  code: string | pulumi.asset.Archive;
+  /** The folder under lambdas/ that holds the handler. */
+  handler: Name;
+  /** What to put beside the handler's bundle, by file name. */
+  files?: pulumi.asset.AssetMap;
   /** Reaches the function as JSON in one environment variable. */
-  settings: pulumi.Input<object>;
+  settings: DeepInput<FunctionSettings[Name]>;
   /** All that the function may do, apart from writing its log. */
   statements: Statement[];
   timeoutSeconds: number;
@@ -24,24 +29,20 @@ export interface KeeperFunctionArgs {
   deadLetterQueue?: aws.sqs.Queue;
 }
 
-/** The built code of one of the package's functions. */
-export function bundlePath(name: string): string {
-  return builtFile("bundles", name, "index.js");
-}
-
 /** A Lambda function with its own role and log group. */
-export class KeeperFunction {
+export class KeeperFunction<Name extends keyof FunctionSettings> {
   readonly function: aws.lambda.Function;
   readonly role: aws.iam.Role;
   private readonly logicalName: string;
 
   constructor(
     private readonly scope: KeeperScope,
-    private readonly args: KeeperFunctionArgs,
+    private readonly args: KeeperFunctionArgs<Name>,
     private readonly parent: pulumi.Resource,
   ) {
     const { identity, account, tags } = scope;
-    const { code, deadLetterQueue } = args;
+    const { deadLetterQueue } = args;
+    const bundle = new pulumi.asset.FileAsset(builtFile("bundles", args.handler, "index.js"));
     const name = resourceName(identity, args.nameParts);
     const logGroupName = `/aws/lambda/${name}`;
     this.logicalName = [identity.name, ...args.nameParts].join("/");
@@ -71,10 +72,7 @@ export class KeeperFunction {
         runtime: "nodejs24.x",
         architectures: ["arm64"],
         handler: "index.handler",
-        code:
-          typeof code === "string"
-            ? new pulumi.asset.AssetArchive({ "index.js": new pulumi.asset.FileAsset(bundlePath(code)) })
-            : code,
+        code: new pulumi.asset.AssetArchive({ "index.js": bundle, ...args.files }),
         timeout: args.timeoutSeconds,
         memorySize: args.memoryMb,
         environment: { variables: { [SETTINGS_VARIABLE]: pulumi.jsonStringify(args.settings) } },

@@ -76,7 +76,7 @@ export class Remediation extends pulumi.ComponentResource {
       {
         nameParts: [NAME],
         description: "Diagnoses DynamoDB alarms, raises capacity under a lease, and sends the pages",
-        code: NAME,
+        handler: NAME,
         settings: {
           keeper: identity,
           controlTable: scope.controlTable.name,

@@ -1,12 +1,11 @@
-import { SETTINGS_VARIABLE } from "../model/lambda-settings";
+import { type FunctionSettings, SETTINGS_VARIABLE } from "../model/lambda-settings";
 
 /** A function's settings, as the deploy wrote them into its environment. */
-export function readSettings<Settings>(environment: NodeJS.ProcessEnv = process.env): Settings {
+export function readSettings<Name extends keyof FunctionSettings>(name: Name): FunctionSettings[Name] {
   try {
-    return JSON.parse(environment[SETTINGS_VARIABLE] ?? "");
+    return JSON.parse(process.env[SETTINGS_VARIABLE] ?? "");
   } catch (cause) {
-    throw new Error(`${SETTINGS_VARIABLE} is missing or is not JSON. Run pulumi up --refresh to restore it.`, {
-      cause,
-    });
+    const place = `The ${name} function's ${SETTINGS_VARIABLE}`;
+    throw new Error(`${place} is missing or is not JSON. Run pulumi up --refresh to restore it.`, { cause });
   }
 }

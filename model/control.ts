@@ -1,13 +1,34 @@
+import type { TableContext } from "./context";
+import type { TypedItem } from "./item-size";
 import type { TableShape } from "./spec";
 
 /** The control table's keys are both strings. Its TTL attribute holds epoch seconds. */
 export const CONTROL_KEYS = { partition: "pk", sort: "sk", ttl: "expiresAt" } as const;
 
-/**
- * Each deploy writes one record for each table in this partition. The sort key is the table's key in the
- * config, and the string attribute `context` is its TableContext as JSON.
- */
+/** Each deploy writes one record for each table in this partition, under the table's key in the config. */
 export const CONFIG_PARTITION = "config";
+
+export function configRecordKey(key: string): TypedItem {
+  return { [CONTROL_KEYS.partition]: { S: CONFIG_PARTITION }, [CONTROL_KEYS.sort]: { S: key } };
+}
+
+/** The attributes are in name order, as the provider reads them back. */
+export function encodeConfigRecord(context: TableContext): TypedItem {
+  return { context: { S: JSON.stringify(context) }, ...configRecordKey(context.key) };
+}
+
+/** Undefined for an item of another partition. Throws if the record is damaged. */
+export function decodeConfigRecord(item: TypedItem): TableContext | undefined {
+  if (item[CONTROL_KEYS.partition]?.S !== CONFIG_PARTITION) return undefined;
+  try {
+    const context: TableContext = JSON.parse(item.context?.S ?? "");
+    if (context.tableName && context.spec) return context;
+    throw new Error("It has no tableName or no spec.");
+  } catch (cause) {
+    const place = `The config record "${item[CONTROL_KEYS.sort]?.S}" in the control table`;
+    throw new Error(`${place} is damaged. Run pulumi up --refresh to restore it.`, { cause });
+  }
+}
 
 /** The partition that holds all that a table's applications may read, and the only one that their grant covers. */
 export function applicationPartition(tableName: string): string {

@@ -1,4 +1,6 @@
+import type { MigrationSettings } from "./migration/tables";
 import type { KeeperIdentity } from "./names";
+import type { SweeperSettings } from "./patterns";
 
 /** The one environment variable of each function. It holds that function's settings as JSON. */
 export const SETTINGS_VARIABLE = "TABLEKEEPER_SETTINGS";
@@ -17,4 +19,12 @@ export interface CanarySettings {
   controlTable: string;
   /** On-demand, with the string keys `pk` and `sk`. */
   canaryTable: string;
+}
+
+/** By the folder under lambdas/ that holds the handler. The deploy writes these, and the handler reads them. */
+export interface FunctionSettings {
+  remediation: RemediationSettings;
+  canary: CanarySettings;
+  sweeper: SweeperSettings;
+  migration: MigrationSettings;
 }

@@ -1,5 +1,5 @@
 import type { TableContext } from "../model/context";
-import { CONFIG_PARTITION } from "../model/control";
+import { CONFIG_PARTITION, decodeConfigRecord } from "../model/control";
 import type { DynamoSender } from "./aws-client";
 import { readPartition } from "./control-partition";
 
@@ -14,12 +14,9 @@ export async function readTableContexts(dynamodb: DynamoSender, controlTable: st
   const found: TableContexts = { tables: [], unreadable: [] };
   for (const item of await readPartition(dynamodb, controlTable, CONFIG_PARTITION)) {
     try {
-      const table: TableContext = JSON.parse(item.context?.S ?? "");
-      if (!table.tableName || !table.spec) throw new Error("It has no tableName or no spec.");
-      found.tables.push(table);
-    } catch (cause) {
-      const message = `The config record "${item.sk?.S}" in ${controlTable} is damaged. Run pulumi up --refresh to restore it.`;
-      found.unreadable.push(new Error(message, { cause }));
+      found.tables.push(decodeConfigRecord(item) as TableContext);
+    } catch (error) {
+      found.unreadable.push(error as Error);
     }
   }
   return found;

@@ -1,10 +1,8 @@
 import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { FORMAT_FILE } from "../../model/migration/tables";
-import { bundlePath } from "../lambda";
 
-/** The package's worker, with the user's module and its imports as one file beside it. */
-export function workerCode(name: string, module: string): pulumi.asset.Archive {
+/** The user's module and its imports, as one file. */
+export function bundleModule(name: string, module: string): pulumi.asset.Asset {
   // Only a program that has a Migration pays for loading the bundler.
   const { buildSync } = require("esbuild") as typeof import("esbuild");
   try {
@@ -20,10 +18,7 @@ export function workerCode(name: string, module: string): pulumi.asset.Archive {
       minify: true,
       keepNames: true,
     });
-    return new pulumi.asset.AssetArchive({
-      "index.js": new pulumi.asset.FileAsset(bundlePath("migration")),
-      [FORMAT_FILE]: new pulumi.asset.StringAsset(outputFiles[0]?.text ?? ""),
-    });
+    return new pulumi.asset.StringAsset(outputFiles[0]?.text ?? "");
   } catch (error) {
     const fix = "Give a JavaScript or TypeScript file, by its path from the Pulumi project.";
     throw new pulumi.RunError(`${name}.module: ${module} cannot be bundled. ${fix}\n${(error as Error).message}`);

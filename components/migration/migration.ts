@@ -9,7 +9,7 @@ import {
   migrationName,
   migrationNameParts,
 } from "../../model/migration/context";
-import type { MigrationTables } from "../../model/migration/tables";
+import { FORMAT_FILE, type MigrationTables } from "../../model/migration/tables";
 import { type Alarm, createAlarms } from "../alarm-resources";
 import { checkName, input } from "../inputs";
 import { KeeperFunction } from "../lambda";
@@ -20,7 +20,7 @@ import { contextsOf } from "../table/monitoring";
 import type { TableSetting } from "../table/setting";
 import { parseWithHooks } from "../transform";
 import { type MigrationArgs, type MigrationSpec, migrationSchema, workerCount } from "./args";
-import { workerCode } from "./code";
+import { bundleModule } from "./code";
 import { Rights } from "./rights";
 import { stateMachine } from "./state-machine";
 
@@ -52,7 +52,7 @@ export class Migration extends pulumi.ComponentResource {
   constructor(name: string, args: MigrationArgs, options: pulumi.ComponentResourceOptions = {}) {
     checkName(name, keyNames, "Migration");
     const [spec, hooked] = parseWithHooks(migrationSchema, args, options, [name]);
-    const code = workerCode(name, spec.module);
+    const files = { [FORMAT_FILE]: bundleModule(name, spec.module) };
     // Under the new table it has that table's provider, and so its account and region.
     super("tablekeeper:index:Migration", name, {}, { parent: spec.to, ...hooked });
 
@@ -84,7 +84,8 @@ export class Migration extends pulumi.ComponentResource {
       {
         nameParts: migrationNameParts(key, "worker"),
         description: "Backfills, validates and sweeps a migration",
-        code,
+        handler: "migration",
+        files,
         settings,
         statements: this.rights.worker(),
         timeoutSeconds: 900,
@@ -97,7 +98,8 @@ export class Migration extends pulumi.ComponentResource {
       {
         nameParts: migrationNameParts(key, "repair"),
         description: "Completes writes that reached only the old table",
-        code,
+        handler: "migration",
+        files,
         settings,
         statements: this.rights.repair(),
         timeoutSeconds: 60,

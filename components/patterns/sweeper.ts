@@ -23,12 +23,12 @@ export function createSweeper(
     {
       nameParts: sweeperNameParts(key),
       description: `Removes dead chunks, objects and feed versions of the table ${key}`.slice(0, 256),
-      code: "sweeper",
+      handler: "sweeper",
       settings: {
         ...pace,
         table: tableName,
         partitionKey: spec.partitionKey.name,
-        sortKey: spec.sortKey?.name,
+        sortKey: spec.sortKey?.name as string,
         ttl: spec.ttl || undefined,
         bucket: bucket?.bucket,
         controlTable: scope.controlTable.name,

@@ -6,9 +6,6 @@ import { maxThroughputSetting, startingCapacity, warmThroughputSetting } from ".
 import type { Cleared } from "./preflight";
 import type { TableSetting } from "./setting";
 
-/** What auto scaling owns. An import spells it as a list where the provider runs without Pulumi's full bridge. */
-const SCALED = ["provisionedThroughput", "provisionedThroughputs"];
-
 function keySchemas(keys: KeySpec[], keyType: string): aws.types.input.dynamodb.GlobalSecondaryIndexKeySchema[] {
   return keys.map(({ name, type }) => ({ attributeName: name, attributeType: TYPE_CODES[type], keyType }));
 }
@@ -46,7 +43,7 @@ export function createGlobalIndexes(
         // A table that turns on-demand takes its indexes along, so dropping their capacity must send nothing.
         // Setting a maximum sends the whole index, which must then be without one.
         // An imported index has no timeouts, and the provider fails an update of nothing else.
-        ignoreChanges: [...(index.maxThroughput ? [] : SCALED), "timeouts"],
+        ignoreChanges: [...(index.maxThroughput ? [] : ["provisionedThroughput"]), "timeouts"],
         deleteBeforeReplace: true,
         deletedWith: table.resource,
         import: spec.adopt && `${tableName},${indexName}`,

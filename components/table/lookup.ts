@@ -2,10 +2,9 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { keyOf, projectionOf } from "../../model/aws-terms";
 import type { TableContext } from "../../model/context";
-import { CONFIG_PARTITION, CONTROL_KEYS } from "../../model/control";
+import { configRecordKey, decodeConfigRecord } from "../../model/control";
 import type { KeySpec } from "../../model/spec";
 import type { LiveHolder, LiveTable } from "../guards/live-table";
-import { inPulumiSpelling } from "./lookup-spelling";
 
 type Found = aws.dynamodb.GetTableResult;
 
@@ -72,7 +71,7 @@ export class Lookup {
   async table(name: string, keptRegions?: string[]): Promise<LiveTable | undefined> {
     if (!(await this.exists(name))) return undefined;
     const options = { parent: this.parent };
-    const live = liveTableOf(inPulumiSpelling(await aws.dynamodb.getTable({ name }, options)));
+    const live = liveTableOf(await aws.dynamodb.getTable({ name }, options));
     for (const replica of live.replicas.filter(({ region }) => keptRegions?.includes(region) === false)) {
       const found = await aws.dynamodb.getTable({ name, region: replica.region }, options);
       replica.deletionProtection = found.deletionProtectionEnabled;
@@ -83,13 +82,12 @@ export class Lookup {
   /** The context that the last deploy recorded for a table's key. */
   async previous(key: string): Promise<TableContext | undefined> {
     if (!(await this.exists(this.controlTableName))) return undefined;
-    const itemKey = { [CONTROL_KEYS.partition]: { S: CONFIG_PARTITION }, [CONTROL_KEYS.sort]: { S: key } };
     try {
       const { item } = await aws.dynamodb.getTableItem(
-        { tableName: this.controlTableName, key: JSON.stringify(itemKey) },
+        { tableName: this.controlTableName, key: JSON.stringify(configRecordKey(key)) },
         { parent: this.parent },
       );
-      return JSON.parse(JSON.parse(item).context.S);
+      return decodeConfigRecord(JSON.parse(item));
     } catch (error) {
       // The provider has no way but an error to say that an item is absent.
       if (/empty result|couldn't find resource|no matching/i.test((error as Error).message)) return undefined;

@@ -4,7 +4,7 @@ import { tableAlarms } from "../../alarms";
 import { shapeOf } from "../../config/table";
 import { tableDashboard } from "../../dashboards";
 import type { TableContext } from "../../model/context";
-import { CONFIG_PARTITION, CONTROL_KEYS } from "../../model/control";
+import { CONTROL_KEYS, encodeConfigRecord } from "../../model/control";
 import { tableDashboardName } from "../../model/names";
 import type { TableShape } from "../../model/spec";
 import { type Alarm, createAlarms, HOME_REGION } from "../alarm-resources";
@@ -42,18 +42,12 @@ export function contextsOf({ scope, key, spec, tableName }: TableSetting, owned:
 
 /** Tells the Lambdas what the table's config is now, once everything that they will act on is in place. */
 export function recordContext(
-  { scope, key, name }: TableSetting,
+  { scope, name }: TableSetting,
   { resolved }: Contexts,
   options: pulumi.CustomResourceOptions,
 ): aws.dynamodb.TableItem {
   const { partition, sort } = CONTROL_KEYS;
-  const item = resolved.apply((context) =>
-    JSON.stringify({
-      context: { S: JSON.stringify(context) },
-      [partition]: { S: CONFIG_PARTITION },
-      [sort]: { S: key },
-    }),
-  );
+  const item = resolved.apply((context) => JSON.stringify(encodeConfigRecord(context)));
   return new aws.dynamodb.TableItem(
     name,
     { tableName: scope.controlTable.name, hashKey: partition, rangeKey: sort, item },

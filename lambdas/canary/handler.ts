@@ -1,5 +1,4 @@
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
-import type { CanarySettings } from "../../model/lambda-settings";
 import { readSettings } from "../settings";
 import { Canary, type CanaryReport } from "./canary";
 
@@ -7,7 +6,7 @@ let canary: Canary | undefined;
 
 export async function handler(): Promise<CanaryReport> {
   canary ??= new Canary({
-    settings: readSettings<CanarySettings>(),
+    settings: readSettings("canary"),
     client: new DynamoDBClient(),
     probeClient: new DynamoDBClient({ maxAttempts: 1 }),
   });

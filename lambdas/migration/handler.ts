@@ -4,7 +4,7 @@ import { S3Client } from "@aws-sdk/client-s3";
 import type { Context } from "aws-lambda";
 import { scheduledReplay } from "../../migration/replay";
 import { S3_CLIENT_CONFIG, WORKER_CLIENT_CONFIG, type WorkerOptions } from "../../migration/worker";
-import { FORMAT_FILE, type MigrationSettings } from "../../model/migration/tables";
+import { FORMAT_FILE } from "../../model/migration/tables";
 import { readSettings } from "../settings";
 import { runStep, type Step } from "./steps";
 
@@ -13,7 +13,7 @@ const s3 = new S3Client(S3_CLIENT_CONFIG);
 
 /** Serves two functions: the state machine's worker, and the one that replays the journal each minute. */
 export async function handler(event: Step | { step?: undefined }, context: Context): Promise<unknown> {
-  const { tables, ...pace } = readSettings<MigrationSettings>();
+  const { tables, ...pace } = readSettings("migration");
   const loaded = createRequire(__filename)(`./${FORMAT_FILE}`);
   const definition = { ...(loaded.default ?? loaded), ...tables };
   const options: WorkerOptions = { client, s3, definition, metrics: "log", ...pace };

@@ -5,7 +5,6 @@ import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { SNSClient } from "@aws-sdk/client-sns";
 import { flushMetrics, Metrics } from "../../client/core/metrics";
-import type { RemediationSettings } from "../../model/lambda-settings";
 import { REMEDIATION_METRICS } from "../../model/metrics/remediation";
 import type { HistoryEntry } from "../../model/remediation-records";
 import { reconcile } from "../../remediation/reconcile";
@@ -34,7 +33,7 @@ interface Trigger {
 
 export async function handler(event?: Trigger): Promise<{ history: HistoryEntry[]; failures: number }> {
   const { history, failures, metrics } = await reconcile({
-    settings: readSettings<RemediationSettings>(),
+    settings: readSettings("remediation"),
     clients,
     now: () => Date.now(),
     id: randomUUID(),

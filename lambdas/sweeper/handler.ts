@@ -3,7 +3,6 @@ import { Logger } from "@aws-lambda-powertools/logger";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import type { Context } from "aws-lambda";
 import type { SweepResult } from "../../client/versions/sweep";
-import type { SweeperSettings } from "../../model/patterns";
 import { readSettings } from "../settings";
 import { runSweeper } from "./run";
 
@@ -20,7 +19,7 @@ export async function handler(
   const signal = AbortSignal.timeout(Math.max(0, context.getRemainingTimeInMillis() - RESERVE_MS));
   const sleep = async (ms: number): Promise<void> =>
     ms > 0 ? setTimeout(ms, undefined, { signal }) : signal.throwIfAborted();
-  const result = await runSweeper(readSettings<SweeperSettings>(), { dynamodb, signal, sleep, nowMs: Date.now });
+  const result = await runSweeper(readSettings("sweeper"), { dynamodb, signal, sleep, nowMs: Date.now });
   if (!result) return undefined;
   const { failures, ...counts } = result;
   for (const { version, error } of failures) logger.error("Could not sweep a version", { version, error });
