@@ -1,5 +1,5 @@
 import { isFailedCondition } from "../client/core/errors";
-import { forEachAtOnce } from "../client/core/for-each";
+import { forEachAtOnce } from "../client/core/limiter";
 import type { Intent } from "../client/migration/journal";
 import { revisionOf } from "../client/migration/old-table";
 import { mayCopy } from "../model/migration/stages";

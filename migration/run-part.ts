@@ -1,8 +1,8 @@
-import { Sema } from "async-sema";
+import { Limiter } from "../client/core/limiter";
 import { revisionOf } from "../client/migration/old-table";
 import { type Checkpoint, type Counts, failingProfiles, type Part, partName, type Run } from "../model/migration/runs";
 import { backfill } from "./jobs/backfill";
-import { count, type JobContext, type PartJob, type Task } from "./jobs/job";
+import { count, type JobContext, type PartJob } from "./jobs/job";
 import { sweep } from "./jobs/sweep";
 import { validateNew, validateOld } from "./jobs/validate";
 import { itemsOf } from "./source";
@@ -26,29 +26,6 @@ function jobOf(context: JobContext, part: Part): PartJob {
   return "table" in part && part.table === "new" ? validateNew(context) : validateOld(context);
 }
 
-/** Runs tasks side by side, and holds the first failure until the others have ended. */
-class Pool {
-  private readonly slots: Sema;
-  readonly failures: unknown[] = [];
-
-  constructor(private readonly width: number) {
-    this.slots = new Sema(width);
-  }
-
-  async start(task: Task): Promise<void> {
-    await this.slots.acquire();
-    task()
-      .catch((error) => this.failures.push(error))
-      .finally(() => this.slots.release());
-  }
-
-  async drain(): Promise<void> {
-    await this.slots.drain();
-    for (let i = 0; i < this.width; i++) this.slots.release();
-    if (this.failures.length > 0) throw this.failures[0];
-  }
-}
-
 /**
  * Works through one part from its checkpoint, until it is done or is asked to stop. A checkpoint is saved only
  * while no task is under way, so its position and its counts always agree.
@@ -63,7 +40,7 @@ export async function runPart(worker: Worker, run: Run, part: Part, options: Par
 
   const context = { worker, run, checkpoint };
   const job = jobOf(context, part);
-  const pool = new Pool(job.tasksAtOnce);
+  const pool = new Limiter(job.tasksAtOnce);
   let reported: Counts = { ...checkpoint.counts };
   let dueAtMs = worker.nowMs() + CHECKPOINT_MS;
 
@@ -94,7 +71,7 @@ export async function runPart(worker: Worker, run: Run, part: Part, options: Par
           Object.assign(checkpoint, { position, partial: undefined });
           count(context, { scanned: 1 });
         }
-        if (pool.failures.length === 0 && worker.nowMs() < dueAtMs) continue;
+        if (!pool.hasFailed && worker.nowMs() < dueAtMs) continue;
         await save();
         if (options.shouldStop?.()) return checkpoint;
       } while (started < tasks.length);

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
-import type { RawItem } from "../client/core/decode";
 import { encodeItem } from "../client/core/encode";
-import { type DynamoClient, queryPage } from "../client/core/query-page";
+import { queryItems } from "../client/core/paging";
+import type { DynamoClient } from "../client/core/query-page";
 import type { Checkpoint, Job, Run, RunResult, SetAside } from "../model/migration/runs";
 import { workPartition } from "../model/migration/tables";
 
@@ -70,17 +70,12 @@ export class RunStore {
   }
 
   private async *list<T>(pk: string): AsyncIterable<T> {
-    let startKey: RawItem | undefined;
-    do {
-      const page = await queryPage(this.client, {
-        TableName: this.workTable,
-        KeyConditionExpression: "pk = :pk",
-        ExpressionAttributeValues: { ":pk": { S: pk } },
-        ConsistentRead: true,
-        ExclusiveStartKey: startKey,
-      });
-      for (const item of page.Items ?? []) yield JSON.parse(item.json?.S as string);
-      startKey = page.LastEvaluatedKey;
-    } while (startKey);
+    const found = queryItems(this.client, {
+      TableName: this.workTable,
+      KeyConditionExpression: "pk = :pk",
+      ExpressionAttributeValues: { ":pk": { S: pk } },
+      ConsistentRead: true,
+    });
+    for await (const item of found) yield JSON.parse(item.json?.S as string);
   }
 }

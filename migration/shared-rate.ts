@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
-import { Sema } from "async-sema";
 import { encodeItem } from "../client/core/encode";
 import { isFailedCondition } from "../client/core/errors";
 import type { DynamoClient } from "../client/core/query-page";
@@ -23,25 +22,27 @@ export interface RateOptions {
  * books the next slot, and waits until it begins; so a lone worker gets the whole rate, and many take turns.
  */
 export class SharedRate {
-  private readonly turn = new Sema(1);
+  private lastTurn: Promise<unknown> = Promise.resolve();
   private units = 0;
 
   constructor(private readonly options: RateOptions) {}
 
-  async take(units: number): Promise<void> {
+  /** Waits until `units` may be spent. Callers are served in the order in which they ask. */
+  take(units: number): Promise<void> {
+    const turn = this.lastTurn.then(() => this.takeNow(units));
+    this.lastTurn = turn.catch(() => {});
+    return turn;
+  }
+
+  private async takeNow(units: number): Promise<void> {
     const { unitsPerSecond, nowMs, sleepMs = sleep } = this.options;
-    await this.turn.acquire();
-    try {
-      if (this.units < units) {
-        const slotUnits = Math.max(units - this.units, Math.min(unitsPerSecond / SLOTS_PER_SECOND, MAX_SLOT_UNITS));
-        const waitMs = (await this.book(Math.ceil((1000 * slotUnits) / unitsPerSecond))) - nowMs();
-        if (waitMs > 0) await sleepMs(waitMs);
-        this.units += slotUnits;
-      }
-      this.units -= units;
-    } finally {
-      this.turn.release();
+    if (this.units < units) {
+      const slotUnits = Math.max(units - this.units, Math.min(unitsPerSecond / SLOTS_PER_SECOND, MAX_SLOT_UNITS));
+      const waitMs = (await this.book(Math.ceil((1000 * slotUnits) / unitsPerSecond))) - nowMs();
+      if (waitMs > 0) await sleepMs(waitMs);
+      this.units += slotUnits;
     }
+    this.units -= units;
   }
 
   /** Gives the start of the slot. Time that nobody booked is not saved up. */

@@ -3,6 +3,7 @@ import { DELETED_ATTRIBUTE, REVISION_ATTRIBUTE } from "../client/collection/layo
 import type { RawItem } from "../client/core/decode";
 import { Placeholders } from "../client/core/expression";
 import { keyOf } from "../client/core/keys";
+import { pagesOf } from "../client/core/paging";
 import { reviveBinary } from "../client/core/query-page";
 import type { Checkpoint, Part, RunRequest } from "../model/migration/runs";
 import { dataPath, readItems } from "./export/data-file";
@@ -61,10 +62,11 @@ export async function* itemsOf(
     ProjectionExpression: isOld ? undefined : placeholders.projection([...keyNames, ...marks]),
     ...placeholders.attributes(),
   };
-  let startKey = keyAt(position);
-  do {
-    const page = await worker.client.send(new ScanCommand({ ...scan, ExclusiveStartKey: startKey }));
+  const pages = pagesOf(
+    (key) => worker.client.send(new ScanCommand({ ...scan, ExclusiveStartKey: key })),
+    keyAt(position),
+  );
+  for await (const page of pages) {
     for (const item of page.Items ?? []) yield { item, position: wireJson(keyOf(item, keyNames)) };
-    startKey = page.LastEvaluatedKey;
-  } while (startKey);
+  }
 }

@@ -1,5 +1,5 @@
 import { REVISION_ATTRIBUTE } from "../../client/collection/layout";
-import { forEachAtOnce } from "../../client/core/for-each";
+import { forEachAtOnce } from "../../client/core/limiter";
 import { FormatError } from "../../client/migration/errors";
 import { findParts } from "../../migration/runs";
 import { itemsOf } from "../../migration/source";

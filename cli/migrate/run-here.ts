@@ -1,5 +1,5 @@
 import { DescribeTableCommand } from "@aws-sdk/client-dynamodb";
-import { forEachAtOnce } from "../../client/core/for-each";
+import { forEachAtOnce } from "../../client/core/limiter";
 import { verifyFile } from "../../migration/export/data-file";
 import { openFolder } from "../../migration/export/folder";
 import { runPart } from "../../migration/run-part";

@@ -1,4 +1,4 @@
-import { forEachAtOnce } from "../../client/core/for-each";
+import { forEachAtOnce } from "../../client/core/limiter";
 import { Worker } from "../../migration/worker";
 import { addCounts, type Counts, JOBS, type Job, type Run, type RunResult } from "../../model/migration/runs";
 import { mayCopy, type StageRecord, showDial } from "../../model/migration/stages";

@@ -3,6 +3,7 @@ import { batchGet } from "../core/batch";
 import { CursorError, readCursor, writeCursor } from "../core/cursor";
 import type { RawItem } from "../core/decode";
 import { type KeyValue, keyIdentity, keyOf } from "../core/keys";
+import { pagesOf, type RawPage } from "../core/paging";
 import { queryPage } from "../core/query-page";
 import { indexQuery, mayBeHidden, type QueryOptions } from "./index-query";
 import type { Layout } from "./layout";
@@ -67,22 +68,25 @@ export async function narrowRead<T extends object>(
   const scope = ["collection", table, keyIdentity({ partition }, ["partition"]), options.index, !options.descending];
   const cursorAt = (key: RawItem): string => writeCursor(scope, positionOf(key, partitionKey));
   const position = readCursor(scope, options.cursor);
-  let startKey = position === undefined ? undefined : { ...keyAt(position), [partitionKey]: partition };
+  const firstKey = position === undefined ? undefined : { ...keyAt(position), [partitionKey]: partition };
   const items: T[] = [];
 
-  // Pages double in size, so that a long run of hidden items takes few requests.
-  for (let pageItems = limit; ; pageItems *= 2) {
+  let pageItems = limit;
+  const read = async (startKey?: RawItem): Promise<RawPage & { startKey?: RawItem }> => {
     const Limit = pageItems > MAX_PAGE_ITEMS ? undefined : pageItems;
-    const page = await queryPage(client, { ...query, Limit, ExclusiveStartKey: startKey }, options.signal).catch(
-      (error) => {
-        // Only DynamoDB knows whether the cursor's place is within this `where`.
-        const isOutside =
-          position !== undefined && error?.name === "ValidationException" && /starting key/.test(error.message);
-        throw isOutside ? new CursorError() : error;
-      },
-    );
-    const found = page.Items ?? [];
-    const nextKey = page.LastEvaluatedKey;
+    // Pages double in size, so that a long run of hidden items takes few requests.
+    pageItems *= 2;
+    try {
+      return {
+        ...(await queryPage(client, { ...query, Limit, ExclusiveStartKey: startKey }, options.signal)),
+        startKey,
+      };
+    } catch (error) {
+      // Only DynamoDB knows whether the cursor's place is within this `where`.
+      throw firstKey && /^ValidationException.*starting key/.test(String(error)) ? new CursorError() : error;
+    }
+  };
+  for await (const { Items: found = [], LastEvaluatedKey: nextKey, startKey } of pagesOf(read, firstKey)) {
     for (const [i, item] of (await resolve(settings, layout, found, options)).entries()) {
       if (item) items.push(layout.fromItem(item));
       // Only a later page can hold more than is wanted, so `startKey` is there to name the index's key attributes.
@@ -90,8 +94,7 @@ export async function narrowRead<T extends object>(
         return { items, cursor: cursorAt(keyOf(found[i] as RawItem, Object.keys(startKey))) };
       }
     }
-    if (!nextKey) return { items };
-    if (items.length === limit) return { items, cursor: cursorAt(nextKey) };
-    startKey = nextKey;
+    if (nextKey && items.length === limit) return { items, cursor: cursorAt(nextKey) };
   }
+  return { items };
 }

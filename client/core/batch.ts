@@ -7,8 +7,8 @@ import {
 import { backOff } from "exponential-backoff";
 import { decodeItem, type RawItem } from "./decode";
 import { isThrottle, TablekeeperError } from "./errors";
-import { forEachAtOnce } from "./for-each";
 import { keyIdentity, keyOf } from "./keys";
+import { forEachAtOnce } from "./limiter";
 import type { DynamoClient } from "./query-page";
 
 export interface BatchTarget {

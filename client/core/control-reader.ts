@@ -1,6 +1,7 @@
 import { applicationPartition, CONTROL_KEYS } from "../../model/control";
-import { decodeItem, type RawItem } from "./decode";
-import { type DynamoClient, queryPage } from "./query-page";
+import { decodeItem } from "./decode";
+import { queryItems } from "./paging";
+import type { DynamoClient } from "./query-page";
 
 /** A table's application partition, as one strongly consistent read found it. */
 export interface ControlSnapshot {
@@ -111,12 +112,9 @@ export class ControlReader {
       ExpressionAttributeValues: { ":partition": { S: applicationPartition(table) } },
       ConsistentRead: true,
     };
-    let startKey: RawItem | undefined;
-    do {
-      const page = await queryPage(client, { ...query, ExclusiveStartKey: startKey }, signal);
-      for (const item of page.Items ?? []) records.set(item[CONTROL_KEYS.sort]?.S as string, decodeItem(item));
-      startKey = page.LastEvaluatedKey;
-    } while (startKey);
+    for await (const item of queryItems(client, query, signal)) {
+      records.set(item[CONTROL_KEYS.sort]?.S as string, decodeItem(item));
+    }
     this.isFailing = false;
     this.snapshot = { records, readAtMs };
     return this.snapshot;

@@ -62,10 +62,11 @@ export class FeedReader {
     const page = await table.page(feedItemsPartition(version), range, limit + (after ? 2 : 1));
     if (table.nowMs() - askedAtMs >= POINTER_TRUST_MS) return this.read(owner, request);
 
-    const found = page.items.filter((item) => table.sortKeyOf(item) !== after);
+    const found = page.Items.filter((item) => table.sortKeyOf(item) !== after);
     const items = found.slice(0, limit);
     const last = items.at(-1);
-    const hasMore = (found.length > limit || page.lastKey !== undefined) && rank + items.length < this.maxItems;
+    const hasMore =
+      (found.length > limit || page.LastEvaluatedKey !== undefined) && rank + items.length < this.maxItems;
     if (!hasMore || !last) return { items };
     return { items, cursor: writeCursor([owner], `${version}:${rank + items.length}:${table.sortKeyOf(last)}`) };
   }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { forEachAtOnce } from "../core/for-each";
+import { forEachAtOnce } from "../core/limiter";
 import type { PatternTable } from "../patterns/pattern-table";
 import type { Draft } from "../versions/draft";
 import { CHUNKS_AT_ONCE, chunkKey } from "../versions/pieces";

@@ -4,7 +4,7 @@ import { mayCopy } from "../../model/migration/stages";
 import { sortKeyOf } from "../collection/sort-key";
 import type { RawItem } from "../core/decode";
 import { isFailedCondition } from "../core/errors";
-import { forEachAtOnce } from "../core/for-each";
+import { forEachAtOnce } from "../core/limiter";
 import { differingAttributes } from "./compare";
 import { FormatError, MigrationError, StageError } from "./errors";
 import type { Intent } from "./journal";

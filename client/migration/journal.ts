@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { JOURNAL_SHARDS, journalPartition } from "../../model/migration/tables";
-import { decodeItem, type RawItem } from "../core/decode";
+import { decodeItem } from "../core/decode";
 import { encodeItem } from "../core/encode";
-import { type DynamoClient, queryPage } from "../core/query-page";
+import { queryItems } from "../core/paging";
+import type { DynamoClient } from "../core/query-page";
 import type { Profile } from "./profile";
 
 /** A sort key has at most 1 KB, and an item 400. */
@@ -72,17 +73,12 @@ export class Journal {
   }
 
   private async *query(condition: string, values: object): AsyncIterable<Intent> {
-    let startKey: RawItem | undefined;
-    do {
-      const page = await queryPage(this.client, {
-        TableName: this.workTable,
-        KeyConditionExpression: condition,
-        ExpressionAttributeValues: encodeItem(values),
-        ConsistentRead: true,
-        ExclusiveStartKey: startKey,
-      });
-      for (const item of page.Items ?? []) yield decodeItem<Intent>(item);
-      startKey = page.LastEvaluatedKey;
-    } while (startKey);
+    const query = {
+      TableName: this.workTable,
+      KeyConditionExpression: condition,
+      ExpressionAttributeValues: encodeItem(values),
+      ConsistentRead: true,
+    };
+    for await (const item of queryItems(this.client, query)) yield decodeItem<Intent>(item);
   }
 }

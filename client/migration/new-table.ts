@@ -4,7 +4,8 @@ import { idInSortKey } from "../collection/sort-key";
 import type { RawItem } from "../core/decode";
 import { isFailedCondition } from "../core/errors";
 import type { KeyValue } from "../core/keys";
-import { type DynamoClient, queryPage } from "../core/query-page";
+import { queryItems } from "../core/paging";
+import type { DynamoClient } from "../core/query-page";
 import { FormatError } from "./errors";
 import type { Items } from "./splitter";
 
@@ -63,18 +64,13 @@ export class NewTable<T extends object> {
       const { Item } = await this.client.send(new GetItemCommand({ ...request, Key: this.key(partition, sortKey) }));
       return Item ? items.set(sortKey, Item) : items;
     }
-    let startKey: RawItem | undefined;
-    do {
-      const page = await queryPage(this.client, {
-        ...request,
-        KeyConditionExpression: "#partition = :partition",
-        ExpressionAttributeNames: { "#partition": this.layout.options.partitionKey },
-        ExpressionAttributeValues: { ":partition": this.layout.partition(partition) },
-        ExclusiveStartKey: startKey,
-      });
-      for (const item of page.Items ?? []) if (this.isEntry(item)) items.set(this.sortKeyOf(item), item);
-      startKey = page.LastEvaluatedKey;
-    } while (startKey);
+    const found = queryItems(this.client, {
+      ...request,
+      KeyConditionExpression: "#partition = :partition",
+      ExpressionAttributeNames: { "#partition": this.layout.options.partitionKey },
+      ExpressionAttributeValues: { ":partition": this.layout.partition(partition) },
+    });
+    for await (const item of found) if (this.isEntry(item)) items.set(this.sortKeyOf(item), item);
     return items;
   }
 

@@ -1,5 +1,5 @@
 import type { RawItem } from "../core/decode";
-import { forEachAtOnce } from "../core/for-each";
+import { forEachAtOnce } from "../core/limiter";
 import { compareKeys } from "./key-format";
 import type { PatternTable, Range } from "./pattern-table";
 
@@ -49,7 +49,12 @@ export async function gather(table: PatternTable, partitions: readonly string[],
   let unread = sources;
   for (;;) {
     await forEachAtOnce(unread, QUERIES_AT_ONCE, async (source) => {
-      const { items, lastKey } = await table.page(source.partition, range, queryLimit, source.lastKey);
+      const { Items: items, LastEvaluatedKey: lastKey } = await table.page(
+        source.partition,
+        range,
+        queryLimit,
+        source.lastKey,
+      );
       source.lastKey = lastKey;
       for (const item of items) {
         const sortKey = table.sortKeyOf(item);

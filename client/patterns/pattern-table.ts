@@ -14,6 +14,7 @@ import { InvalidInputError, isFailedCondition } from "../core/errors";
 import { expirySeconds, isExpired } from "../core/expiry";
 import { keyOf } from "../core/keys";
 import { Metrics, type MetricsDestination } from "../core/metrics";
+import { pagesOf, type RawPage } from "../core/paging";
 import { type DynamoClient, queryPage } from "../core/query-page";
 import { type Clause, clause, expressions } from "./clause";
 import { checkKeySize, MAX_PARTITION_KEY_BYTES, SEPARATOR, segment } from "./key-format";
@@ -30,11 +31,6 @@ export interface Range {
   to?: string;
   descending?: boolean;
   consistent?: boolean;
-}
-
-export interface RawPage {
-  items: RawItem[];
-  lastKey?: RawItem;
 }
 
 /** What a write gave back, which may be empty, or undefined if its condition failed. */
@@ -150,7 +146,12 @@ export class PatternTable {
   }
 
   /** One Query. */
-  async page(partition: string, range: Range, limit?: number, startKey?: RawItem): Promise<RawPage> {
+  async page(
+    partition: string,
+    range: Range,
+    limit?: number,
+    startKey?: RawItem,
+  ): Promise<RawPage & { Items: RawItem[] }> {
     const { from, to, descending, consistent } = range;
     const [partitionKey, sortKey] = this.keyNames;
     const inPartition = clause`${partitionKey} = ${{ S: partition }}`;
@@ -168,16 +169,11 @@ export class PatternTable {
     });
     // Nothing lies beyond the far bound, and DynamoDB can refuse a Query that starts on it.
     const isAtEnd = LastEvaluatedKey?.[sortKey]?.S === (descending ? from : to);
-    return { items: Items, lastKey: isAtEnd ? undefined : LastEvaluatedKey };
+    return { Items, LastEvaluatedKey: isAtEnd ? undefined : LastEvaluatedKey };
   }
 
   async *pages(partition: string, range: Range, limit?: number): AsyncGenerator<RawItem[]> {
-    let startKey: RawItem | undefined;
-    do {
-      const page = await this.page(partition, range, limit, startKey);
-      yield page.items;
-      startKey = page.lastKey;
-    } while (startKey);
+    for await (const page of pagesOf((startKey) => this.page(partition, range, limit, startKey))) yield page.Items;
   }
 
   async all(partition: string, range: Range = {}): Promise<RawItem[]> {

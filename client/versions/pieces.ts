@@ -1,7 +1,7 @@
 import { partitionPrefix } from "../../model/patterns";
 import type { RawItem } from "../core/decode";
 import { TablekeeperError } from "../core/errors";
-import { forEachAtOnce } from "../core/for-each";
+import { forEachAtOnce } from "../core/limiter";
 import { SEPARATOR } from "../patterns/key-format";
 import type { PatternTable } from "../patterns/pattern-table";
 import { type BucketOptions, objectOf } from "./bucket";

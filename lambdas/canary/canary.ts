@@ -1,4 +1,4 @@
-import { forEachAtOnce } from "../../client/core/for-each";
+import { forEachAtOnce } from "../../client/core/limiter";
 import { flushMetrics, Metrics, type MetricsDestination } from "../../client/core/metrics";
 import type { DynamoClient } from "../../client/core/query-page";
 import type { TableContext } from "../../model/context";

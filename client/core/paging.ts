@@ -1,0 +1,33 @@
+import type { QueryCommandInput } from "@aws-sdk/client-dynamodb";
+import type { RawItem } from "./decode";
+import { type DynamoClient, queryPage } from "./query-page";
+
+/** What a Query or a Scan gives. Only the lack of `LastEvaluatedKey` means the end: a page may be empty. */
+export interface RawPage {
+  Items?: RawItem[];
+  LastEvaluatedKey?: RawItem;
+}
+
+/** Every page of a Query or a Scan, each read only when it is asked for. */
+export async function* pagesOf<Page extends RawPage>(
+  read: (startKey: RawItem | undefined) => Promise<Page>,
+  firstKey?: RawItem,
+): AsyncGenerator<Page, void> {
+  let startKey = firstKey;
+  do {
+    const page = await read(startKey);
+    yield page;
+    startKey = page.LastEvaluatedKey;
+  } while (startKey);
+}
+
+/** Every item of a Query. */
+export async function* queryItems(
+  client: DynamoClient,
+  input: QueryCommandInput,
+  signal?: AbortSignal,
+): AsyncGenerator<RawItem, void> {
+  for await (const page of pagesOf((ExclusiveStartKey) => queryPage(client, { ...input, ExclusiveStartKey }, signal))) {
+    yield* page.Items ?? [];
+  }
+}
