@@ -21,3 +21,28 @@ export interface PlannedResource {
     import?: string;
   };
 }
+
+/** The type tokens of the resources that are read back from a plan. */
+const TYPES = {
+  Bucket: "aws:s3/bucket:Bucket",
+  CompositeAlarm: "aws:cloudwatch/compositeAlarm:CompositeAlarm",
+  Dashboard: "aws:cloudwatch/dashboard:Dashboard",
+  EventRule: "aws:cloudwatch/eventRule:EventRule",
+  EventTarget: "aws:cloudwatch/eventTarget:EventTarget",
+  Function: "aws:lambda/function:Function",
+  FunctionEventInvokeConfig: "aws:lambda/functionEventInvokeConfig:FunctionEventInvokeConfig",
+  GlobalSecondaryIndex: "aws:dynamodb/globalSecondaryIndex:GlobalSecondaryIndex",
+  MetricAlarm: "aws:cloudwatch/metricAlarm:MetricAlarm",
+  ScalingPolicy: "aws:appautoscaling/policy:Policy",
+  ScalingTarget: "aws:appautoscaling/target:Target",
+  ScheduledAction: "aws:appautoscaling/scheduledAction:ScheduledAction",
+  Table: "aws:dynamodb/table:Table",
+  TableItem: "aws:dynamodb/tableItem:TableItem",
+};
+
+export type ResourceKind = keyof typeof TYPES;
+
+/** The outputs of each resource of one kind. `Outputs` names those that the caller reads. */
+export function outputsOf<Outputs>(resources: readonly PlannedResource[], kind: ResourceKind): Outputs[] {
+  return resources.filter(({ type }) => type === TYPES[kind]).map(({ outputs }) => outputs as Outputs);
+}

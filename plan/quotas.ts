@@ -1,33 +1,21 @@
-import { figure } from "../cli/columns";
-import { capacityHolders, SIDES } from "../model/scalable";
-import { isInsightsQuery, type PlannedAlarm } from "./cost/monitoring";
-import { inputsOf, type PlannedTable, plannedStack, provisionedBounds } from "./cost/planned-stack";
+import { SIDES } from "../model/scalable";
 import type { PlannedResource } from "./planned-resource";
+import { readStack, type StackTable } from "./stack";
+import { isInsightsQuery, metricAlarmQueries } from "./stack/planned-alarms";
+import { provisionedBounds } from "./stack/planned-capacity";
 
 /** AWS's defaults, for reads and for writes alike, in each region. */
 export const DEFAULT_QUOTAS = { tableUnits: 40_000, accountProvisionedUnits: 80_000, insightsAlarms: 200 };
 
 const ASK = "Ask for more in Service Quotas, unless you already have.";
 
-function tableWarnings(table: PlannedTable): string[] {
-  const { key, spec } = table.context;
+const figure = (count: number): string => count.toLocaleString("en-US");
+
+function tableWarnings({ context: { key }, capacities }: StackTable): string[] {
   const limits = [
-    ...provisionedBounds(table).map(({ index, side, max }) => ({ index, side, units: max, what: "may scale to" })),
-    ...capacityHolders(spec).flatMap(({ index, maxThroughput }) =>
-      SIDES.map((side) => ({ index, side, units: maxThroughput?.[side] ?? 0, what: "has an on-demand maximum of" })),
-    ),
-    ...["Table", "GlobalSecondaryIndex"]
-      .flatMap((className) =>
-        inputsOf<{ indexName?: string; warmThroughput?: Record<string, number> }>(table.resources, className),
-      )
-      .flatMap(({ indexName: index, warmThroughput }) =>
-        SIDES.map((side) => ({
-          index,
-          side,
-          units: warmThroughput?.[`${side}UnitsPerSecond`] ?? 0,
-          what: "is warmed to",
-        })),
-      ),
+    ...provisionedBounds(capacities).map((one) => ({ ...one, units: one.max, what: "may scale to" })),
+    ...capacities.map((one) => ({ ...one, units: one.onDemandMax ?? 0, what: "has an on-demand maximum of" })),
+    ...capacities.map((one) => ({ ...one, units: one.warmUnits, what: "is warmed to" })),
   ];
   return limits
     .filter(({ units }) => units > DEFAULT_QUOTAS.tableUnits)
@@ -38,9 +26,9 @@ function tableWarnings(table: PlannedTable): string[] {
     );
 }
 
-function regionWarnings(region: string, tables: PlannedTable[]): string[] {
+function regionWarnings(region: string, tables: StackTable[]): string[] {
   const { accountProvisionedUnits: quota, insightsAlarms } = DEFAULT_QUOTAS;
-  const bounds = tables.flatMap(provisionedBounds);
+  const bounds = provisionedBounds(tables.flatMap(({ capacities }) => capacities));
   const capacity = SIDES.flatMap((side) => {
     const total = (end: "min" | "max"): number =>
       bounds.filter((one) => one.side === side).reduce((units, one) => units + one[end], 0);
@@ -55,8 +43,8 @@ function regionWarnings(region: string, tables: PlannedTable[]): string[] {
     );
   });
   const queries = tables
-    .flatMap(({ resources }) => inputsOf<PlannedAlarm>(resources, "MetricAlarm"))
-    .filter(({ metricQueries }) => metricQueries?.some(isInsightsQuery)).length;
+    .flatMap(({ resources }) => metricAlarmQueries(resources))
+    .filter((ofAlarm) => ofAlarm.some(isInsightsQuery)).length;
   const tooMany =
     `${queries} Kinesis alarms in ${region} use Metrics Insights, and AWS allows ${insightsAlarms} in an account. ` +
     "Switch some off.";
@@ -65,7 +53,7 @@ function regionWarnings(region: string, tables: PlannedTable[]): string[] {
 
 /** What in a program passes AWS's default quotas. Other stacks in the account use the same quotas, unseen. */
 export function quotaWarnings(resources: PlannedResource[]): string[] {
-  const { tables } = plannedStack(resources);
+  const { tables } = readStack(resources);
   const regions = new Set(tables.map(({ context }) => context.region));
   return [
     ...tables.flatMap(tableWarnings),

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { columns, dollars, figure } from "../../cli/columns";
 import { PRICES } from "../../model/prices";
-import { inputsOf } from "../../plan/cost/planned-stack";
+import { outputsOf } from "../../plan/planned-resource";
 
 const ROOT = join(__dirname, "..", "..");
 const CDK_APP = join(__dirname, "cdk-app.cjs");
@@ -39,9 +39,9 @@ function linesOf(file) {
 
 function ours() {
   const { resources, cost } = JSON.parse(node(plan("--stack", "prod", "--json")));
-  const alarms = inputsOf(resources, "MetricAlarm");
+  const alarms = outputsOf(resources, "MetricAlarm");
   const throttling = alarms.find(({ name }) => name.endsWith("throttling-read"));
-  const bodies = inputsOf(resources, "Dashboard").map(({ dashboardBody }) => JSON.parse(dashboardBody));
+  const bodies = outputsOf(resources, "Dashboard").map(({ dashboardBody }) => JSON.parse(dashboardBody));
   return {
     lines: linesOf(join(ROOT, "Pulumi.prod.yaml")),
     alarms: alarms.length,

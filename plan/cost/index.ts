@@ -1,11 +1,11 @@
 import { CANARY_METRICS } from "../../model/metrics/canary";
 import { REMEDIATION_METRICS } from "../../model/metrics/remediation";
 import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../../model/prices";
-import { capacityHolders, SIDES } from "../../model/scalable";
-import type { PlannedResource } from "../planned-resource";
+import { outputsOf, type PlannedResource } from "../planned-resource";
+import { readStack, type StackTable } from "../stack";
+import { provisionedBounds } from "../stack/planned-capacity";
 import { canaryRun, IDLE_RUN, remediationRun, scheduledCost } from "./functions";
 import { customMetrics, type MonitoringCost, monitoringCost } from "./monitoring";
-import { inputsOf, type PlannedTable, plannedStack, provisionedBounds } from "./planned-stack";
 
 /** `max` is null where nothing limits it: an on-demand table or index without a maximum. */
 export interface CostRange {
@@ -54,37 +54,28 @@ function sumOfRanges(ranges: CostRange[], fixed = 0): CostRange {
   return { min: sum(ranges.map(({ min }) => min)) + fixed, max: Number.isFinite(max) ? max : null };
 }
 
-function capacityCost(table: PlannedTable): CostRange {
-  const { spec, owned } = table.context;
-  if (!owned) return { min: 0, max: 0 };
-  if (spec.capacity) {
-    return sumOfRanges(
-      provisionedBounds(table).map(({ side, min, max }) => {
-        const perUnit = capacityCostPerHour(side, HOURS_PER_MONTH, spec.tableClass);
-        return { min: min * perUnit, max: max * perUnit };
-      }),
-    );
-  }
+function capacityCost({ context, capacities, tableClass, regionCount }: StackTable): CostRange {
+  if (!context.owned) return { min: 0, max: 0 };
+  const provisioned = provisionedBounds(capacities).map(({ side, min, max }) => {
+    const perUnit = capacityCostPerHour(side, HOURS_PER_MONTH, tableClass);
+    return { min: min * perUnit, max: max * perUnit };
+  });
   // A maximum holds in each region, and each region bills every write.
-  const regionSeconds = (1 + spec.replicas.length) * HOURS_PER_MONTH * 3600;
-  return sumOfRanges(
-    capacityHolders(spec).flatMap(({ maxThroughput }) =>
-      SIDES.map((side) => {
-        const units = maxThroughput?.[side];
-        return { min: 0, max: units ? onDemandCost(side, units * regionSeconds, spec.tableClass) : null };
-      }),
-    ),
+  const regionSeconds = regionCount * HOURS_PER_MONTH * 3600;
+  const onDemand = capacities.flatMap(({ side, scaling, onDemandMax }) =>
+    scaling ? [] : { min: 0, max: onDemandMax ? onDemandCost(side, onDemandMax * regionSeconds, tableClass) : null },
   );
+  return sumOfRanges([...provisioned, ...onDemand]);
 }
 
-function tableCost(table: PlannedTable): TableCost {
+function tableCost(table: StackTable): TableCost {
   const { context, resources } = table;
-  const policies = inputsOf<{ scalableDimension?: string }>(resources, "Policy").filter((one) => one.scalableDimension);
+  const policies = outputsOf(resources, "ScalingPolicy");
   const capacity = capacityCost(table);
   const scalingAlarms = policies.length * ALARMS_PER_SCALING_POLICY * PRICES.alarmMetricMonth;
   const monitoring = monitoringCost(resources, customMetrics(resources).length);
   const patterns = scheduledCost(resources, IDLE_RUN);
-  const ownedBilling = context.spec.capacity ? "provisioned" : "on-demand";
+  const ownedBilling = table.capacities[0]?.scaling ? "provisioned" : "on-demand";
   return {
     key: context.key,
     tableName: context.tableName,
@@ -97,17 +88,19 @@ function tableCost(table: PlannedTable): TableCost {
   };
 }
 
-function notCounted(tables: PlannedTable[], resources: PlannedResource[]): string[] {
+function notCounted(tables: StackTable[], resources: PlannedResource[]): string[] {
   const owned = tables.filter(({ context }) => context.owned).flatMap((table) => table.resources);
   const specs = tables.map(({ context }) => context.spec);
   const uses = {
     "storage and backups": true,
-    "on-demand requests": specs.some((spec) => !spec.capacity),
-    "transfer between regions": specs.some((spec) => spec.replicas.length > 0),
+    "on-demand requests": tables.some(({ capacities }) => !capacities[0]?.scaling),
+    "transfer between regions": tables.some(({ regionCount }) => regionCount > 1),
     "streams and their readers": specs.some((spec) => spec.stream || spec.kinesis),
     "Contributor Insights": specs.some((spec) => spec.contributorInsights),
-    "raising warm throughput": inputsOf<{ warmThroughput?: unknown }>(owned, "Table").some((one) => one.warmThroughput),
-    S3: inputsOf(resources, "Bucket").length > 0,
+    "raising warm throughput": outputsOf<{ warmThroughput?: unknown }>(owned, "Table").some(
+      (one) => one.warmThroughput,
+    ),
+    S3: outputsOf(resources, "Bucket").length > 0,
     "the logs that carry the client's metrics": specs.some((spec) => spec.collection),
   };
   return Object.entries(uses).flatMap(([use, applies]) => (applies ? [use] : []));
@@ -121,8 +114,8 @@ function inCents(cost: MonthlyCost): MonthlyCost {
 
 /** What a program's tablekeeper resources cost in a month without incidents. Its other resources are left out. */
 export function monthlyCost(resources: PlannedResource[]): MonthlyCost {
-  const { tables: planned, others } = plannedStack(resources);
-  const { Keeper = [], Canary = [], Remediation = [], ...rest } = Object.fromEntries(others);
+  const { tables: planned, components } = readStack(resources);
+  const { Keeper = [], Canary = [], Remediation = [], ...rest } = Object.fromEntries(components);
   const tables = planned.map(tableCost);
   const onOverview = customMetrics(Keeper);
   const alarmsAndMetrics = (own: PlannedResource[], metrics: object): number =>

@@ -1,7 +1,7 @@
 import { OWN_NAMESPACE } from "../../model/metrics/catalogue";
 import { PRICES } from "../../model/prices";
-import type { PlannedResource } from "../planned-resource";
-import { inputsOf } from "./planned-stack";
+import { outputsOf, type PlannedResource } from "../planned-resource";
+import { isInsightsQuery, metricAlarmQueries } from "../stack/planned-alarms";
 
 export interface MonitoringCost {
   alarms: number;
@@ -9,19 +9,6 @@ export interface MonitoringCost {
   dashboards: number;
   customMetrics: number;
   total: number;
-}
-
-export interface PlannedAlarm {
-  region?: string;
-  metricQueries?: { metric?: unknown; expression?: string }[];
-}
-
-export function isInsightsQuery({ expression }: { expression?: string }): boolean {
-  return expression?.startsWith("SELECT ") ?? false;
-}
-
-function billedMetrics({ metricQueries }: PlannedAlarm): number {
-  return metricQueries?.filter((query) => query.metric || isInsightsQuery(query)).length ?? 1;
 }
 
 interface Graphed {
@@ -33,7 +20,7 @@ interface Graphed {
  * the package sends is on one. AWS bills a metric by the hour in which it has data, so a sparse one costs less.
  */
 export function customMetrics(resources: PlannedResource[]): string[] {
-  const series = inputsOf<{ dashboardBody: string }>(resources, "Dashboard")
+  const series = outputsOf<{ dashboardBody: string }>(resources, "Dashboard")
     .flatMap(({ dashboardBody }) => (JSON.parse(dashboardBody) as Graphed).widgets ?? [])
     .flatMap(({ properties: { region, metrics = [] } = {} }) =>
       metrics
@@ -44,11 +31,13 @@ export function customMetrics(resources: PlannedResource[]): string[] {
 }
 
 export function monitoringCost(resources: PlannedResource[], customMetricCount: number): MonitoringCost {
-  const alarmMetrics = inputsOf<PlannedAlarm>(resources, "MetricAlarm").reduce((n, one) => n + billedMetrics(one), 0);
+  const alarmMetrics = metricAlarmQueries(resources)
+    .flat()
+    .filter((query) => query.metric || isInsightsQuery(query)).length;
   const parts = {
     alarms: alarmMetrics * PRICES.alarmMetricMonth,
-    composites: inputsOf(resources, "CompositeAlarm").length * PRICES.compositeAlarmMonth,
-    dashboards: inputsOf(resources, "Dashboard").length * PRICES.dashboardMonth,
+    composites: outputsOf(resources, "CompositeAlarm").length * PRICES.compositeAlarmMonth,
+    dashboards: outputsOf(resources, "Dashboard").length * PRICES.dashboardMonth,
     customMetrics: customMetricCount * PRICES.customMetricMonth,
   };
   return { ...parts, total: parts.alarms + parts.composites + parts.dashboards + parts.customMetrics };

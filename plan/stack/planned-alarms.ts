@@ -1,8 +1,14 @@
 import type { AlarmDefinition, MetricQuery } from "../../alarms/definition";
 import type { Side } from "../../model/spec";
-import type { Evaluation, MissingData } from "../../rehearsal/cloudwatch/alarm-state";
-import type { PlannedResource } from "../planned-resource";
-import { planned } from "./resources";
+import { outputsOf, type PlannedResource } from "../planned-resource";
+
+export type MissingData = "missing" | "ignore" | "breaching" | "notBreaching";
+
+export interface Evaluation {
+  evaluationPeriods: number;
+  datapointsToAlarm: number;
+  treatMissingData: MissingData;
+}
 
 export interface Threshold extends Evaluation {
   queries: MetricQuery[];
@@ -52,6 +58,15 @@ function queriesOf(alarm: Outputs): MetricQuery[] {
   return alarm.metricQueries ?? [{ id: "m", returnData: true, metric }];
 }
 
+/** What each metric alarm reads. */
+export function metricAlarmQueries(resources: readonly PlannedResource[]): MetricQuery[][] {
+  return outputsOf<Outputs>(resources, "MetricAlarm").map(queriesOf);
+}
+
+export function isInsightsQuery({ expression }: MetricQuery): boolean {
+  return expression?.startsWith("SELECT ") ?? false;
+}
+
 function thresholdOf(alarm: Outputs): Threshold {
   const { comparisonOperator = "", threshold = 0, evaluationPeriods = 1 } = alarm;
   const queries = queriesOf(alarm);
@@ -68,14 +83,14 @@ function thresholdOf(alarm: Outputs): Threshold {
   };
 }
 
-/** Every alarm of the program, the user's own too. `definitions` lend them labels, and nothing that is evaluated. */
+/** Every alarm of the program, the user's own too. `definitions` give only their kind, index, side and operation. */
 export function plannedAlarms(
   resources: readonly PlannedResource[],
   definitions: readonly AlarmDefinition[],
 ): PlannedAlarm[] {
   const labels = new Map(definitions.flatMap((one) => (one.type === "metric" ? [[one.name, one]] : [])));
-  return ["metricAlarm:MetricAlarm", "compositeAlarm:CompositeAlarm"]
-    .flatMap((type) => planned<Outputs>(resources, `aws:cloudwatch/${type}`))
+  return (["MetricAlarm", "CompositeAlarm"] as const)
+    .flatMap((kind) => outputsOf<Outputs>(resources, kind))
     .map((alarm) => {
       const { name, arn, region } = alarm;
       const { kind = name.replace(/^.*\/([^-]*).*$/, "$1"), index, side, operation } = labels.get(name) ?? {};

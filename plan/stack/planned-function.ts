@@ -1,7 +1,5 @@
 import { isMap } from "../../config/fields";
-import { NotModelled } from "../../rehearsal/aws/service";
-import type { PlannedResource } from "../planned-resource";
-import { planned } from "./resources";
+import { outputsOf, type PlannedResource } from "../planned-resource";
 
 /** A Lambda function, and what EventBridge sends it. */
 export interface PlannedFunction {
@@ -9,7 +7,9 @@ export interface PlannedFunction {
   environment: Record<string, string>;
   timeoutSeconds: number;
   deadLetterQueue?: string;
-  /** Left out if nothing runs it on a schedule. */
+  memoryMb: number;
+  schedule?: string;
+  /** Left out unless `schedule` is a rate. */
   everyMinutes?: number;
   receives(event: object): boolean;
 }
@@ -18,6 +18,7 @@ interface FunctionOutputs {
   name: string;
   arn: string;
   timeout: number;
+  memorySize?: number;
   environment?: { variables?: Record<string, string> };
 }
 
@@ -40,34 +41,34 @@ function matches(pattern: unknown, value: unknown): boolean {
     [value].flat().some((one) => {
       if (!isMap(allowed)) return allowed === one;
       if (typeof allowed.prefix === "string") return typeof one === "string" && one.startsWith(allowed.prefix);
-      throw new NotModelled(`the event pattern ${JSON.stringify(allowed)}`);
+      throw new Error(`Drills cannot match the event pattern ${JSON.stringify(allowed)}.`);
     }),
   );
 }
 
-function rateMinutes(expression: string): number {
-  const [, count, unit] = /^rate\((\d+) (minute|hour|day)s?\)$/.exec(expression) ?? [];
-  if (!count) throw new NotModelled(`the schedule "${expression}"`);
-  return Number(count) * { minute: 1, hour: 60, day: 1440 }[unit as "minute" | "hour" | "day"];
+function rateMinutes(schedule = ""): number | undefined {
+  const [, count, unit] = /^rate\((\d+) (minute|hour|day)s?\)$/.exec(schedule) ?? [];
+  return unit ? Number(count) * { minute: 1, hour: 60, day: 1440 }[unit as "minute" | "hour" | "day"] : undefined;
 }
 
-export function plannedFunction(resources: readonly PlannedResource[], name: string): PlannedFunction | undefined {
-  const lambda = planned<FunctionOutputs>(resources, "aws:lambda/function:Function").find((one) => one.name === name);
-  if (!lambda) return undefined;
-  const targets = planned<{ rule: string; arn: string }>(resources, "aws:cloudwatch/eventTarget:EventTarget");
-  const rules = planned<Rule>(resources, "aws:cloudwatch/eventRule:EventRule").filter(
-    (rule) => rule.state !== "DISABLED" && targets.some((one) => one.rule === rule.name && one.arn === lambda.arn),
-  );
-  const configs = planned<InvokeConfig>(resources, "aws:lambda/functionEventInvokeConfig:FunctionEventInvokeConfig");
-  const onFailure = configs.find(({ functionName }) => functionName === name)?.destinationConfig?.onFailure;
-  const patterns = rules.flatMap(({ eventPattern }) => (eventPattern ? [JSON.parse(eventPattern)] : []));
-  const schedule = rules.find(({ scheduleExpression }) => scheduleExpression)?.scheduleExpression;
-  return {
-    name,
-    environment: lambda.environment?.variables ?? {},
-    timeoutSeconds: lambda.timeout,
-    deadLetterQueue: onFailure?.destination.split(":").at(-1),
-    everyMinutes: schedule ? rateMinutes(schedule) : undefined,
-    receives: (event) => patterns.some((pattern) => matches(pattern, event)),
-  };
+export function plannedFunctions(resources: readonly PlannedResource[]): PlannedFunction[] {
+  const targets = outputsOf<{ rule: string; arn: string }>(resources, "EventTarget");
+  const enabledRules = outputsOf<Rule>(resources, "EventRule").filter(({ state }) => state !== "DISABLED");
+  const configs = outputsOf<InvokeConfig>(resources, "FunctionEventInvokeConfig");
+  return outputsOf<FunctionOutputs>(resources, "Function").map(({ name, arn, timeout, memorySize, environment }) => {
+    const ruleNames = targets.filter((target) => target.arn === arn).map(({ rule }) => rule);
+    const rules = enabledRules.filter((rule) => ruleNames.includes(rule.name));
+    const onFailure = configs.find(({ functionName }) => functionName === name)?.destinationConfig?.onFailure;
+    const schedule = rules.find(({ scheduleExpression }) => scheduleExpression)?.scheduleExpression;
+    return {
+      name,
+      environment: environment?.variables ?? {},
+      timeoutSeconds: timeout,
+      memoryMb: memorySize ?? 128,
+      deadLetterQueue: onFailure?.destination.split(":").at(-1),
+      schedule,
+      everyMinutes: rateMinutes(schedule),
+      receives: (event) => rules.some(({ eventPattern }) => eventPattern && matches(JSON.parse(eventPattern), event)),
+    };
+  });
 }

@@ -1,24 +1,16 @@
-import type { AttributeValue } from "@aws-sdk/client-dynamodb";
 import { tableAlarms } from "../../alarms";
 import type { AlarmDefinition } from "../../alarms/definition";
 import { suggest } from "../../config/fields";
 import type { TableContext } from "../../model/context";
-import { CONFIG_PARTITION, CONTROL_KEYS } from "../../model/control";
 import { type RemediationSettings, SETTINGS_VARIABLE } from "../../model/lambda-settings";
 import { alarmName, alarmPrefix, resourceName } from "../../model/names";
 import type { PlannedResource } from "../planned-resource";
+import { readStack, type StackTable } from ".";
 import { type PlannedAlarm, plannedAlarms } from "./planned-alarms";
-import { type PlannedCapacity, plannedCapacities } from "./planned-capacity";
-import { type PlannedFunction, plannedFunction } from "./planned-function";
-import { planned } from "./resources";
+import { type PlannedFunction, plannedFunctions } from "./planned-function";
 
-export type Item = Record<string, AttributeValue>;
-
-/** One table of a stack, with all that watches it. */
-export interface PlannedTable {
-  context: TableContext;
-  configRecord: Item;
-  capacities: PlannedCapacity[];
+/** A table with the alarms and functions that watch it, as a drill needs them. */
+export interface PlannedTable extends StackTable {
   /** The alarms that the table's config asks for. */
   definitions: AlarmDefinition[];
   /** The table's planned alarms and its Keeper's. */
@@ -30,19 +22,18 @@ export interface PlannedTable {
   canary?: PlannedFunction;
 }
 
-/** The items that a deploy writes. */
-export function plannedItems(resources: readonly PlannedResource[]): { tableName: string; item: Item }[] {
-  const items = planned<{ tableName: string; item: string }>(resources, "aws:dynamodb/tableItem:TableItem");
-  return items.map(({ tableName, item }) => ({ tableName, item: JSON.parse(item) }));
+function checkSchedules({ context, capacities, remediation }: PlannedTable): void {
+  const actions = capacities.flatMap(({ scaling }) => Object.entries(scaling?.schedules ?? {}));
+  const [odd] = actions.find(([, { cron, at }]) => !cron && !at) ?? [];
+  if (odd) throw new Error(`Drills cannot play the scheduled action "${odd}" of ${context.key}. Use cron() or at().`);
+  if (remediation.schedule && !remediation.everyMinutes) {
+    throw new Error(`Drills cannot run remediation on the schedule "${remediation.schedule}". Use rate().`);
+  }
 }
 
-/** Every table that a Keeper owns or watches, found as its functions find them: by their config records. */
+/** Every table that a Keeper owns or watches. Throws if there is none, or if a drill could not play one. */
 export function plannedTables(resources: readonly PlannedResource[]): PlannedTable[] {
-  const tables = plannedItems(resources).flatMap(({ item }) => {
-    if (item[CONTROL_KEYS.partition]?.S !== CONFIG_PARTITION || !item.context?.S) return [];
-    const context: TableContext = JSON.parse(item.context.S);
-    return [{ context, configRecord: item, definitions: tableAlarms(context) }];
-  });
+  const tables = readStack(resources).tables.map((table) => ({ ...table, definitions: tableAlarms(table.context) }));
   if (tables.length === 0) {
     throw new Error("The stack has no table that a Keeper owns or watches. Add one, or check --stack.");
   }
@@ -56,21 +47,23 @@ export function plannedTables(resources: readonly PlannedResource[]): PlannedTab
     defined.get(name) ??
     tables.find(({ context }) => name.startsWith(`${alarmName(context.keeper, [context.key])}/`))?.context;
   const owners = new Map(programAlarms.map(({ name }) => [name, ownerOf(name)]));
+  const functions = new Map(plannedFunctions(resources).map((one) => [one.name, one]));
 
   return tables.map((table) => {
     const { context } = table;
-    const remediation = plannedFunction(resources, resourceName(context.keeper, ["remediation"]));
+    const remediation = functions.get(resourceName(context.keeper, ["remediation"]));
     if (!remediation) throw new Error(`The Keeper of ${context.key} has no remediation function. Check its transform.`);
     const prefix = alarmPrefix(context.keeper);
-    return {
+    const planned = {
       ...table,
-      capacities: plannedCapacities(resources, context),
       alarms: programAlarms.filter(({ name }) => name.startsWith(prefix) && (owners.get(name) ?? context) === context),
       programAlarms,
       remediation,
       settings: JSON.parse(remediation.environment[SETTINGS_VARIABLE] ?? "{}"),
-      canary: plannedFunction(resources, resourceName(context.keeper, ["canary"])),
+      canary: functions.get(resourceName(context.keeper, ["canary"])),
     };
+    checkSchedules(planned);
+    return planned;
   });
 }
 

@@ -1,11 +1,6 @@
-export type AlarmState = "OK" | "ALARM" | "INSUFFICIENT_DATA";
-export type MissingData = "missing" | "ignore" | "breaching" | "notBreaching";
+import type { Evaluation } from "../../plan/stack/planned-alarms";
 
-export interface Evaluation {
-  evaluationPeriods: number;
-  datapointsToAlarm: number;
-  treatMissingData: MissingData;
-}
+export type AlarmState = "OK" | "ALARM" | "INSUFFICIENT_DATA";
 
 /** CloudWatch fetches more periods than it evaluates: 5 for 3 in AWS's examples. The general rule is unpublished. */
 export const EXTRA_PERIODS = 2;

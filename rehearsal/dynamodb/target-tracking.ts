@@ -1,9 +1,3 @@
-/** A target tracking policy's settings. */
-export interface TrackingPolicy {
-  targetPercent: number;
-  scaleInCooldownSeconds: number;
-}
-
 const MINUTES_TO_SCALE_OUT = 2;
 const MINUTES_TO_SCALE_IN = 15;
 /** Scale-in waits until use is this far under the target. */

@@ -5,7 +5,6 @@ import type { Assumptions } from "./traffic";
 export type ThrottleReason = "ProvisionedThroughput" | "KeyRangeThroughput" | "MaxOnDemandThroughput" | "AccountLimit";
 
 export const PARTITION_UNITS: Record<Side, number> = { read: 3000, write: 1000 };
-export const NEW_TABLE_WARM_UNITS: Record<Side, number> = { read: 12_000, write: 4000 };
 export const TABLE_QUOTA_UNITS = 40_000;
 
 const WARMING_SECONDS = 30 * 60;

@@ -10,9 +10,8 @@ import {
 } from "@aws-sdk/client-dynamodb";
 import { TYPE_CODES } from "../../model/aws-terms";
 import type { TableContext } from "../../model/context";
-import type { PlannedResource } from "../../plan/planned-resource";
-import { plannedItems } from "../../plan/stack/planned-table";
-import { planned } from "../../plan/stack/resources";
+import { outputsOf, type PlannedResource } from "../../plan/planned-resource";
+import { plannedItems } from "../../plan/stack";
 
 interface ProjectionOutputs {
   projectionType: Projection["ProjectionType"];
@@ -102,8 +101,8 @@ export async function createTables(
   contexts: readonly TableContext[],
 ): Promise<string[]> {
   const ours = resources.filter(({ urn }) => urn.includes("::tablekeeper:") || urn.includes("$tablekeeper:"));
-  const indexes = planned<IndexOutputs>(ours, "aws:dynamodb/globalSecondaryIndex:GlobalSecondaryIndex");
-  const owned = planned<TableOutputs>(ours, "aws:dynamodb/table:Table");
+  const indexes = outputsOf<IndexOutputs>(ours, "GlobalSecondaryIndex");
+  const owned = outputsOf<TableOutputs>(ours, "Table");
   const watched = contexts.filter((context) => !context.owned).map(standIn);
   const lines: string[] = [];
   for (const table of new Map([...watched, ...owned].map((one) => [one.name, one])).values()) {

@@ -3,8 +3,8 @@ import type { DashboardBody, PlacedWidget } from "../../dashboards/body";
 import { code } from "../../dashboards/widgets";
 import type { TableContext } from "../../model/context";
 import { alarmPrefix, overviewDashboardName, tableDashboardName } from "../../model/names";
-import { inputsOf, plannedStack } from "../../plan/cost/planned-stack";
-import type { PlannedResource } from "../../plan/planned-resource";
+import { outputsOf, type PlannedResource } from "../../plan/planned-resource";
+import { readStack } from "../../plan/stack";
 import { MetricStore } from "../cloudwatch/metric-store";
 import type { Recording } from "../recording";
 import { graphPoints, optionsOf, type Points } from "./series";
@@ -61,9 +61,9 @@ function drawable(widget: PlacedWidget): object {
 }
 
 export function pageData(resources: PlannedResource[], recordings: Recording[]): PageData {
-  const planned = inputsOf<{ dashboardName: string; dashboardBody: string }>(resources, "Dashboard");
+  const planned = outputsOf<{ dashboardName: string; dashboardBody: string }>(resources, "Dashboard");
   const bodies = new Map(planned.map((one) => [one.dashboardName, one.dashboardBody]));
-  const tables = new Map(plannedStack(resources).tables.map(({ context }) => [context.tableName, context]));
+  const tables = new Map(readStack(resources).tables.map(({ context }) => [context.tableName, context]));
   const data: PageData = { runs: [], dashboards: {}, points: [] };
   const places = new Map<string, number>();
 

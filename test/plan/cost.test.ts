@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import { costText } from "../../cli/cost-text";
 import { monthlyCost } from "../../plan/cost";
 import { quotaWarnings } from "../../plan/quotas";
+import { plannedTables, tableCalled } from "../../plan/stack/planned-table";
 import { planProgram } from "../support/plan";
 
 let resources;
@@ -17,6 +18,8 @@ beforeAll(async () => {
     keeper.table("on-demand", full);
     keeper.table("provisioned", { ...full, capacity: { read: { min: 200, max: 4000 }, write: { min: 50, max: 2000 } } });
     keeper.table("capped", { ...quiet, maxThroughput: { read: 100, write: 50000 }, replicas: ["eu-west-1"] });
+    const transform = { table: (args) => { args.onDemandThroughput = { maxReadRequestUnits: 10000, maxWriteRequestUnits: 100 }; args.tableClass = "STANDARD_INFREQUENT_ACCESS"; } };
+    keeper.table("transformed", { ...quiet, maxThroughput: { read: 100, write: 100 }, transform });
     const schedules = { night: { cron: "0 0 * * ? *", min: 10 }, day: { cron: "0 8 * * ? *", min: 500, max: 900 } };
     keeper.table("scheduled", { ...quiet, capacity: { read: { min: 100, max: 1000, schedules }, write: 1 } });
     keeper.watch("watched", { ...quiet, tableName: "theirs", capacity: { read: 1, write: { min: 1, max: 79000 } } });
@@ -49,6 +52,12 @@ test("on-demand has a highest cost only with maximums, which hold in each region
   // Twice (100 × 0.125 + 50,000 × 0.625) × 2.628 million seconds.
   expect(table("capped").capacity).toEqual({ min: 0, max: 164_315.7 });
   expect(cost.total.max).toBeNull();
+});
+
+test("the bill follows a transform, as the drills do", () => {
+  // (10,000 × 0.155 + 100 × 0.78) × 2.628 million seconds.
+  expect(table("transformed").capacity.max).toBe(4278.38);
+  expect(tableCalled(plannedTables(resources), "transformed").capacities[0].onDemandMax).toBe(10_000);
 });
 
 test("a watched table's capacity, alarms that are off and the user's own resources cost nothing", () => {
