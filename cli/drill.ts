@@ -2,12 +2,12 @@ import type { Command } from "commander";
 import { runProgram, type StackChoice } from "../plan/program";
 import { plannedTables, tableCalled } from "../plan/stack/planned-table";
 import { BUILT_INS } from "../rehearsal/drill/built-in";
-import { type Entry, entriesOf, sourcesOf } from "../rehearsal/drill/entries";
-import { blocks, checkLine, comparisonLines, timelineLines } from "../rehearsal/drill/report";
 import { type DrillResult, runDrill } from "../rehearsal/drill/run-drill";
+import { drillSources, type SelectedDrill, selectDrills } from "../rehearsal/drill/selection";
 import { goOffline } from "../rehearsal/local/offline";
-import { writePreview } from "../rehearsal/preview-file";
+import { writePreview } from "../rehearsal/preview";
 import type { Recording } from "../rehearsal/recording";
+import { blocks, checkLine, comparisonLines, timelineLines } from "./drill-text";
 import { withStackOptions } from "./stack-options";
 
 interface Options extends StackChoice {
@@ -22,11 +22,11 @@ interface Options extends StackChoice {
 /** Of those that passed and of those that failed. Each is a whole dashboard's data. */
 const MOST_RECORDINGS = 30;
 
-function heading(verdict: string, { name, table, about }: Entry, note = about): string {
+function heading(verdict: string, { name, table, about }: SelectedDrill, note = about): string {
   return `${verdict}  ${name} on ${table.context.key}${note ? `: ${note}` : ""}`;
 }
 
-function report(entry: Entry, result: DrillResult, { quiet, pages }: Options): string {
+function report(entry: SelectedDrill, result: DrillResult, { quiet, pages }: Options): string {
   const title = heading(result.passed ? "PASS" : "FAIL", entry);
   if (quiet && result.passed) return `${title}\n`;
   const timeline = timelineLines(result.outcome.recording, pages);
@@ -35,12 +35,12 @@ function report(entry: Entry, result: DrillResult, { quiet, pages }: Options): s
 
 async function drill(names: string[], options: Options): Promise<void> {
   goOffline(process.env);
-  const sources = sourcesOf(names, options.skip ?? []);
+  const sources = drillSources(names, options.skip ?? []);
   const resources = await runProgram(options);
   const tables = plannedTables(resources).map((table) =>
     options.remediation ? table : { ...table, settings: { ...table.settings, dryRun: true } },
   );
-  const entries = entriesOf(sources, tables, options.table?.map((name) => tableCalled(tables, name)) ?? tables);
+  const entries = selectDrills(sources, tables, options.table?.map((name) => tableCalled(tables, name)) ?? tables);
   console.log("Simulated: DynamoDB, auto scaling and CloudWatch. Real: the stack's alarms and the remediation code.\n");
 
   const failed: string[] = [];
@@ -50,8 +50,8 @@ async function drill(names: string[], options: Options): Promise<void> {
     const result = await runDrill(entry.table, entry.drill);
     process.stdout.write(report(entry, result, options));
     if (!result.passed) failed.push(`${entry.name} on ${entry.table.context.key}`);
-    const shelf = result.passed ? kept.passed : kept.failed;
-    if (shelf.length < MOST_RECORDINGS) shelf.push(result.outcome.recording);
+    const list = result.passed ? kept.passed : kept.failed;
+    if (list.length < MOST_RECORDINGS) list.push(result.outcome.recording);
   }
   const skipped = entries.filter((entry) => "reason" in entry);
   for (const entry of skipped) console.log(heading("SKIP", entry, entry.reason));

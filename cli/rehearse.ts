@@ -1,13 +1,157 @@
+import type { Server } from "node:http";
+import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import { Presets, SingleBar } from "cli-progress";
 import type { Command } from "commander";
-import { goOffline } from "../rehearsal/local/offline";
-import { type RehearsalOptions, rehearse } from "../rehearsal/local/rehearse";
+import type { PlannedResource } from "../plan/planned-resource";
+import { runProgram, type StackChoice } from "../plan/program";
+import { type PlannedTable, plannedTables } from "../plan/stack/planned-table";
+import type { DrillResult } from "../rehearsal/drill/run-drill";
+import { type CanaryRun, runCanary } from "../rehearsal/local/canary-run";
+import { chooseIncident, playIncident } from "../rehearsal/local/incident";
+import { createTables, type LocalTable } from "../rehearsal/local/local-tables";
+import { goOffline, whileServing } from "../rehearsal/local/offline";
+import {
+  collectionTable,
+  loadProfiles,
+  PROFILE_SIZES,
+  type ProfileReads,
+  readProfiles,
+} from "../rehearsal/local/profiles";
+import { writePreview } from "../rehearsal/preview";
+import { columns, figure } from "./columns";
+import { blocks, checkLine, comparisonLines, timelineLines } from "./drill-text";
 import { withStackOptions } from "./stack-options";
+
+interface RehearsalOptions extends StackChoice {
+  stack: string;
+  preview: string;
+}
+
+const dynalite: (options: { createTableMs: number }) => Server = require("dynalite");
+
+function say(lines: string[]): void {
+  process.stdout.write(blocks(lines.map((line) => `    ${line}`)));
+}
+
+function tableLine({ name, indexes, indexesLeftOut, isStandIn }: LocalTable): string {
+  const notes = [
+    ...indexes.map((index) => `index ${index}`),
+    ...indexesLeftOut.map((index) => `index ${index} left out, since dynalite cannot hold it`),
+    ...(isStandIn ? ["an empty stand-in for a watched table"] : []),
+  ];
+  return notes.length > 0 ? `${name} (${notes.join("; ")})` : name;
+}
+
+function profileLines(reads: ProfileReads[]): string[] {
+  const plural = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+  const rows = reads.map(({ size, first, second }) => [
+    figure(size),
+    (first.bytes / 2 ** 20).toFixed(1),
+    ...[first, second].map(({ rounds, requests }) => `${plural(rounds, "round")}, ${plural(requests, "request")}`),
+  ]);
+  return columns([["entries", "MB", "first read", "once its size is known"], ...rows], 0);
+}
+
+function canaryLines({ profiles, probes, metrics }: CanaryRun): string[] {
+  const emitted = new Set(metrics.map(({ metricName, value }) => `${metricName} ${Math.round(value)}`));
+  return [
+    ...profiles.map(
+      ({ name, entries, seeded }) =>
+        `${seeded ? "seeded and read" : "read"} its ${name} profile: ${entries} entries, each there once`,
+    ),
+    ...probes.map(({ table, outcome }) => `probed ${table}, read-only: ${outcome}`),
+    `emitted ${[...emitted].join(", ")}`,
+  ];
+}
+
+async function showData(resources: PlannedResource[], tables: PlannedTable[], endpoint: string): Promise<void> {
+  const client = new DynamoDBClient({
+    endpoint,
+    region: "local",
+    credentials: { accessKeyId: "local", secretAccessKey: "local" },
+  });
+  try {
+    console.log("2. Creating its tables in dynalite, an embedded DynamoDB");
+    const contexts = tables.map(({ context }) => context);
+    say((await createTables(client, resources, contexts)).map(tableLine));
+
+    const config = await collectionTable(client, tables);
+    const note = config.segments ? "" : ", since no table of the stack has a collection";
+    console.log(`3. Loading profiles into ${config.table}${note}, and reading each whole`);
+    const format = "    {bar} {value}/{total} entries";
+    const bar = new SingleBar(
+      { format, stream: process.stdout, noTTYOutput: true, notTTYSchedule: 3000 },
+      Presets.shades_classic,
+    );
+    const total = PROFILE_SIZES.reduce((a, b) => a + b);
+    bar.start(total, 0);
+    await loadProfiles(client, config, (entries) => bar.increment(entries)).finally(() => bar.stop());
+    say(profileLines(await readProfiles(client, config)));
+  } finally {
+    client.destroy();
+  }
+
+  console.log("4. Running the built canary, with its planned environment");
+  const watched = tables.find(({ canary }) => canary);
+  say(
+    watched?.canary
+      ? canaryLines(await runCanary(watched.canary, watched.context.region, endpoint))
+      : ["There is none: only a stack with a collection has one."],
+  );
+}
+
+async function showIncident(tables: PlannedTable[], database: Server): Promise<DrillResult> {
+  console.log("5. Taking an incident through the alarms and the built remediation function (minutes:seconds)");
+  const incident = chooseIncident(tables);
+  console.log(`    ${incident.drill.name} on ${incident.table.context.key}: ${incident.about}`);
+  const result = await playIncident(incident, database);
+  process.stdout.write(
+    blocks(timelineLines(result.outcome.recording, true), result.checks.map(checkLine), comparisonLines(result)),
+  );
+  return result;
+}
+
+function closingWords({ stack, configFile }: RehearsalOptions, preview: string): string {
+  const flags = `--stack ${stack}${configFile ? ` --config-file ${configFile}` : ""}`;
+  return blocks(
+    [
+      "Real:      the Pulumi program, its alarm and dashboard definitions, the client, and the built functions.",
+      "Emulated:  the tables' items, in dynalite. Its speed says nothing about DynamoDB's.",
+      "Simulated: the incident's traffic, capacity, auto scaling, CloudWatch and pages. Nothing reached AWS.",
+    ],
+    [`The dashboards, with this incident on them: ${preview}`],
+    [
+      `More incidents:  npx tablekeeper drill ${flags}`,
+      `The bill:        npx tablekeeper plan ${flags}`,
+      `To deploy, with the Pulumi CLI and AWS credentials: pulumi up ${flags}`,
+    ],
+  );
+}
+
+/** Brings a stack up on this machine, and prints what it does. Throws if any part of it fails. */
+async function rehearse(options: RehearsalOptions): Promise<void> {
+  goOffline(process.env);
+  console.log(`1. Running the Pulumi program for the stack ${options.stack}, without a cloud`);
+  const resources = await runProgram(options);
+  const tables = plannedTables(resources);
+  const alarms = tables[0]?.programAlarms.length;
+  const inAws = resources.filter(({ type }) => type.startsWith("aws:")).length;
+  say([
+    `${inAws} AWS resources, of which ${alarms} are alarms, for: ${tables.map(({ context }) => context.key).join(", ")}`,
+  ]);
+
+  const database = dynalite({ createTableMs: 0 });
+  const result = await whileServing(database, async (endpoint) => {
+    await showData(resources, tables, endpoint);
+    return showIncident(tables, database);
+  });
+  const preview = writePreview(options.preview, resources, [result.outcome.recording]);
+  process.stdout.write(closingWords(options, preview));
+  if (!result.passed) throw new Error("The incident missed an expectation. See MISS above.");
+}
 
 export function configure(command: Command): void {
   withStackOptions(command)
     .option("--preview <file>", "where to write the graphs", ".tablekeeper/preview.html")
-    .action((options: RehearsalOptions) => {
-      goOffline(process.env);
-      return rehearse(options);
-    });
+    .action(rehearse);
 }

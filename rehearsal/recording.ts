@@ -8,7 +8,7 @@ interface Moment {
 }
 
 /** Something that happened in a run. */
-export type Happening =
+export type TimelineEntry =
   /** The drill changed the traffic or broke something. */
   | (Moment & { type: "scenario" })
   /** Every alarm is OK until its first entry. */
@@ -30,5 +30,11 @@ export interface Recording {
   endMs: number;
   metrics: MetricStore;
   /** Oldest first. */
-  timeline: Happening[];
+  timeline: TimelineEntry[];
+}
+
+/** Time since a drill's start, as minutes:seconds. */
+export function clock(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }

@@ -1,10 +1,10 @@
 import { join } from "node:path";
+import { comparisonLines } from "../../cli/drill-text";
 import { runProgram } from "../../plan/program";
 import { plannedTables, tableCalled } from "../../plan/stack/planned-table";
 import { BUILT_INS, sizedFor } from "../../rehearsal/drill/built-in";
 import { ordinaryDay } from "../../rehearsal/drill/built-in/quiet";
 import { tenfoldSpike, tenfoldWriteSpike } from "../../rehearsal/drill/built-in/shortages";
-import { comparisonLines } from "../../rehearsal/drill/report";
 import { runDrill } from "../../rehearsal/drill/run-drill";
 
 const ASSUMPTIONS = [

@@ -3,9 +3,9 @@ import type {
   DescribeAlarmsOutput,
   GetMetricDataInput,
   GetMetricDataOutput,
+  MetricAlarm,
   MetricDataQuery,
 } from "@aws-sdk/client-cloudwatch";
-import type { AlarmBoard } from "../cloudwatch/alarm-board";
 import { compileQueries, type Query } from "../cloudwatch/metric-math";
 import { type MetricStore, MINUTE_MS } from "../cloudwatch/metric-store";
 
@@ -22,23 +22,12 @@ export class CloudWatchService {
   constructor(
     private readonly region: string,
     private readonly store: MetricStore,
-    private readonly board: AlarmBoard,
+    private readonly alarms: () => MetricAlarm[],
   ) {}
 
   DescribeAlarms({ AlarmNamePrefix = "", StateValue }: DescribeAlarmsInput): DescribeAlarmsOutput {
-    const found = this.board.alarms
-      .filter(({ state }) => state === (StateValue ?? state))
-      .filter(({ planned }) => planned.region === this.region && planned.name.startsWith(AlarmNamePrefix))
-      .filter(({ planned }) => typeof planned.test !== "string");
-    return {
-      MetricAlarms: found.map(({ planned, state }) => ({
-        AlarmName: planned.name,
-        AlarmArn: planned.arn,
-        AlarmDescription: planned.description,
-        AlarmActions: planned.alarmActions,
-        StateValue: state,
-      })),
-    };
+    const found = this.alarms().filter((alarm) => alarm.AlarmName?.startsWith(AlarmNamePrefix));
+    return { MetricAlarms: found.filter((alarm) => !StateValue || alarm.StateValue === StateValue) };
   }
 
   GetMetricData({ MetricDataQueries = [], StartTime, EndTime }: GetMetricDataInput): GetMetricDataOutput {

@@ -1,33 +1,119 @@
 import type {
+  AttributeValue,
+  DeleteItemCommandInput,
   DescribeContributorInsightsOutput,
   DescribeTableInput,
   DescribeTableOutput,
   GlobalSecondaryIndexDescription,
+  PutItemCommandInput,
+  QueryCommandInput,
+  QueryOutput,
 } from "@aws-sdk/client-dynamodb";
-import type { ScaledTable } from "../dynamodb/scaled-table";
-import { OnDemandThroughput, ProvisionedThroughput } from "../dynamodb/throughput";
-import { ControlTable } from "./control-table";
-import { awsError } from "./service";
+import { CONTROL_KEYS } from "../../model/control";
+import type { Side } from "../../model/spec";
+import { awsError, NotModelled } from "./service";
 
-/** DynamoDB's API: the control table's items, and the description of the modelled table. */
+type Item = Record<string, AttributeValue>;
+type Conditional = Pick<PutItemCommandInput, "ConditionExpression" | "ExpressionAttributeValues">;
+
+function holds(clause: string, item: Item | undefined, values: Item = {}): boolean {
+  const [, absent] = /^attribute_not_exists\((\w+)\)$/.exec(clause) ?? [];
+  if (absent) return item?.[absent] === undefined;
+  const [, attribute, placeholder] = /^(\w+) = (:\w+)$/.exec(clause) ?? [];
+  if (!attribute || !placeholder || !values[placeholder]) throw new NotModelled(`the condition "${clause}"`);
+  return JSON.stringify(item?.[attribute]) === JSON.stringify(values[placeholder]);
+}
+
+/** The control table in memory, with the few calls and conditions that remediation uses. */
+class ControlTable {
+  private readonly partitions = new Map<string | undefined, Map<string, Item>>();
+
+  PutItem({ Item: item = {}, ...conditional }: Omit<PutItemCommandInput, "TableName">): object {
+    this.guarded(item, conditional).set(String(item[CONTROL_KEYS.sort]?.S), item);
+    return {};
+  }
+
+  DeleteItem({ Key: key = {}, ...conditional }: Omit<DeleteItemCommandInput, "TableName">): object {
+    this.guarded(key, conditional).delete(String(key[CONTROL_KEYS.sort]?.S));
+    return {};
+  }
+
+  Query(input: Omit<QueryCommandInput, "TableName">): QueryOutput {
+    if (input.KeyConditionExpression !== `${CONTROL_KEYS.partition} = :pk` || input.FilterExpression) {
+      throw new NotModelled(`the query "${input.KeyConditionExpression}"`);
+    }
+    const entries = [...(this.partitions.get(input.ExpressionAttributeValues?.[":pk"]?.S) ?? [])];
+    const items = entries.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
+    return { Items: (input.ScanIndexForward === false ? items.reverse() : items).slice(0, input.Limit) };
+  }
+
+  /** The partition of a key, once the write's condition has held. */
+  private guarded(key: Item, { ConditionExpression, ExpressionAttributeValues }: Conditional): Map<string, Item> {
+    const name = key[CONTROL_KEYS.partition]?.S;
+    const partition = this.partitions.get(name) ?? new Map<string, Item>();
+    this.partitions.set(name, partition);
+    const current = partition.get(String(key[CONTROL_KEYS.sort]?.S));
+    const clauses = ConditionExpression?.split(" OR ");
+    if (clauses && !clauses.some((clause) => holds(clause, current, ExpressionAttributeValues))) {
+      throw awsError("ConditionalCheckFailedException", "The conditional request failed");
+    }
+    return partition;
+  }
+}
+
+/** What DescribeTable tells of a table or one of its global indexes. */
+export interface DescribedHolder {
+  index?: string;
+  isUpdating: boolean;
+  lastIncreaseMs?: number;
+  units: Record<Side, number>;
+  maxUnits?: Partial<Record<Side, number>>;
+}
+
+export interface DescribedTable {
+  isOnDemand: boolean;
+  /** The table's own comes first. */
+  holders: DescribedHolder[];
+}
+
+function describe({
+  index,
+  isUpdating,
+  lastIncreaseMs,
+  units,
+  maxUnits = {},
+}: DescribedHolder): GlobalSecondaryIndexDescription {
+  const { read = -1, write = -1 } = maxUnits;
+  return {
+    IndexName: index,
+    IndexStatus: isUpdating ? "UPDATING" : "ACTIVE",
+    ProvisionedThroughput: {
+      ReadCapacityUnits: units.read,
+      WriteCapacityUnits: units.write,
+      LastIncreaseDateTime: lastIncreaseMs === undefined ? undefined : new Date(lastIncreaseMs),
+    },
+    ...(Math.max(read, write) > 0 && {
+      OnDemandThroughput: { MaxReadRequestUnits: read, MaxWriteRequestUnits: write },
+    }),
+  };
+}
+
+/** DynamoDB's API: the control table's items, and the descriptions of the other tables. */
 export class DynamoService extends ControlTable {
-  constructor(
-    private readonly tableName: string,
-    private readonly table: ScaledTable,
-  ) {
+  constructor(private readonly tableCalled: (name: string) => DescribedTable | undefined) {
     super();
   }
 
-  DescribeTable({ TableName }: DescribeTableInput): DescribeTableOutput {
-    if (TableName !== this.tableName) throw awsError("ResourceNotFoundException", `Table: ${TableName} not found`);
-    const { IndexStatus: TableStatus, ...own } = this.describe(undefined);
-    const indexes = this.table.model.indexNames.map((IndexName) => ({ IndexName, ...this.describe(IndexName) }));
+  DescribeTable({ TableName = "" }: DescribeTableInput): DescribeTableOutput {
+    const table = this.tableCalled(TableName);
+    if (!table) throw awsError("ResourceNotFoundException", `Table: ${TableName} not found`);
+    const [{ IndexName: _, IndexStatus: TableStatus, ...own } = {}, ...indexes] = table.holders.map(describe);
     return {
       Table: {
         ...own,
         TableName,
         TableStatus,
-        ...(this.table.targets.length === 0 && { BillingModeSummary: { BillingMode: "PAY_PER_REQUEST" } }),
+        ...(table.isOnDemand && { BillingModeSummary: { BillingMode: "PAY_PER_REQUEST" } }),
         ...(indexes.length > 0 && { GlobalSecondaryIndexes: indexes }),
       },
     };
@@ -36,23 +122,5 @@ export class DynamoService extends ControlTable {
   /** The model has no keys to rank. */
   DescribeContributorInsights(): DescribeContributorInsightsOutput {
     return { ContributorInsightsRuleList: [] };
-  }
-
-  private describe(index: string | undefined): GlobalSecondaryIndexDescription {
-    const [read, write] = [this.table.model.throughputOf("read", index), this.table.model.throughputOf("write", index)];
-    const units = (of: unknown): number => (of instanceof ProvisionedThroughput ? of.units : 0);
-    const cap = (of: unknown): number => (of instanceof OnDemandThroughput ? (of.maxUnits ?? -1) : -1);
-    const { isUpdating, lastIncreaseMs } = this.table.updatesOf(index);
-    return {
-      IndexStatus: isUpdating ? "UPDATING" : "ACTIVE",
-      ProvisionedThroughput: {
-        ReadCapacityUnits: units(read),
-        WriteCapacityUnits: units(write),
-        LastIncreaseDateTime: lastIncreaseMs === undefined ? undefined : new Date(lastIncreaseMs),
-      },
-      ...(Math.max(cap(read), cap(write)) > 0 && {
-        OnDemandThroughput: { MaxReadRequestUnits: cap(read), MaxWriteRequestUnits: cap(write) },
-      }),
-    };
   }
 }

@@ -1,5 +1,5 @@
 import { MADE_UP_ACCOUNT } from "../../plan/program/made-up";
-import type { StateChange } from "../cloudwatch/alarm-board";
+import type { StateChange } from "../cloudwatch/alarm-evaluator";
 
 /** An event as EventBridge delivers it. */
 export interface BusEvent {

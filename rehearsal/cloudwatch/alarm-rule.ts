@@ -1,5 +1,5 @@
 import type { AlarmState } from "./alarm-state";
-import { parseSyntax, type Syntax } from "./syntax";
+import { parseSyntax, type Syntax } from "./metric-math";
 
 /** Finds an alarm by its name or ARN, or throws. */
 type Children = (nameOrArn: string) => { readonly state: AlarmState };

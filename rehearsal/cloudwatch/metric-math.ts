@@ -1,8 +1,19 @@
+import jsep from "jsep";
 import type { MetricQuery } from "../../alarms/definition";
-import { insightsReader, isInsightsQuery } from "./insights";
 import { FUNCTIONS, isMany, type MathFunction, OPERATORS, repeatLast, type Value } from "./math-functions";
-import type { MetricStore, Periods, Series } from "./metric-store";
-import { parseSyntax, type Syntax } from "./syntax";
+import type { MetricReader, MetricStore, Periods, Series } from "./metric-store";
+
+export type Syntax = jsep.CoreExpression;
+
+jsep.addBinaryOp("OR", 1);
+jsep.addBinaryOp("AND", 2);
+jsep.addBinaryOp("^", 11, true);
+jsep.addUnaryOp("NOT");
+
+/** Parses metric math or a composite alarm's rule. */
+export function parseSyntax(text: string): Syntax {
+  return jsep(text) as Syntax;
+}
 
 /** A query of an alarm, a graph or a GetMetricData call. A graph's metric may be in another region. */
 export type Query = MetricQuery & { region?: string; period?: number };
@@ -135,4 +146,27 @@ export function compileQueries(queries: readonly Query[], store: MetricStore, re
         throw new Error(`Cannot evaluate ${query.id} (${source}): ${(cause as Error).message}.`, { cause });
       }
     });
+}
+
+const STATISTICS: Record<string, string> = {
+  SUM: "Sum",
+  AVG: "Average",
+  MIN: "Minimum",
+  MAX: "Maximum",
+  COUNT: "SampleCount",
+};
+const QUERY =
+  /^SELECT (SUM|AVG|MIN|MAX|COUNT)\((\w+)\) FROM SCHEMA\("([^"]+)"((?:, \w+)*)\)(?: WHERE (\w+) = '((?:[^'\\]|\\.)*)')?$/;
+
+function isInsightsQuery(expression: string): boolean {
+  return /^\s*SELECT\s/i.test(expression);
+}
+
+/** Reads a Metrics Insights query of one shape: one function over one schema, with at most one test of equality. */
+function insightsReader(sql: string, store: MetricStore, region: string): MetricReader {
+  const [, summary = "", metricName = "", namespace, schema = "", dimension, value = ""] = QUERY.exec(sql) ?? [];
+  if (!namespace) throw new Error(`only SELECT F(metric) FROM SCHEMA("namespace", …) WHERE name = 'value' is modelled`);
+  const dimensions = dimension ? { [dimension]: value.replace(/\\(.)/g, "$1") } : {};
+  const metric = { namespace, metricName, dimensions };
+  return store.schemaReader(region, metric, schema.split(", ").slice(1), STATISTICS[summary] ?? summary);
 }

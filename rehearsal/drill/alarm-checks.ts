@@ -1,17 +1,17 @@
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
+import { clock } from "../recording";
 import { choiceWords, chosenAlarms, shortName } from "./alarm-choice";
 import type { Check } from "./checks";
-import { clock } from "./clock";
 import type { AlarmChoice, Firing } from "./drill";
-import type { Outcome } from "./play";
+import type { DrillOutcome } from "./play";
 
-function changesOf(table: PlannedTable, choice: AlarmChoice, outcome: Outcome): Outcome["stateChanges"] {
+function changesOf(table: PlannedTable, choice: AlarmChoice, outcome: DrillOutcome): DrillOutcome["stateChanges"] {
   const alarms = chosenAlarms(table, choice);
   return outcome.stateChanges.filter(({ alarm }) => alarms.includes(alarm));
 }
 
-function fires(table: PlannedTable, firing: Firing, outcome: Outcome): Check {
+function fires(table: PlannedTable, firing: Firing, outcome: DrillOutcome): Check {
   const { startMs } = outcome.recording;
   const { from, withinMinutes } = firing;
   const since = from === "first-throttle" ? "the first throttle" : `minute ${from}`;
@@ -32,7 +32,7 @@ function fires(table: PlannedTable, firing: Firing, outcome: Outcome): Check {
   return { holds: delayMs <= (withinMinutes ?? Infinity) * MINUTE_MS, expected, found: `after ${clock(delayMs)}` };
 }
 
-function clears(table: PlannedTable, firing: Firing, minute: number, outcome: Outcome): Check {
+function clears(table: PlannedTable, firing: Firing, minute: number, outcome: DrillOutcome): Check {
   const expected = `${choiceWords(table, firing)} clears by minute ${minute}`;
   const last = [...new Map(changesOf(table, firing, outcome).map((change) => [change.alarm, change])).values()];
   if (last.length === 0) return { holds: false, expected, found: "it never fired" };
@@ -42,12 +42,12 @@ function clears(table: PlannedTable, firing: Firing, minute: number, outcome: Ou
   return { holds: clearedMs <= minute * MINUTE_MS, expected, found: `at ${clock(clearedMs)}` };
 }
 
-export function firingChecks(table: PlannedTable, firing: Firing, outcome: Outcome): Check[] {
+export function firingChecks(table: PlannedTable, firing: Firing, outcome: DrillOutcome): Check[] {
   const { clearsBy } = firing;
   return [fires(table, firing, outcome), ...(clearsBy === undefined ? [] : [clears(table, firing, clearsBy, outcome)])];
 }
 
-export function silenceCheck(table: PlannedTable, choice: AlarmChoice, outcome: Outcome): Check {
+export function silenceCheck(table: PlannedTable, choice: AlarmChoice, outcome: DrillOutcome): Check {
   const first = changesOf(table, choice, outcome).find(({ state }) => state === "ALARM");
   const name = choiceWords(table, choice);
   return {

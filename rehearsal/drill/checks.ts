@@ -2,11 +2,16 @@ import type { PlannedTable } from "../../plan/stack/planned-table";
 import { countWords } from "../../remediation/words";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
 import { capacityWords } from "../dynamodb/scaled-table";
+import { clock } from "../recording";
 import { firingChecks, silenceCheck } from "./alarm-checks";
-import type { Baselines } from "./baselines";
-import { clock } from "./clock";
 import type { Expectations, Range } from "./drill";
-import type { Outcome } from "./play";
+import type { DrillOutcome } from "./play";
+
+/** The same drill, played without remediation. */
+export interface Baselines {
+  autoScaling: DrillOutcome;
+  flatStep: DrillOutcome;
+}
 
 /** One expectation, against what happened. */
 export interface Check {
@@ -26,7 +31,7 @@ function inRange(noun: string, range: Range | undefined, value: number): Check[]
   return [{ holds, expected, found: holds && min === max ? undefined : countWords(value) }];
 }
 
-function messageChecks(expect: Expectations, { recording: { timeline } }: Outcome): Check[] {
+function messageChecks(expect: Expectations, { recording: { timeline } }: DrillOutcome): Check[] {
   const sent = (type: string): number => timeline.filter((one) => one.type === type).length;
   const texts = timeline.flatMap((one) => ("body" in one ? `${one.text}\n${one.body}`.toLowerCase() : []));
   return [
@@ -40,7 +45,7 @@ function messageChecks(expect: Expectations, { recording: { timeline } }: Outcom
   ];
 }
 
-function raiseChecks({ settings, context }: PlannedTable, expect: Expectations, outcome: Outcome): Check[] {
+function raiseChecks({ settings, context }: PlannedTable, expect: Expectations, outcome: DrillOutcome): Check[] {
   const raises = outcome.floorChanges.filter(({ from, to }) => to > from);
   const why = settings.dryRun || !context.spec.remediation ? ", since remediation is turned off" : "";
   const names = (capacities: Parameters<typeof capacityWords>[0][]): string =>
@@ -60,7 +65,7 @@ function raiseChecks({ settings, context }: PlannedTable, expect: Expectations, 
   ];
 }
 
-function remediationChecks(expect: Expectations, outcome: Outcome): Check[] {
+function remediationChecks(expect: Expectations, outcome: DrillOutcome): Check[] {
   const { floorsLeft, remediationFailures } = outcome;
   const restored = {
     holds: (floorsLeft.length === 0) === expect.floorsRestored,
@@ -74,7 +79,7 @@ function remediationChecks(expect: Expectations, outcome: Outcome): Check[] {
   ];
 }
 
-function throttlingChecks({ throttlingEndsBy, failedRequests }: Expectations, outcome: Outcome): Check[] {
+function throttlingChecks({ throttlingEndsBy, failedRequests }: Expectations, outcome: DrillOutcome): Check[] {
   const endedMs = outcome.lastMs && outcome.lastMs + 1000 - outcome.recording.startMs;
   const ends = (minute: number): Check => ({
     holds: (endedMs ?? 0) <= minute * MINUTE_MS,
@@ -87,8 +92,8 @@ function throttlingChecks({ throttlingEndsBy, failedRequests }: Expectations, ou
   ];
 }
 
-function baselineChecks({ throttledRequests }: Outcome, { autoScaling, flatStep }: Baselines): Check[] {
-  const share = (other: Outcome): string =>
+function baselineChecks({ throttledRequests }: DrillOutcome, { autoScaling, flatStep }: Baselines): Check[] {
+  const share = (other: DrillOutcome): string =>
     other.throttledRequests > 0 ? `${countWords((100 * throttledRequests) / other.throttledRequests)}%` : "it has none";
   return [
     {
@@ -104,7 +109,12 @@ function baselineChecks({ throttledRequests }: Outcome, { autoScaling, flatStep 
   ];
 }
 
-export function checksOf(table: PlannedTable, expect: Expectations, outcome: Outcome, baselines?: Baselines): Check[] {
+export function checksOf(
+  table: PlannedTable,
+  expect: Expectations,
+  outcome: DrillOutcome,
+  baselines?: Baselines,
+): Check[] {
   return [
     ...(expect.fires ?? []).flatMap((firing) => firingChecks(table, firing, outcome)),
     ...(expect.neverFires ?? []).map((choice) => silenceCheck(table, choice, outcome)),

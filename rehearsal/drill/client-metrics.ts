@@ -3,7 +3,7 @@ import type { COLLECTION_METRICS } from "../../model/metrics/collection";
 import { keeperId } from "../../model/names";
 import { PAGE_BYTES } from "../../model/segments";
 import type { Conditions } from "./drill";
-import type { World } from "./world";
+import type { SimulatedAccount } from "./simulated-account";
 
 type OwnMetric = keyof typeof CANARY_METRICS | keyof typeof COLLECTION_METRICS;
 
@@ -19,34 +19,34 @@ function readOf(megabytes: number, segments: number): { overflows: boolean; ms: 
 
 type Publish = (name: OwnMetric, value: number) => void;
 
-function publisher(world: World, region: string, dimensions: Record<string, string>, count = 1): Publish {
+function publisher(account: SimulatedAccount, region: string, dimensions: Record<string, string>, count = 1): Publish {
   return (metricName, value) =>
-    world.store.add(region, { namespace: "Tablekeeper", metricName, dimensions }, world.nowMs, value, count);
+    account.store.add(region, { namespace: "Tablekeeper", metricName, dimensions }, account.nowMs, value, count);
 }
 
 /** A minute of `readAll` calls, by clients that remember no sizes and so start at the live segment count. */
-export function publishCollectionReads(world: World, { collectionReads, collectionMb }: Conditions): void {
+export function publishCollectionReads(account: SimulatedAccount, { collectionReads, collectionMb }: Conditions): void {
   if (collectionReads === 0) return;
   const publish = publisher(
-    world,
-    world.setup.region,
-    { TableName: world.planned.context.tableName },
+    account,
+    account.setup.region,
+    { TableName: account.planned.context.tableName },
     collectionReads * 60,
   );
-  const { overflows, ms } = readOf(collectionMb, world.segments ?? 1);
+  const { overflows, ms } = readOf(collectionMb, account.segments ?? 1);
   publish("CollectionBytes", collectionMb * PAGE_BYTES);
   publish("CollectionReadTime", ms);
   publish("PaginationEvents", Number(overflows));
 }
 
 /** One run of the canary. Its probe of the table fails when every call to the table does. */
-export function publishCanaryRun(world: World, { canary, errorPercent }: Conditions): void {
+export function publishCanaryRun(account: SimulatedAccount, { canary, errorPercent }: Conditions): void {
   if (canary === "silent") return;
-  const { keeper, tableName, spec, region } = world.planned.context;
-  const publish = publisher(world, region, { Keeper: keeperId(keeper) });
+  const { keeper, tableName, spec, region } = account.planned.context;
+  const publish = publisher(account, region, { Keeper: keeperId(keeper) });
   publish("CanarySuccess", Number(canary === "healthy"));
   if (canary !== "healthy") return;
   publish("CanaryLatency", readOf(CANARY_MB, 1).ms);
   if (spec.collection)
-    publisher(world, region, { TableName: tableName })("CanaryProbeSuccess", Number(errorPercent < 100));
+    publisher(account, region, { TableName: tableName })("CanaryProbeSuccess", Number(errorPercent < 100));
 }

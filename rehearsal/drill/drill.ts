@@ -1,12 +1,12 @@
 import type { Side } from "../../model/spec";
 import type { MetricId } from "../cloudwatch/metric-store";
-import type { Assumptions, Traffic } from "../dynamodb/traffic";
+import type { Assumptions, Load } from "../dynamodb/load";
 
 export const HEALTH = ["healthy", "failing", "silent"] as const;
 export type Health = (typeof HEALTH)[number];
 
-/** The state of the world at one moment. */
-export interface Conditions extends Traffic {
+/** The load, and the health of the Keeper's functions, at one moment. */
+export interface Conditions extends Load {
   /** Calls of `readAll` a second, and the size that each finds. Their capacity counts under `reads`. */
   collectionReads: number;
   collectionMb: number;
@@ -67,7 +67,7 @@ export interface Expectations {
   beatsBaselines?: boolean;
 }
 
-/** Traffic and faults over time, and what must and must not happen. Times are minutes from the start. */
+/** Load and faults over time, and what must and must not happen. Times are minutes from the start. */
 export interface Drill {
   name: string;
   startMs: number;

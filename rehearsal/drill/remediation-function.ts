@@ -2,7 +2,7 @@ import type { BusEvent } from "../aws/events";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
 import type { Health } from "./drill";
 import type { Responder } from "./responders";
-import type { World } from "./world";
+import type { SimulatedAccount } from "./simulated-account";
 
 /** Lambda tries an event three times, over about three minutes, before it gives it to the dead-letter queue. */
 const DEAD_AFTER_MS = 3 * MINUTE_MS;
@@ -15,38 +15,38 @@ export class RemediationFunction {
   private readonly failedAtMs: number[] = [];
 
   constructor(
-    private readonly world: World,
+    private readonly account: SimulatedAccount,
     responder: Responder,
   ) {
-    this.respond = responder(world);
+    this.respond = responder(account);
   }
 
   async invoke(event: BusEvent, health: Health): Promise<void> {
     if (health === "silent") return;
-    const { world } = this;
-    const dimensions = { FunctionName: world.planned.remediation.name };
-    const before = world.timeline.length;
+    const { account } = this;
+    const dimensions = { FunctionName: account.planned.remediation.name };
+    const before = account.timeline.length;
     const response =
       health === "healthy"
         ? await this.respond(event).catch((error: Error) => void this.failures.add(error.message))
         : undefined;
-    world.publish("AWS/Lambda", "Invocations", dimensions, 1);
-    world.publish("AWS/Lambda", "Errors", dimensions, response ? 0 : 1);
-    if (!response) this.failedAtMs.push(world.nowMs);
+    account.publish("AWS/Lambda", "Invocations", dimensions, 1);
+    account.publish("AWS/Lambda", "Errors", dimensions, response ? 0 : 1);
+    if (!response) this.failedAtMs.push(account.nowMs);
     for (const failure of response?.failures ?? []) this.failures.add(failure);
     const actions = (response?.history ?? []).filter(({ action }) => action !== "notified");
     // They were taken before the messages that tell of them.
-    world.timeline.splice(
+    account.timeline.splice(
       before,
       0,
-      ...actions.map(({ text }) => ({ type: "action" as const, atMs: world.nowMs, text })),
+      ...actions.map(({ text }) => ({ type: "action" as const, atMs: account.nowMs, text })),
     );
   }
 
   publishQueueDepth(): void {
-    const { world } = this;
-    const QueueName = world.planned.remediation.deadLetterQueue;
-    const depth = this.failedAtMs.findLastIndex((atMs) => atMs + DEAD_AFTER_MS <= world.nowMs) + 1;
-    if (QueueName) world.publish("AWS/SQS", "ApproximateNumberOfMessagesVisible", { QueueName }, depth);
+    const { account } = this;
+    const QueueName = account.planned.remediation.deadLetterQueue;
+    const depth = this.failedAtMs.findLastIndex((atMs) => atMs + DEAD_AFTER_MS <= account.nowMs) + 1;
+    if (QueueName) account.publish("AWS/SQS", "ApproximateNumberOfMessagesVisible", { QueueName }, depth);
   }
 }

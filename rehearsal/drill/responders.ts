@@ -4,33 +4,33 @@ import type { BusEvent } from "../aws/events";
 import { clientOf } from "../aws/service";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
 import type { ScaledTarget } from "../dynamodb/scaled-target";
-import type { World } from "./world";
+import type { SimulatedAccount } from "./simulated-account";
 
 /** What one invocation did, and what went wrong in it. */
-export interface Response {
+export interface FunctionResult {
   history: { action: string; text: string }[];
   failures: string[];
 }
 
-/** Stands where the remediation function does, and is given each event that would reach it. */
-export type Responder = (world: World) => (event: BusEvent) => Promise<Response>;
+/** Takes the place of the remediation function, and is given each event that would reach it. */
+export type Responder = (account: SimulatedAccount) => (event: BusEvent) => Promise<FunctionResult>;
 
-const NOTHING: Response = { history: [], failures: [] };
+const NOTHING: FunctionResult = { history: [], failures: [] };
 
 /** The package's own remediation code, with its planned settings. */
-export const remediation: Responder = (world) => {
-  const { dynamodb, cloudwatch, scaling, sns } = world.services;
+export const remediation: Responder = (account) => {
+  const { dynamodb, cloudwatch, scaling, sns } = account.services;
   const clients = {
     dynamodb: clientOf(dynamodb),
     cloudwatch: clientOf(cloudwatch),
     scaling: clientOf(scaling),
-    sns: () => clientOf(sns),
+    sns: (region: string) => clientOf(sns(region)),
   };
   let runs = 0;
   return async ({ detail }) => {
-    const run = { settings: world.planned.settings, clients, now: () => world.nowMs, id: `run-${++runs}` };
+    const run = { settings: account.planned.settings, clients, now: () => account.nowMs, id: `run-${++runs}` };
     const { history, failures, metrics } = await reconcile({ ...run, alarmName: detail.alarmName });
-    for (const { name, dimensions, value } of metrics) world.publish("Tablekeeper", name, dimensions, value);
+    for (const { name, dimensions, value } of metrics) account.publish("Tablekeeper", name, dimensions, value);
     return { history, failures: failures.map(({ error }) => error.message) };
   };
 };
@@ -41,14 +41,16 @@ export const autoScalingAlone: Responder = () => async () => NOTHING;
  * The common recipe, at its best: for as long as a throttling alarm is on, and as often as the table can take it,
  * a floor 20% above today's capacity. It is given the same spending limit and the same lease as remediation.
  */
-export const flatStep: Responder = (world) => {
+export const flatStep: Responder = (account) => {
   const leaseEnds = new Map<ScaledTarget, number>();
   return async () => {
-    const { nowMs, table, board, planned } = world;
-    const throttled = board.alarms.filter((alarm) => alarm.state === "ALARM" && alarm.planned.kind === "throttling");
+    const { nowMs, table, evaluator, planned } = account;
+    const throttled = evaluator.alarms.filter(
+      (alarm) => alarm.state === "ALARM" && alarm.planned.kind === "throttling",
+    );
     for (const target of table.targets) {
       const { side, index, units } = target.throughput;
-      const { max } = target.bounds;
+      const { max } = target;
       if (throttled.some((alarm) => alarm.planned.side === side && alarm.planned.index === index)) {
         if (table.updatesOf(index).isUpdating) continue;
         target.setBounds(nowMs, { min: Math.min(Math.ceil(units * 1.2), max), max });

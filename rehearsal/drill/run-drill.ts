@@ -1,14 +1,17 @@
 import type { PlannedTable } from "../../plan/stack/planned-table";
-import { type Baselines, playBaselines } from "./baselines";
-import { type Check, checksOf } from "./checks";
+import { type Baselines, type Check, checksOf } from "./checks";
 import type { Drill } from "./drill";
-import { type Outcome, play } from "./play";
-import { type Responder, remediation } from "./responders";
+import { type DrillOutcome, play } from "./play";
+import { autoScalingAlone, flatStep, type Responder, remediation } from "./responders";
+
+async function playBaselines(table: PlannedTable, drill: Drill): Promise<Baselines> {
+  return { autoScaling: await play(table, drill, autoScalingAlone), flatStep: await play(table, drill, flatStep) };
+}
 
 export interface DrillResult {
   table: PlannedTable;
   drill: Drill;
-  outcome: Outcome;
+  outcome: DrillOutcome;
   baselines?: Baselines;
   checks: Check[];
   passed: boolean;

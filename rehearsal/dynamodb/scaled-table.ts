@@ -1,15 +1,16 @@
+import { SIDES } from "../../model/scalable";
 import { boundsAt, nextRunMs, type Schedule } from "../../model/schedule";
 import type { Side } from "../../model/spec";
 import type { PlannedScaling } from "../../plan/stack/planned-capacity";
 import type { PlannedTable } from "../../plan/stack/planned-table";
+import type { DescribedTable } from "../aws/dynamodb";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
-import { CapacityUpdates } from "./capacity-updates";
-import { demandUnits } from "./flows";
+import type { Assumptions, Load } from "./load";
+import { offeredUnits } from "./load";
 import { ScaledTarget } from "./scaled-target";
 import type { TableMetrics } from "./table-metrics";
 import { TableModel } from "./table-model";
-import { OnDemandThroughput, ProvisionedThroughput, type Throughput } from "./throughput";
-import type { Assumptions, Traffic } from "./traffic";
+import { CapacityUpdates, OnDemandThroughput, ProvisionedThroughput, type Throughput } from "./throughput";
 
 interface ScheduledAction {
   name: string;
@@ -22,8 +23,9 @@ export function capacityWords({ side, index }: { side: Side; index?: string }): 
   return index === undefined ? `${side} capacity` : `${side} capacity of index ${index}`;
 }
 
-/** A table with Application Auto Scaling on it. It starts as if it had long served its first traffic. */
+/** A table with Application Auto Scaling on it. It starts as if it had long served its first load. */
 export class ScaledTable {
+  readonly tableName: string;
   readonly model: TableModel;
   readonly targets: ScaledTarget[] = [];
   private readonly actions: ScheduledAction[] = [];
@@ -31,12 +33,13 @@ export class ScaledTable {
 
   constructor(
     { capacities, context }: Pick<PlannedTable, "capacities" | "context">,
-    first: { atMs: number; traffic: Traffic },
+    first: { atMs: number; load: Load },
     metrics: TableMetrics,
     private readonly assumptions: Assumptions,
   ) {
+    this.tableName = context.tableName;
     const throughputs = capacities.map(({ side, index, scaling, warmUnits, onDemandMax }): Throughput => {
-      const demand = demandUnits(first.traffic, side, index);
+      const demand = offeredUnits(first.load, side, index);
       return scaling
         ? this.provision(side, index, scaling, demand, first.atMs)
         : new OnDemandThroughput(side, index, Math.max(warmUnits, 2 * demand), onDemandMax);
@@ -48,6 +51,23 @@ export class ScaledTable {
     const updates = this.updates.get(index) ?? new CapacityUpdates(this.assumptions.updateSeconds);
     this.updates.set(index, updates);
     return updates;
+  }
+
+  get description(): DescribedTable {
+    const holders = [undefined, ...this.model.indexNames].map((index) => {
+      const [read, write] = SIDES.map((side) => this.model.throughputOf(side, index));
+      const units = (of: unknown): number => (of instanceof ProvisionedThroughput ? of.units : 0);
+      const cap = (of: unknown): number | undefined => (of instanceof OnDemandThroughput ? of.maxUnits : undefined);
+      const { isUpdating, lastIncreaseMs } = this.updatesOf(index);
+      return {
+        index,
+        isUpdating,
+        lastIncreaseMs,
+        units: { read: units(read), write: units(write) },
+        maxUnits: { read: cap(read), write: cap(write) },
+      };
+    });
+    return { isOnDemand: this.targets.length === 0, holders };
   }
 
   /** Ends updates that are due and, on the minute, runs schedules and policies. Returns what changed, in words. */
@@ -62,7 +82,7 @@ export class ScaledTable {
       const { name, schedule, target } = action;
       target.setBounds(nowMs, { min: schedule.min, max: schedule.max ?? target.scaling.max });
       action.dueMs = nextRunMs(schedule, nowMs) ?? Infinity;
-      changes.push(`${name} set ${capacityWords(target.throughput)} to ${target.bounds.min}-${target.bounds.max}`);
+      changes.push(`${name} set ${capacityWords(target.throughput)} to ${target.min}-${target.max}`);
     }
     for (const target of this.targets) target.track(nowMs, this.assumptions.metricDelayMinutes);
     return changes;
@@ -79,7 +99,7 @@ export class ScaledTable {
     const tracked = scaling.policy ? Math.ceil((100 * demand) / scaling.policy.targetPercent - 1e-6) : 0;
     const units = Math.min(Math.max(tracked, bounds.min), bounds.max);
     const throughput = new ProvisionedThroughput(side, index, units, this.assumptions);
-    const target = new ScaledTarget(throughput, bounds, scaling, this.updatesOf(index));
+    const target = new ScaledTarget(this.tableName, throughput, bounds, scaling, this.updatesOf(index));
     this.targets.push(target);
     for (const [name, schedule] of Object.entries(scaling.schedules)) {
       this.actions.push({ name, schedule, target, dueMs: nextRunMs(schedule, nowMs) ?? Infinity });

@@ -1,33 +1,38 @@
 import type { Bounds } from "../../model/schedule";
+import type { Side } from "../../model/spec";
 import type { PlannedScaling } from "../../plan/stack/planned-capacity";
-import type { CapacityUpdates } from "./capacity-updates";
+import type { TargetState } from "../aws/auto-scaling";
 import { trackedUnits } from "./target-tracking";
-import type { ProvisionedThroughput } from "./throughput";
-
-export interface ScalingActivity {
-  atMs: number;
-  units: number;
-  /** Why DynamoDB refused the update, if it did. */
-  refusal?: string;
-}
+import type { CapacityUpdates, ProvisionedThroughput } from "./throughput";
 
 /** One scalable target of Application Auto Scaling, and its policy. */
-export class ScaledTarget {
-  readonly activities: ScalingActivity[] = [];
+export class ScaledTarget implements TargetState {
+  readonly activities: { atMs: number; units: number; refusal?: string }[] = [];
+  readonly side: Side;
+  readonly index: string | undefined;
+  min: number;
+  max: number;
   private readonly usage: number[] = [];
   private consumedSoFar = 0;
   private coolUntilMs = 0;
 
   constructor(
+    readonly tableName: string,
     readonly throughput: ProvisionedThroughput,
-    public bounds: Bounds,
+    bounds: Bounds,
     readonly scaling: PlannedScaling,
     private readonly updates: CapacityUpdates,
-  ) {}
+  ) {
+    ({ side: this.side, index: this.index } = throughput);
+    ({ min: this.min, max: this.max } = bounds);
+  }
+
+  setBounds(nowMs: number, { min, max }: Bounds): void {
+    Object.assign(this, { min, max }).onRegistered(nowMs);
+  }
 
   /** New bounds pull capacity within them at once. If DynamoDB refuses that update, nothing repeats it. */
-  setBounds(nowMs: number, bounds: Bounds): void {
-    this.bounds = bounds;
+  onRegistered(nowMs: number): void {
     this.scaleTo(nowMs, this.throughput.units);
   }
 
@@ -49,7 +54,7 @@ export class ScaledTarget {
   }
 
   private scaleTo(nowMs: number, wanted: number): boolean {
-    const units = Math.min(Math.max(wanted, this.bounds.min), this.bounds.max);
+    const units = Math.min(Math.max(wanted, this.min), this.max);
     if (units === this.throughput.units) return false;
     const refusal = this.updates.start(nowMs, this.throughput, units);
     this.activities.push({ atMs: nowMs, units, refusal });

@@ -1,6 +1,7 @@
 import { SIDES } from "../../model/scalable";
 import type { Side } from "../../model/spec";
 import { type MetricStore, type MetricWriter, MINUTE_MS } from "../cloudwatch/metric-store";
+import { type Load, TAIL_FACTOR } from "./load";
 import {
   OnDemandThroughput,
   ProvisionedThroughput,
@@ -8,7 +9,6 @@ import {
   type ThrottleReason,
   type Throughput,
 } from "./throughput";
-import { TAIL_FACTOR, type Traffic } from "./traffic";
 
 const SIDE_WORD: Record<Side, "Read" | "Write"> = { read: "Read", write: "Write" };
 
@@ -39,8 +39,8 @@ export class TableMetrics {
     this.ofHolder(`${SIDE_WORD[side]}${reason}ThrottleEvents`, index)(atMs, 1, events);
   }
 
-  calls(atMs: number, operation: string, calls: { served: number; throttled: number }, traffic: Traffic): void {
-    const { latencyMs, p99Ms = TAIL_FACTOR * latencyMs, errorPercent } = traffic;
+  calls(atMs: number, operation: string, calls: { served: number; throttled: number }, load: Load): void {
+    const { latencyMs, p99Ms = TAIL_FACTOR * latencyMs, errorPercent } = load;
     const errors = (calls.served * errorPercent) / 100;
     const successes = calls.served - errors;
     const latency = this.ofTable("SuccessfulRequestLatency", "Operation", operation);
@@ -50,7 +50,7 @@ export class TableMetrics {
     this.ofTable("ThrottledRequests", "Operation", operation)(atMs, 1, calls.throttled);
   }
 
-  /** What is published whether or not there is traffic. */
+  /** What is published whether or not there is load. */
   gauges(atMs: number, throughputs: readonly Throughput[]): void {
     for (const throughput of throughputs) this.consumed(atMs, throughput, 0, 1);
     if (atMs % (5 * MINUTE_MS) !== 0) return;

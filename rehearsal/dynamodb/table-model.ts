@@ -1,10 +1,21 @@
 import { capacityCostPerHour, onDemandCost, type TableClass } from "../../model/prices";
 import type { Side } from "../../model/spec";
-import { type Flow, flowsOf } from "./flows";
-import { throttledTries } from "./retries";
+import type { Assumptions, Load } from "./load";
+import { type Flow, flowsOf } from "./load";
 import type { TableMetrics } from "./table-metrics";
 import { PARTITION_UNITS, ProvisionedThroughput, type Throughput } from "./throughput";
-import type { Assumptions, Traffic } from "./traffic";
+
+/**
+ * How many tries are throttled when only `served` of `offered` requests get through. Every try is refused with
+ * the same chance q, and a request fails once all its tries are, so q ** attempts is the share that fails.
+ */
+export function throttledTries(offered: number, served: number, attempts: number): number {
+  if (served >= offered) return 0;
+  const refused = (1 - served / offered) ** (1 / attempts);
+  let tries = 0;
+  for (let attempt = 1; attempt <= attempts; attempt++) tries += offered * refused ** attempt;
+  return tries;
+}
 
 export interface Throttling {
   /** Tries that were refused: what CloudWatch counts as ThrottledRequests. */
@@ -18,7 +29,7 @@ export interface Throttling {
 /** Keeps rounding errors from counting as throttles. */
 const SLACK = 1 + 1e-9;
 
-/** One table and its global indexes, serving traffic as a fluid, one second at a time. */
+/** One table and its global indexes, serving load as a fluid, one second at a time. */
 export class TableModel {
   throttling: Throttling = { throttledRequests: 0, failedRequests: 0 };
   readonly indexNames: string[];
@@ -33,10 +44,10 @@ export class TableModel {
     this.indexNames = [...new Set(throughputs.flatMap(({ index }) => index ?? []))];
   }
 
-  /** Serves `seconds` of steady traffic, all within one minute. */
-  serve(startMs: number, seconds: number, traffic: Traffic): void {
+  /** Serves `seconds` of steady load, all within one minute. */
+  serve(startMs: number, seconds: number, load: Load): void {
     if (startMs % 60_000 === 0) this.metrics.gauges(startMs, this.throughputs);
-    for (const flow of flowsOf(traffic, this.indexNames)) this.serveFlow(flow, startMs, seconds, traffic);
+    for (const flow of flowsOf(load, this.indexNames)) this.serveFlow(flow, startMs, seconds, load);
   }
 
   /** Counts throttles and cost from now on. */
@@ -60,14 +71,14 @@ export class TableModel {
     return this.throughputs.find((one) => one.side === side && one.index === index) as Throughput;
   }
 
-  private serveFlow(flow: Flow, startMs: number, seconds: number, traffic: Traffic): void {
+  private serveFlow(flow: Flow, startMs: number, seconds: number, load: Load): void {
     const draws = flow.draws.map(({ index, unitsEach }) => ({ from: this.throughputOf(flow.side, index), unitsEach }));
     const asked = draws[0] as (typeof draws)[number];
     const limitOf = ({ from, unitsEach }: typeof asked): number => from.availableUnits / unitsEach;
     const calls = { served: 0, throttled: 0 };
 
     for (let atMs = startMs; atMs < startMs + seconds * 1000; atMs += 1000) {
-      const hot = (atMs / 1000) % 60 < traffic.hotSecondsPerMinute ? flow.hotPerSecond : 0;
+      const hot = (atMs / 1000) % 60 < load.hotSecondsPerMinute ? flow.hotPerSecond : 0;
       const hotServed = Math.min(hot, PARTITION_UNITS[flow.side] / asked.unitsEach);
       const offered = flow.perSecond + hotServed;
       const served = draws.reduce((least, draw) => Math.min(least, limitOf(draw)), offered);
@@ -93,7 +104,7 @@ export class TableModel {
     for (const { from, unitsEach } of draws) {
       if (unitsEach > 0) this.metrics.consumed(startMs, from, unitsEach, calls.served);
     }
-    this.metrics.calls(startMs, flow.operation, calls, traffic);
+    this.metrics.calls(startMs, flow.operation, calls, load);
   }
 
   private refuse(atMs: number, offered: number, served: number): number {

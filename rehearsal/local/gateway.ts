@@ -1,7 +1,7 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { operate } from "../aws/service";
-import type { Services } from "../drill/world";
+import type { Services } from "../drill/simulated-account";
 
 /** By the start of the X-Amz-Target header. SNS alone has none, since it takes forms and answers in XML. */
 const JSON_SERVICES: Record<string, keyof Services> = {
@@ -20,7 +20,7 @@ function writeTimes(this: Record<string, unknown>, key: string, value: unknown):
 
 function publish({ sns }: Services, form: URLSearchParams): string {
   const input = Object.fromEntries(form);
-  operate(sns, String(input.Action), input);
+  operate(sns(String(input.TopicArn?.split(":")[3])), String(input.Action), input);
   return "<PublishResponse><PublishResult><MessageId>simulated</MessageId></PublishResult></PublishResponse>";
 }
 

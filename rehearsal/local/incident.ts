@@ -5,12 +5,12 @@ import { accountLimit, maximumReached, onDemandMaximum } from "../drill/built-in
 import { idleTable } from "../drill/built-in/quiet";
 import { tenfoldSpike } from "../drill/built-in/shortages";
 import type { Drill } from "../drill/drill";
-import type { Responder, Response } from "../drill/responders";
+import type { FunctionResult, Responder } from "../drill/responders";
 import { type DrillResult, runDrill } from "../drill/run-drill";
-import type { Services } from "../drill/world";
+import type { Services } from "../drill/simulated-account";
 import { embeddedMetrics, withBuiltFunction } from "./built-function";
 import { gateway } from "./gateway";
-import { whileServing } from "./loopback";
+import { whileServing } from "./offline";
 
 export interface Incident {
   table: PlannedTable;
@@ -46,13 +46,13 @@ export function playIncident({ table, drill }: Incident, dynalite: Server): Prom
     gateway(() => services, dynalite),
     (endpoint) => {
       const built = { bundle: "remediation", planned: table.remediation, region: table.context.region, endpoint };
-      return withBuiltFunction<Pick<Response, "history">, DrillResult>(built, (invoke) => {
-        const responder: Responder = (world) => {
-          services = world.services;
+      return withBuiltFunction<Pick<FunctionResult, "history">, DrillResult>(built, (invoke) => {
+        const responder: Responder = (account) => {
+          services = account.services;
           return async (event) => {
-            const { result, log } = await invoke({ event, nowMs: world.nowMs });
+            const { result, log } = await invoke({ event, nowMs: account.nowMs });
             for (const { namespace, metricName, dimensions, value } of embeddedMetrics(log)) {
-              world.publish(namespace, metricName, dimensions, value);
+              account.publish(namespace, metricName, dimensions, value);
             }
             const failures = log.filter(({ level }) => level === "ERROR").map(({ message }) => String(message));
             return { history: result.history, failures };

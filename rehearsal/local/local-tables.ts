@@ -94,31 +94,41 @@ export async function createTable(
   await client.send(new CreateTableCommand(creation(table, indexes)));
 }
 
-/** Creates what the Keepers deploy or watch, and writes the records that a deploy would. Returns a line for each table. */
+export interface LocalTable {
+  name: string;
+  indexes: string[];
+  /** Those that dynalite cannot hold. */
+  indexesLeftOut: string[];
+  /** Whether it is an empty table in the place of one that is only watched. */
+  isStandIn: boolean;
+}
+
+/** Creates what the Keepers deploy or watch, and writes the records that a deploy would. */
 export async function createTables(
   client: DynamoDBClient,
   resources: readonly PlannedResource[],
   contexts: readonly TableContext[],
-): Promise<string[]> {
+): Promise<LocalTable[]> {
   const ours = resources.filter(({ urn }) => urn.includes("::tablekeeper:") || urn.includes("$tablekeeper:"));
   const indexes = outputsOf<IndexOutputs>(ours, "GlobalSecondaryIndex");
   const owned = outputsOf<TableOutputs>(ours, "Table");
   const watched = contexts.filter((context) => !context.owned).map(standIn);
-  const lines: string[] = [];
+  const created: LocalTable[] = [];
   for (const table of new Map([...watched, ...owned].map((one) => [one.name, one])).values()) {
     const all = indexes.filter(({ tableName }) => tableName === table.name);
     const held = all.filter(isSimple).slice(0, MOST_INDEXES);
     await createTable(client, table, held);
-    const notes = [
-      ...all.map(
-        (one) => `index ${one.indexName}${held.includes(one) ? "" : " left out, since dynalite cannot hold it"}`,
-      ),
-      ...(watched.includes(table) ? ["an empty stand-in for a watched table"] : []),
-    ];
-    lines.push(notes.length > 0 ? `${table.name} (${notes.join("; ")})` : table.name);
+    const names = (list: IndexOutputs[]): string[] => list.map(({ indexName }) => indexName);
+    const leftOut = all.filter((one) => !held.includes(one));
+    created.push({
+      name: table.name,
+      indexes: names(held),
+      indexesLeftOut: names(leftOut),
+      isStandIn: watched.includes(table),
+    });
   }
   for (const { tableName, item } of plannedItems(ours)) {
     await client.send(new PutItemCommand({ TableName: tableName, Item: item }));
   }
-  return lines;
+  return created;
 }

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { buildSync } from "esbuild";
 import type { PlannedResource } from "../../plan/planned-resource";
 import type { Recording } from "../recording";
@@ -45,4 +46,12 @@ export function previewPage(resources: PlannedResource[], recordings: Recording[
 </body>
 </html>
 `;
+}
+
+/** Writes the preview page, and returns its full path. */
+export function writePreview(file: string, resources: PlannedResource[], recordings: Recording[]): string {
+  const path = resolve(file);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, previewPage(resources, recordings));
+  return path;
 }

@@ -19,7 +19,7 @@ interface View {
   lines: number[][];
 }
 
-interface Run extends Pick<Recording, "title" | "tableName" | "startMs" | "endMs" | "timeline"> {
+interface RecordingData extends Pick<Recording, "title" | "tableName" | "startMs" | "endMs" | "timeline"> {
   /** What every alarm's name starts with, and tiles leave out. */
   alarmPrefix: string;
   views: View[];
@@ -27,7 +27,7 @@ interface Run extends Pick<Recording, "title" | "tableName" | "startMs" | "endMs
 
 /** All that the page's script draws. */
 export interface PageData {
-  runs: Run[];
+  runs: RecordingData[];
   dashboards: Record<string, object[]>;
   /** Each different line once. Most are flat, and many runs share them. */
   points: Points[];

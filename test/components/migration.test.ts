@@ -3,7 +3,7 @@ import validate from "asl-validator";
 import { beforeAll, expect, it } from "vitest";
 import { monthlyCost } from "../../plan/cost";
 import { plannedAlarms } from "../../plan/stack/planned-alarms";
-import { AlarmBoard } from "../../rehearsal/cloudwatch/alarm-board";
+import { AlarmEvaluator } from "../../rehearsal/cloudwatch/alarm-evaluator";
 import { MetricStore, MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
 import { graphPoints } from "../../rehearsal/preview/series";
 import { ACCOUNT, allows, policiesOf } from "../support/iam";
@@ -84,7 +84,7 @@ it("tells the workers both tables' keys, and makes no bucket when it is given on
 it("has alarms that stay off when idle, and fire on a mismatch and on five minutes of unrepaired writes", () => {
   const alarms = plannedAlarms(own("MetricAlarm"), []);
   const store = new MetricStore();
-  const board = new AlarmBoard(alarms, alarms, store);
+  const board = new AlarmEvaluator(alarms, alarms, store);
   const send = (metricName, minute) =>
     store.add(
       "us-east-1",

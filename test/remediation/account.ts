@@ -1,11 +1,16 @@
 import { tableAlarms } from "../../alarms";
 import { tableSchema, watchSchema } from "../../config/table";
 import { controlTableName } from "../../model/names";
-import { scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
-import { ControlTable } from "../../rehearsal/aws/control-table";
-import { awsError } from "../../rehearsal/aws/service";
+import { scalableTargets } from "../../model/scalable";
+import { AutoScalingService } from "../../rehearsal/aws/auto-scaling";
+import { CloudWatchService } from "../../rehearsal/aws/cloudwatch";
+import { DynamoService } from "../../rehearsal/aws/dynamodb";
+import { awsError, operate } from "../../rehearsal/aws/service";
+import { SnsService } from "../../rehearsal/aws/sns";
+import { MetricStore } from "../../rehearsal/cloudwatch/metric-store";
 import { reconcile } from "../../remediation/reconcile";
 
+const REGION = "us-east-1";
 export const MINUTE = 60_000;
 export const START_MS = Date.parse("2027-01-05T10:00:00Z");
 export const KEEPER = { project: "shop", stack: "prod", name: "main" };
@@ -15,7 +20,7 @@ export const CAPACITY = { read: { min: 200, max: 4000 }, write: { min: 50, max: 
 
 export function contextOf(tableName, config = {}, owned = true) {
   const spec = (owned ? tableSchema : watchSchema).parse({ tableName, partitionKey: "pk", sortKey: "sk", ...config });
-  return { keeper: KEEPER, key: tableName, tableName, region: "us-east-1", owned, spec, subscriberFunctions: {} };
+  return { keeper: KEEPER, key: tableName, tableName, region: REGION, owned, spec, subscriberFunctions: {} };
 }
 
 const REASONS = {
@@ -35,16 +40,21 @@ export class Account {
     leaseMinutes: 60,
     topics: { page: [PAGE_TOPIC], ticket: [TICKET_TOPIC] },
   };
-  control = new ControlTable();
   tables = new Map();
   targets = [];
   alarms = new Map();
-  metrics = new Map();
+  metrics = new MetricStore();
   calls = [];
   published = [];
   /** By operation: a function that answers in the account's place, or throws. */
   overrides = {};
   runs = 0;
+  control = new DynamoService((name) => this.describe(name));
+  cloudwatch = new CloudWatchService(REGION, this.metrics, () => [...this.alarms.values()]);
+  scaling = new AutoScalingService(
+    () => this.targets.filter(({ unregistered }) => !unregistered),
+    () => this.nowMs,
+  );
 
   /** Deploys a table whose live capacity and targets are as its config says. */
   add(context) {
@@ -75,7 +85,12 @@ export class Account {
     const alarm = tableAlarms(this.tables.get(tableName).context).find(
       (a) => a.kind === kind && a.side === side && a.index === index,
     );
-    return { AlarmName: alarm.name, AlarmDescription: alarm.description, AlarmActions: alarm.notifies ? ["x"] : [] };
+    return {
+      AlarmName: alarm.name,
+      AlarmDescription: alarm.description,
+      AlarmActions: alarm.notifies ? ["x"] : [],
+      StateValue: "ALARM",
+    };
   }
 
   fire(...which) {
@@ -83,9 +98,10 @@ export class Account {
     this.alarms.set(alarm.AlarmName, alarm);
   }
 
-  putMetric(name, dimensions, statistic, atMs, value) {
-    const key = JSON.stringify([name, Object.entries(dimensions).sort(), statistic]);
-    this.metrics.set(key, (this.metrics.get(key) ?? new Map()).set(atMs, value));
+  /** Replaces what a metric holds for one minute with `count` observations of `value`. */
+  putMetric(metricName, dimensions, atMs, value, count = 1, namespace = "AWS/DynamoDB") {
+    this.metrics.erase(REGION, { namespace, metricName, dimensions }, atMs);
+    this.metrics.add(REGION, { namespace, metricName, dimensions }, atMs, value, count);
   }
 
   /** Reports the minute that has just ended. Counts are a second's. */
@@ -93,10 +109,9 @@ export class Account {
     const Side = side === "read" ? "Read" : "Write";
     const dimensions = { TableName: tableName, ...(index && { GlobalSecondaryIndexName: index }) };
     const atMs = (Math.floor(this.nowMs / MINUTE) - 1) * MINUTE;
-    this.putMetric(`Consumed${Side}CapacityUnits`, dimensions, "Sum", atMs, units * 60);
-    this.putMetric(`Consumed${Side}CapacityUnits`, dimensions, "SampleCount", atMs, requests * 60);
+    this.putMetric(`Consumed${Side}CapacityUnits`, dimensions, atMs, units / (requests || 1), requests * 60 || 1);
     for (const [reason, count] of Object.entries(throttles)) {
-      if (count > 0) this.putMetric(`${Side}${REASONS[reason]}ThrottleEvents`, dimensions, "Sum", atMs, count * 60);
+      if (count > 0) this.putMetric(`${Side}${REASONS[reason]}ThrottleEvents`, dimensions, atMs, count * 60);
     }
   }
 
@@ -143,7 +158,9 @@ export class Account {
   answer(operation, input, region) {
     this.calls.push({ operation, input, region });
     const override = this.overrides[operation]?.(input);
-    return override ?? (this[operation] ? this[operation](input, region) : this.control[operation](input));
+    const sns = new SnsService(region, (message) => this.published.push(message));
+    const service = [this.control, this.cloudwatch, this.scaling].find((one) => operation in one) ?? sns;
+    return override ?? operate(service, operation, input);
   }
 
   /** Clients whose calls all pass through `send`. */
@@ -165,80 +182,19 @@ export class Account {
     return this.run();
   }
 
-  DescribeAlarms({ AlarmNamePrefix }) {
-    return { MetricAlarms: [...this.alarms.values()].filter(({ AlarmName }) => AlarmName.startsWith(AlarmNamePrefix)) };
-  }
-
-  GetMetricData({ MetricDataQueries, StartTime, EndTime }) {
-    const MetricDataResults = MetricDataQueries.map(({ Id, MetricStat: { Metric, Stat } }) => {
-      const dimensions = Metric.Dimensions.map(({ Name, Value }) => [Name, Value]).sort();
-      const all = this.metrics.get(JSON.stringify([Metric.MetricName, dimensions, Stat])) ?? [];
-      const points = [...all].filter(([atMs]) => atMs >= StartTime && atMs < EndTime).reverse();
-      return { Id, Timestamps: points.map(([atMs]) => new Date(atMs)), Values: points.map(([, value]) => value) };
-    });
-    return { MetricDataResults };
-  }
-
-  DescribeTable({ TableName }) {
-    const table = this.tables.get(TableName);
-    if (!table) throw awsError("ResourceNotFoundException", "Requested resource not found");
-    const throughput = (index) => ({
-      ProvisionedThroughput: {
-        ReadCapacityUnits: this.target("read", index, TableName)?.units ?? 0,
-        WriteCapacityUnits: this.target("write", index, TableName)?.units ?? 0,
-        LastIncreaseDateTime: table.increasedAt,
-      },
-    });
+  describe(tableName) {
+    const table = this.tables.get(tableName);
+    if (!table) return undefined;
     const { capacity, maxThroughput } = table.context.spec;
-    return {
-      Table: {
-        TableStatus: table.status,
-        ...throughput(),
-        ...(!capacity && { BillingModeSummary: { BillingMode: "PAY_PER_REQUEST" } }),
-        OnDemandThroughput: maxThroughput && { MaxReadRequestUnits: maxThroughput.read },
-        GlobalSecondaryIndexes: table.indexes.map((name) => ({
-          IndexName: name,
-          IndexStatus: "ACTIVE",
-          ...throughput(name),
-        })),
-      },
-    };
-  }
-
-  DescribeScalableTargets({ ResourceIds }) {
-    const all = this.targets
-      .filter(({ unregistered }) => !unregistered)
-      .map(({ tableName, index, side, min, max, suspended }) => ({
-        ResourceId: scalingResourceId(tableName, index),
-        ScalableDimension: scalableDimension(side, index),
-        MinCapacity: min,
-        MaxCapacity: max,
-        SuspendedState: { DynamicScalingOutSuspended: suspended },
-      }));
-    return { ScalableTargets: all.filter(({ ResourceId }) => ResourceIds.includes(ResourceId)) };
-  }
-
-  targetOf({ ResourceId, ScalableDimension }) {
-    const [, tableName, , index] = ResourceId.split("/");
-    return this.target(ScalableDimension.includes("Read") ? "read" : "write", index, tableName);
-  }
-
-  RegisterScalableTarget(input) {
-    const target = this.targetOf(input);
-    if (!target || target.unregistered) throw awsError("ValidationException", "A new target needs both bounds");
-    if (input.MinCapacity > target.max) throw awsError("ValidationException", "The maximum is less than the minimum");
-    target.min = input.MinCapacity;
-    return {};
-  }
-
-  Publish(input, region) {
-    if (input.TopicArn.split(":")[3] !== region) throw awsError("InvalidParameterException", "TopicArn");
-    if (!/^[!-~][ -~]{0,98}$/.test(input.Subject)) throw awsError("InvalidParameterException", "Subject");
-    if (input.MessageStructure !== "json" || input.MessageAttributes)
-      throw awsError("InvalidParameterException", "Message");
-    const bodies = JSON.parse(input.Message);
-    this.published.push({ ...input, Message: bodies.default, pager: JSON.parse(bodies.https) });
-    return {};
+    const units = (side, index) => this.target(side, index, tableName)?.units ?? 0;
+    const holders = [undefined, ...table.indexes].map((index) => ({
+      index,
+      isUpdating: !index && table.status !== "ACTIVE",
+      lastIncreaseMs: table.increasedAt?.getTime(),
+      units: { read: units("read", index), write: units("write", index) },
+      maxUnits: index ? undefined : maxThroughput,
+    }));
+    return { isOnDemand: !capacity, holders };
   }
 }
 

@@ -102,7 +102,7 @@ describe("a lease", () => {
   it("does not take a stale read of its earlier floor for a person's", async () => {
     const account = await raisedAccount();
     await account.tick(10);
-    const stale = account.DescribeScalableTargets({ ResourceIds: ["table/orders"] });
+    const stale = account.scaling.DescribeScalableTargets({ ResourceIds: ["table/orders"] });
     await spikeAgain(account, 3500);
     account.overrides.DescribeScalableTargets = () => stale;
     await account.tick(0.2);
@@ -113,7 +113,7 @@ describe("a lease", () => {
   it("ends cleanly when the raise landed but its reply was lost", async () => {
     const account = accountWith();
     account.overrides.RegisterScalableTarget = (input) =>
-      account.RegisterScalableTarget(input) && failWith("TimeoutError")();
+      account.scaling.RegisterScalableTarget(input) && failWith("TimeoutError")();
     await spikeAgain(account, 2000);
     account.overrides = {};
     expect(await runOut(account)).toBe(200);

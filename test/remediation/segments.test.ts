@@ -9,7 +9,7 @@ const counts = (account) => account.history().flatMap(({ action, to }) => (actio
 /** Lets time pass in which large reads are `megabytes`, and the alarm is on while they overflow. */
 async function read(account, megabytes, minutes, stepMinutes = 10) {
   for (let i = 0; i < minutes; i += stepMinutes) {
-    account.putMetric("CollectionBytes", { TableName: "orders" }, "p95", account.nowMs, megabytes * MB);
+    account.putMetric("CollectionBytes", { TableName: "orders" }, account.nowMs, megabytes * MB, 1, "Tablekeeper");
     account.alarms.clear();
     if (megabytes > (liveCount(account) ?? 4)) account.fire("pagination");
     await account.tick(stepMinutes);

@@ -1,27 +1,37 @@
 import { layerAt } from "../../../alarms/row";
 import type { Expectations, Step } from "../drill";
-import { type BuiltIn, Inapplicable, ONSET, type Script, type Stage, type Watch } from "./stage";
+import { type BuiltIn, type DrillSizer, type ExpectedAlarm, Inapplicable, ONSET_MINUTE, type Scenario } from "./sizer";
 
 const FAULT_MINUTES = 20;
 
 /** A fault that comes and goes. Its alarm must do the same. */
-function fault(stage: Stage, watch: Watch, [well, ill]: Partial<Step>[], expect: Expectations = {}): Script {
-  const end = ONSET + FAULT_MINUTES + watch.extraMinutes;
+function fault(
+  sizer: DrillSizer,
+  alarm: ExpectedAlarm,
+  [healthy, faulty]: Partial<Step>[],
+  expect: Expectations = {},
+): Scenario {
+  const end = ONSET_MINUTE + FAULT_MINUTES + alarm.extraMinutes;
   return {
     minutes: end + 20,
     steps: [
-      { minute: 0, ...stage.calm, ...well },
-      { minute: ONSET, ...ill },
-      { minute: end, ...well },
+      { minute: 0, ...sizer.calm, ...healthy },
+      { minute: ONSET_MINUTE, ...faulty },
+      { minute: end, ...healthy },
     ],
-    expect: { fires: [{ ...watch.fires(ONSET, 5), clearsBy: end + 10 }], pages: watch.pages, raises: 0, ...expect },
+    expect: {
+      fires: [{ ...alarm.fires(ONSET_MINUTE, 5), clearsBy: end + 10 }],
+      pages: alarm.pages,
+      raises: 0,
+      ...expect,
+    },
   };
 }
 
 /** At least this many small reads a minute, with capacity to spare. */
-function busyReads(stage: Stage, perMinute: number): { reads: number; readUnits: number } {
-  const { min, max, target } = stage.room("read");
-  const reads = Math.max(stage.calm.reads, perMinute / 60);
+function busyReads(sizer: DrillSizer, perMinute: number): { reads: number; readUnits: number } {
+  const { min, max, target } = sizer.range("read");
+  const reads = Math.max(sizer.calm.reads, perMinute / 60);
   const units = reads / 2;
   const provisioned = Math.min(max, Math.max(min, Math.ceil(units / target)));
   if (units < provisioned * target) return { reads, readUnits: 0.5 };
@@ -33,76 +43,76 @@ function busyReads(stage: Stage, perMinute: number): { reads: number; readUnits:
 export const latencyWithoutLoad: BuiltIn = {
   name: "latency-without-load",
   about: "calls slow down while there is capacity to spare",
-  on(stage) {
-    const latency = stage.watch({ alarm: "latency", operation: "GetItem" });
-    const setting = layerAt(stage.table.context.spec.alarms, "latency");
+  on(sizer) {
+    const latency = sizer.expectAlarm({ alarm: "latency", operation: "GetItem" });
+    const setting = layerAt(sizer.table.context.spec.alarms, "latency");
     const minCalls = Number(layerAt(setting, "operations", "GetItem")?.minCalls ?? setting?.minCalls ?? 100);
-    const well = { ...busyReads(stage, 1.1 * minCalls), writes: 0, latencyMs: stage.calm.latencyMs };
-    return fault(stage, latency, [well, { latencyMs: 2 * latency.threshold }], { says: ["does not shorten"] });
+    const healthy = { ...busyReads(sizer, 1.1 * minCalls), writes: 0, latencyMs: sizer.calm.latencyMs };
+    return fault(sizer, latency, [healthy, { latencyMs: 2 * latency.threshold }], { says: ["does not shorten"] });
   },
 };
 
 export const systemErrors: BuiltIn = {
   name: "system-errors",
   about: "DynamoDB answers half of all reads with HTTP 500",
-  on(stage) {
-    const errors = stage.watch({ alarm: "systemErrors", side: "read" });
-    const well = { ...busyReads(stage, 3 * errors.threshold), writes: 0, errorPercent: 0 };
-    return fault(stage, errors, [well, { errorPercent: 50 }]);
+  on(sizer) {
+    const errors = sizer.expectAlarm({ alarm: "systemErrors", side: "read" });
+    const healthy = { ...busyReads(sizer, 3 * errors.threshold), writes: 0, errorPercent: 0 };
+    return fault(sizer, errors, [healthy, { errorPercent: 50 }]);
   },
 };
 
 export const lateMetrics: BuiltIn = {
   name: "late-metrics",
   about: "the table is throttled while every metric arrives three minutes late",
-  on(stage) {
-    const throttling = stage.watch({ alarm: "throttling", side: "read" });
+  on(sizer) {
+    const throttling = sizer.expectAlarm({ alarm: "throttling", side: "read" });
     return {
       minutes: 25 + throttling.extraMinutes,
       assume: { metricDelayMinutes: 3 },
       steps: [
-        { minute: 0, ...stage.calm },
-        { minute: ONSET, reads: 10 * stage.room("read").max },
+        { minute: 0, ...sizer.calm },
+        { minute: ONSET_MINUTE, reads: 10 * sizer.range("read").max },
       ],
       expect: { fires: [throttling.fires("first-throttle", 5)], pages: throttling.pages },
     };
   },
 };
 
-function canaryFault(stage: Stage, alarm: string, canary: "silent" | "failing"): Script {
-  if (!stage.table.context.spec.collection) throw new Inapplicable("it has no collection, and so no canary");
-  return fault(stage, stage.watch({ alarm }), [{ canary: "healthy" }, { canary }]);
+function canaryFault(sizer: DrillSizer, alarm: string, canary: "silent" | "failing"): Scenario {
+  if (!sizer.table.context.spec.collection) throw new Inapplicable("it has no collection, and so no canary");
+  return fault(sizer, sizer.expectAlarm({ alarm }), [{ canary: "healthy" }, { canary }]);
 }
 
 export const deadCanary: BuiltIn = {
   name: "dead-canary",
   about: "the canary stops running",
-  on: (stage) => canaryFault(stage, "canarySilent", "silent"),
+  on: (sizer) => canaryFault(sizer, "canarySilent", "silent"),
 };
 
 export const failingCanary: BuiltIn = {
   name: "failing-canary",
   about: "the canary's reads go wrong",
-  on: (stage) => canaryFault(stage, "canaryFailing", "failing"),
+  on: (sizer) => canaryFault(sizer, "canaryFailing", "failing"),
 };
 
 export const deadRemediation: BuiltIn = {
   name: "dead-remediation",
   about: "remediation stops running, and then the table is throttled",
-  on(stage) {
-    const silence = stage.watch({ alarm: "remediationSilent" });
-    const throttling = stage.watch({ alarm: "throttling", side: "read" });
-    const surge = ONSET + 10 + silence.extraMinutes;
+  on(sizer) {
+    const silence = sizer.expectAlarm({ alarm: "remediationSilent" });
+    const throttling = sizer.expectAlarm({ alarm: "throttling", side: "read" });
+    const surge = ONSET_MINUTE + 10 + silence.extraMinutes;
     const fallback = { ...throttling.fires("first-throttle", 3), alarm: "unattended" };
     return {
       minutes: surge + 15 + throttling.extraMinutes,
       steps: [
-        { minute: 0, ...stage.calm },
-        { minute: ONSET, remediation: "silent" },
-        { minute: surge, reads: 10 * stage.room("read").max },
+        { minute: 0, ...sizer.calm },
+        { minute: ONSET_MINUTE, remediation: "silent" },
+        { minute: surge, reads: 10 * sizer.range("read").max },
       ],
       expect: {
-        fires: [silence.fires(ONSET, 5), throttling.pages ? fallback : throttling.fires("first-throttle", 3)],
+        fires: [silence.fires(ONSET_MINUTE, 5), throttling.pages ? fallback : throttling.fires("first-throttle", 3)],
         pages: silence.pages + throttling.pages,
       },
     };
@@ -112,21 +122,21 @@ export const deadRemediation: BuiltIn = {
 export const failingRemediation: BuiltIn = {
   name: "failing-remediation",
   about: "every run of remediation throws",
-  on(stage) {
-    const failing = stage.watch({ alarm: "remediationFailing" });
-    const silence = stage.watch({ alarm: "remediationSilent" });
-    const deadLetters = stage.watch({ alarm: "deadLetters" });
-    const watches = [failing, silence, deadLetters];
+  on(sizer) {
+    const failing = sizer.expectAlarm({ alarm: "remediationFailing" });
+    const silence = sizer.expectAlarm({ alarm: "remediationSilent" });
+    const deadLetters = sizer.expectAlarm({ alarm: "deadLetters" });
+    const alarms = [failing, silence, deadLetters];
     return {
-      minutes: ONSET + 15 + Math.max(...watches.map(({ extraMinutes }) => extraMinutes)),
+      minutes: ONSET_MINUTE + 15 + Math.max(...alarms.map(({ extraMinutes }) => extraMinutes)),
       steps: [
-        { minute: 0, ...stage.calm },
-        { minute: ONSET, remediation: "failing" },
+        { minute: 0, ...sizer.calm },
+        { minute: ONSET_MINUTE, remediation: "failing" },
       ],
       expect: {
         // The first event is dead only after Lambda's three minutes of retries.
-        fires: [failing.fires(ONSET, 5), silence.fires(ONSET, 5), deadLetters.fires(ONSET + 3, 5)],
-        pages: watches.reduce((sum, { pages }) => sum + pages, 0),
+        fires: [failing.fires(ONSET_MINUTE, 5), silence.fires(ONSET_MINUTE, 5), deadLetters.fires(ONSET_MINUTE + 3, 5)],
+        pages: alarms.reduce((sum, { pages }) => sum + pages, 0),
       },
     };
   },

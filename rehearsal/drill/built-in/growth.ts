@@ -1,7 +1,7 @@
 import { maxSegments } from "../../../model/control";
 import { PAGE_BYTES, segmentsFor } from "../../../model/segments";
 import type { Step } from "../drill";
-import { type BuiltIn, Inapplicable, ONSET } from "./stage";
+import { type BuiltIn, Inapplicable, ONSET_MINUTE } from "./sizer";
 
 /** Under twofold in half an hour, which is as fast as on-demand capacity is said to follow. */
 const GROWTH_PER_STEP = 1.2;
@@ -10,23 +10,23 @@ const STEP_MINUTES = 10;
 export const slowRamp: BuiltIn = {
   name: "slow-ramp",
   about: "reads grow 20% every ten minutes, until they are near their limit",
-  on(stage) {
-    const room = stage.room("read");
-    const kind = stage.isProvisioned ? "capacity" : room.onDemandMax ? "onDemandMaximum" : "tableQuota";
-    const nearLimit = stage.watch({ alarm: kind, side: "read" });
-    const line = kind === "tableQuota" ? (room.max * nearLimit.threshold) / 100 : nearLimit.threshold;
-    if (line >= room.max) throw new Inapplicable(`reads are throttled at ${room.max}, before their alarm at ${line}`);
+  on(sizer) {
+    const range = sizer.range("read");
+    const kind = sizer.isProvisioned ? "capacity" : range.onDemandMax ? "onDemandMaximum" : "tableQuota";
+    const nearLimit = sizer.expectAlarm({ alarm: kind, side: "read" });
+    const line = kind === "tableQuota" ? (range.max * nearLimit.threshold) / 100 : nearLimit.threshold;
+    if (line >= range.max) throw new Inapplicable(`reads are throttled at ${range.max}, before their alarm at ${line}`);
 
     const count = Math.min(
       24,
-      Math.max(1, Math.ceil(Math.log(line / (room.min * room.target)) / Math.log(GROWTH_PER_STEP))),
+      Math.max(1, Math.ceil(Math.log(line / (range.min * range.target)) / Math.log(GROWTH_PER_STEP))),
     );
-    const steps: Step[] = [{ minute: 0, ...stage.calm, reads: line / GROWTH_PER_STEP ** count }];
+    const steps: Step[] = [{ minute: 0, ...sizer.calm, reads: line / GROWTH_PER_STEP ** count }];
     for (let i = 0; i <= count; i++) {
-      const reads = Math.min(line * GROWTH_PER_STEP ** (i + 1 - count), 0.99 * room.max + 0.01 * line);
-      steps.push({ minute: ONSET + i * STEP_MINUTES, rampMinutes: STEP_MINUTES, reads });
+      const reads = Math.min(line * GROWTH_PER_STEP ** (i + 1 - count), 0.99 * range.max + 0.01 * line);
+      steps.push({ minute: ONSET_MINUTE + i * STEP_MINUTES, rampMinutes: STEP_MINUTES, reads });
     }
-    const crossing = ONSET + count * STEP_MINUTES;
+    const crossing = ONSET_MINUTE + count * STEP_MINUTES;
     return {
       minutes: crossing + 20 + nearLimit.extraMinutes,
       steps,
@@ -38,19 +38,19 @@ export const slowRamp: BuiltIn = {
 export const growingProfiles: BuiltIn = {
   name: "growing-profiles",
   about: "collections outgrow their segments, and reads start to paginate",
-  on(stage) {
-    const { collection } = stage.table.context.spec;
+  on(sizer) {
+    const { collection } = sizer.table.context.spec;
     if (!collection) throw new Inapplicable("it has no collection");
-    const pagination = stage.watch({ alarm: "pagination" });
+    const pagination = sizer.expectAlarm({ alarm: "pagination" });
     const { segments } = collection;
-    const crossing = ONSET + 20;
+    const crossing = ONSET_MINUTE + 20;
     const minutes = crossing + 20 + pagination.extraMinutes;
-    const isCurable = stage.expectsRepair && segmentsFor(1.1 * segments * PAGE_BYTES) <= maxSegments(collection);
+    const isCurable = sizer.expectsRepair && segmentsFor(1.1 * segments * PAGE_BYTES) <= maxSegments(collection);
     return {
       minutes,
       steps: [
-        { minute: 0, ...stage.calm, collectionReads: 100, collectionMb: 0.6 * segments },
-        { minute: ONSET, rampMinutes: 25, collectionMb: 1.1 * segments },
+        { minute: 0, ...sizer.calm, collectionReads: 100, collectionMb: 0.6 * segments },
+        { minute: ONSET_MINUTE, rampMinutes: 25, collectionMb: 1.1 * segments },
       ],
       expect: {
         fires: [{ ...pagination.fires(crossing, 5), clearsBy: isCurable ? minutes - 5 : undefined }],

@@ -15,7 +15,7 @@ import { growingProfiles, slowRamp } from "./growth";
 import { accountLimit, hotKey, maximumReached, onDemandMaximum } from "./limits";
 import { idleTable, ordinaryDay } from "./quiet";
 import { indexBackPressure, tenfoldSpike, tenfoldWriteSpike } from "./shortages";
-import { type BuiltIn, Inapplicable, Stage } from "./stage";
+import { type BuiltIn, DrillSizer, Inapplicable } from "./sizer";
 
 export const BUILT_INS: readonly BuiltIn[] = [
   tenfoldSpike,
@@ -47,7 +47,7 @@ export function sizedFor(builtIn: BuiltIn, table: PlannedTable): { drill: Drill 
   for (let hour = 0; hour < (schedules.length > 0 ? HOURS_TRIED : 1); hour++) {
     const startMs = DEFAULT_START_MS + hour * 60 * MINUTE_MS;
     try {
-      const drill = { name: builtIn.name, startMs, ...builtIn.on(new Stage(table, startMs)) };
+      const drill = { name: builtIn.name, startMs, ...builtIn.on(new DrillSizer(table, startMs)) };
       const [fromMs, untilMs] = [startMs - 60 * MINUTE_MS, startMs + drill.minutes * MINUTE_MS];
       const isClear = (): boolean => schedules.every((one) => (nextRunMs(one, fromMs) ?? Infinity) > untilMs);
       if (builtIn.spansSchedules || isClear()) return { drill };

@@ -1,7 +1,7 @@
 import { PARTITION_UNITS } from "../../dynamodb/throughput";
 import { ANY_ALARM } from "../alarm-choice";
 import type { Step } from "../drill";
-import type { BuiltIn, Stage } from "./stage";
+import type { BuiltIn, DrillSizer } from "./sizer";
 
 export const idleTable: BuiltIn = {
   name: "idle-table",
@@ -11,9 +11,9 @@ export const idleTable: BuiltIn = {
 };
 
 /** A minute in which everything goes wrong. */
-function blip(stage: Stage, minute: number): Step[] {
-  const { latencyMs } = stage.calm;
-  const canary = (health: "failing" | "healthy"): Partial<Step> => (stage.table.canary ? { canary: health } : {});
+function blip(sizer: DrillSizer, minute: number): Step[] {
+  const { latencyMs } = sizer.calm;
+  const canary = (health: "failing" | "healthy"): Partial<Step> => (sizer.table.canary ? { canary: health } : {});
   return [
     { minute, hotReads: 2 * PARTITION_UNITS.read, latencyMs: 20 * latencyMs, errorPercent: 5, ...canary("failing") },
     { minute: minute + 1, hotReads: 0, latencyMs, errorPercent: 0, ...canary("healthy") },
@@ -24,8 +24,8 @@ export const ordinaryDay: BuiltIn = {
   name: "ordinary-day",
   about: "a day's rise and fall, with a one-minute blip of throttles, slow calls and errors",
   spansSchedules: true,
-  on(stage) {
-    const { calm, table } = stage;
+  on(sizer) {
+    const { calm, table } = sizer;
     const maxima = table.capacities.flatMap(({ side, scaling, onDemandMax = Infinity }) =>
       [scaling?.max ?? onDemandMax, ...Object.values(scaling?.schedules ?? {}).map(({ max }) => max ?? Infinity)].map(
         (max) => ({ side, max }),
@@ -38,9 +38,13 @@ export const ordinaryDay: BuiltIn = {
       const collection = table.context.spec.collection && { collectionReads: 10 * share };
       return { reads: share * peak("read", calm.reads), writes: share * peak("write", calm.writes), ...collection };
     };
-    const tide = [0, 3, 6, 9, 12, 15, 18, 21].map((hour) => ({ minute: 60 * hour, rampMinutes: 180, ...at(hour + 3) }));
+    const cycle = [0, 3, 6, 9, 12, 15, 18, 21].map((hour) => ({
+      minute: 60 * hour,
+      rampMinutes: 180,
+      ...at(hour + 3),
+    }));
     // Few blips begin on the minute, and one that does not spoils two of CloudWatch's points.
-    const steps = [{ minute: 0, ...calm, ...at(0) }, ...tide, ...blip(stage, 600.5)];
+    const steps = [{ minute: 0, ...calm, ...at(0) }, ...cycle, ...blip(sizer, 600.5)];
     return {
       minutes: 24 * 60,
       steps: steps.sort((a, b) => a.minute - b.minute),

@@ -1,7 +1,7 @@
 import type { Side } from "../../../model/spec";
 import { capacityWords } from "../../dynamodb/scaled-table";
 import type { Expectations, Step } from "../drill";
-import { type BuiltIn, Inapplicable, ONSET, type Room, type Script, type Stage } from "./stage";
+import { type BuiltIn, type CapacityRange, type DrillSizer, Inapplicable, ONSET_MINUTE, type Scenario } from "./sizer";
 
 const SURGE_MINUTES = 30;
 const CURE_MINUTES = 10;
@@ -11,86 +11,87 @@ const AFTERMATH_MINUTES = 30;
 const RATE = { read: "reads", write: "writes" } as const;
 
 /** Ten times the load that the floor carries at its target, or as near as the maximum allows. */
-function peakOf(room: Room): number {
-  const peak = Math.min(10 * room.min * room.target, 0.95 * room.max);
-  if (peak > (1.5 * room.min) / room.target) return peak;
+function peakOf(range: CapacityRange): number {
+  const peak = Math.min(10 * range.min * range.target, 0.95 * range.max);
+  if (peak > (1.5 * range.min) / range.target) return peak;
   throw new Inapplicable(
-    `${capacityWords(room)} has too little room between ${room.min} and ${room.max} to need a raise`,
+    `${capacityWords(range)} has too little room between ${range.min} and ${range.max} to need a raise`,
   );
 }
 
 /** Burst credit would carry a smaller surge until auto scaling arrives. AWS does not promise it, so there is none. */
-const outrunsBurst = (room: Room): boolean => peakOf(room) >= 6 * room.min;
+const outrunsBurst = (range: CapacityRange): boolean => peakOf(range) >= 6 * range.min;
 
-function shortage(stage: Stage, room: Room, steps: Step[], repair: Expectations): Script {
-  const throttling = stage.watch({ alarm: "throttling", side: room.side, index: room.index });
-  const curedBy = ONSET + CURE_MINUTES + throttling.extraMinutes;
+function shortage(sizer: DrillSizer, range: CapacityRange, steps: Step[], repair: Expectations): Scenario {
+  const throttling = sizer.expectAlarm({ alarm: "throttling", side: range.side, index: range.index });
+  const curedBy = ONSET_MINUTE + CURE_MINUTES + throttling.extraMinutes;
   const cure = { ...repair, throttlingEndsBy: curedBy, floorsRestored: true };
   return {
-    minutes: ONSET + SURGE_MINUTES + stage.table.settings.leaseMinutes + AFTERMATH_MINUTES + throttling.extraMinutes,
-    assume: outrunsBurst(room) ? undefined : { burstSeconds: 0 },
+    minutes:
+      ONSET_MINUTE + SURGE_MINUTES + sizer.table.settings.leaseMinutes + AFTERMATH_MINUTES + throttling.extraMinutes,
+    assume: outrunsBurst(range) ? undefined : { burstSeconds: 0 },
     steps,
     expect: {
       fires: [throttling.fires("first-throttle", 3)],
       pages: throttling.pages,
       recoveries: throttling.pages,
-      ...(stage.expectsRepair ? cure : { raises: 0 }),
+      ...(sizer.expectsRepair ? cure : { raises: 0 }),
     },
   };
 }
 
-function spike(stage: Stage, side: Side): Script {
-  const room = stage.room(side);
-  const peak = stage.isProvisioned ? peakOf(room) : room.min * room.target;
+function spike(sizer: DrillSizer, side: Side): Scenario {
+  const range = sizer.range(side);
+  const peak = sizer.isProvisioned ? peakOf(range) : range.min * range.target;
   const steps = [
-    { minute: 0, ...stage.calm, [RATE[side]]: peak / 10 },
-    { minute: ONSET, [RATE[side]]: peak },
-    { minute: ONSET + SURGE_MINUTES, [RATE[side]]: peak / 10 },
+    { minute: 0, ...sizer.calm, [RATE[side]]: peak / 10 },
+    { minute: ONSET_MINUTE, [RATE[side]]: peak },
+    { minute: ONSET_MINUTE + SURGE_MINUTES, [RATE[side]]: peak / 10 },
   ];
-  if (!stage.isProvisioned) return { minutes: 60, steps, expect: { failedRequests: 0, pages: 0, raises: 0 } };
-  const { extraMinutes } = stage.watch({ alarm: "throttling", side, index: room.index });
-  const beatsBaselines = outrunsBurst(room) && extraMinutes === 0;
+  if (!sizer.isProvisioned) return { minutes: 60, steps, expect: { failedRequests: 0, pages: 0, raises: 0 } };
+  const { extraMinutes } = sizer.expectAlarm({ alarm: "throttling", side, index: range.index });
+  const beatsBaselines = outrunsBurst(range) && extraMinutes === 0;
   const repair =
     side === "read"
       ? { raised: [{ side }], raises: { max: 2 } }
-      : { raises: { min: 1, max: 2 * stage.rooms(side).length } };
-  return shortage(stage, room, steps, { ...repair, beatsBaselines });
+      : { raises: { min: 1, max: 2 * sizer.ranges(side).length } };
+  return shortage(sizer, range, steps, { ...repair, beatsBaselines });
 }
 
 export const tenfoldSpike: BuiltIn = {
   name: "tenfold-spike",
   about: "reads jump tenfold for half an hour",
-  on: (stage) => spike(stage, "read"),
+  on: (sizer) => spike(sizer, "read"),
 };
 
 export const tenfoldWriteSpike: BuiltIn = {
   name: "tenfold-write-spike",
   about: "writes jump tenfold, on the table and so on every index",
-  on: (stage) => spike(stage, "write"),
+  on: (sizer) => spike(sizer, "write"),
 };
 
 export const indexBackPressure: BuiltIn = {
   name: "index-back-pressure",
   about: "each write starts to cost an index far more, which throttles the table",
-  on(stage) {
-    const room = stage.rooms("write").find(({ index, onDemandMax }) => index && (stage.isProvisioned || onDemandMax));
-    if (!room?.index) throw new Inapplicable("it has no global index with a capacity or a write maximum");
-    const { index } = room;
-    const { calm } = stage;
+  on(sizer) {
+    const range = sizer.ranges("write").find(({ index, onDemandMax }) => index && (sizer.isProvisioned || onDemandMax));
+    if (!range?.index) throw new Inapplicable("it has no global index with a capacity or a write maximum");
+    const { index } = range;
+    const { calm } = sizer;
     const costing = (minute: number, units: number): Step => ({
       minute,
       indexes: { [index]: { writeUnits: units / calm.writes } },
     });
-    const peak = stage.isProvisioned ? peakOf(room) : 2 * room.max;
+    const peak = sizer.isProvisioned ? peakOf(range) : 2 * range.max;
     const steps = [
       { ...costing(0, peak / 10), ...calm },
-      costing(ONSET, peak),
-      costing(ONSET + SURGE_MINUTES, peak / 10),
+      costing(ONSET_MINUTE, peak),
+      costing(ONSET_MINUTE + SURGE_MINUTES, peak / 10),
     ];
-    const repair = { raised: [{ side: room.side, index }], raises: { max: 2 }, says: [index] };
-    if (stage.isProvisioned) return shortage(stage, room, steps, repair);
-    const throttling = stage.watch({ alarm: "throttling", side: "write", index });
-    const expect = { fires: [throttling.fires(ONSET, 3)], pages: throttling.pages, raises: 0, says: [index] };
+    const repair = { raised: [{ side: range.side, index }], raises: { max: 2 }, says: [index] };
+    if (sizer.isProvisioned) return shortage(sizer, range, steps, repair);
+    const throttling = sizer.expectAlarm({ alarm: "throttling", side: "write", index });
+    const expect = { fires: [throttling.fires(ONSET_MINUTE, 3)], pages: throttling.pages, raises: 0, says: [index] };
     return { minutes: 60 + throttling.extraMinutes, steps, expect };
   },
 };

@@ -9,12 +9,12 @@ import { MIGRATION_ROWS } from "../../../alarms/migration";
 import { OPERATIONS } from "../../../model/metrics/dynamodb";
 import { plannedTables, tableCalled } from "../../../plan/stack/planned-table";
 import { DEFAULT_START_MS } from "../../../rehearsal/drill/drill";
-import { entriesOf, sourcesOf } from "../../../rehearsal/drill/entries";
 import { runDrill } from "../../../rehearsal/drill/run-drill";
+import { drillSources, selectDrills } from "../../../rehearsal/drill/selection";
 import { runCanary } from "../../../rehearsal/local/canary-run";
 import { chooseIncident, playIncident } from "../../../rehearsal/local/incident";
 import { createTables } from "../../../rehearsal/local/local-tables";
-import { whileServing } from "../../../rehearsal/local/loopback";
+import { whileServing } from "../../../rehearsal/local/offline";
 import { planProgram, ROOT } from "../../support/plan";
 
 const FIXTURES = join(__dirname, "fixtures");
@@ -31,7 +31,7 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 const missesOf = ({ checks }) =>
   checks.filter(({ holds }) => !holds).map(({ expected, found }) => `${expected} (${found})`);
 const entries = (names, key, from = tables, skip = []) =>
-  entriesOf(sourcesOf(names, skip), from, [tableCalled(from, key)]);
+  selectDrills(drillSources(names, skip), from, [tableCalled(from, key)]);
 
 function misses(name, key = "progress", from = tables) {
   const [{ table, drill }] = entries([name], key, from);
@@ -87,7 +87,7 @@ describe("a sound stack", () => {
     const files = readdirSync(FIXTURES).filter((name) => name.endsWith(".yaml"));
     const chosen = ["progress", "capped", "global"].map((key) => tableCalled(tables, key));
     const paths = files.map((name) => join(FIXTURES, name));
-    expect(await playAll(entriesOf(sourcesOf(paths, []), tables, chosen))).toBe("");
+    expect(await playAll(selectDrills(drillSources(paths, []), tables, chosen))).toBe("");
   });
 
   test("notices errors in each operation, and slowness in each that has an alarm", async () => {
@@ -126,9 +126,9 @@ test("the built functions run with their planned environment, and remediation's 
       tables.map(({ context }) => context),
     );
     client.destroy();
-    expect(await runCanary(tables[0].canary, "us-east-1", endpoint)).toContain(
-      "probed shop-dev-progress, read-only: ok",
-    );
+    expect((await runCanary(tables[0].canary, "us-east-1", endpoint)).probes).toMatchObject([
+      { table: "shop-dev-progress", outcome: "ok" },
+    ]);
 
     const incident = chooseIncident(tables);
     const built = await playIncident(incident, database);

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { MetricStore } from "../../../rehearsal/cloudwatch/metric-store";
-import { Timetable } from "../../../rehearsal/drill/conditions";
-import { throttledTries } from "../../../rehearsal/dynamodb/retries";
+import { Timetable } from "../../../rehearsal/drill/timetable";
+import { DEFAULT_ASSUMPTIONS } from "../../../rehearsal/dynamodb/load";
 import { ScaledTable } from "../../../rehearsal/dynamodb/scaled-table";
 import { TableMetrics } from "../../../rehearsal/dynamodb/table-metrics";
-import { DEFAULT_ASSUMPTIONS } from "../../../rehearsal/dynamodb/traffic";
+import { throttledTries } from "../../../rehearsal/dynamodb/table-model";
 
 const START = Date.UTC(2026, 0, 5, 10);
 const _ = undefined;
@@ -24,7 +24,7 @@ function run(holders, steps, minutes, { assume = {}, each = (_table, _minute, _a
   );
   const table = new ScaledTable(
     { capacities, context: { spec: { tableClass: "standard" } } },
-    { atMs: START, traffic: timetable.at(0) },
+    { atMs: START, load: timetable.at(0) },
     new TableMetrics(store, "r", "t"),
     { ...DEFAULT_ASSUMPTIONS, ...assume },
   );

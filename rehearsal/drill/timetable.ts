@@ -1,4 +1,4 @@
-import { TAIL_FACTOR } from "../dynamodb/traffic";
+import { TAIL_FACTOR } from "../dynamodb/load";
 import type { Conditions, Step } from "./drill";
 
 const IDLE: Conditions = {
@@ -20,23 +20,23 @@ const IDLE: Conditions = {
   remediation: "healthy",
 };
 
-/** The course of one setting since the last step that named it. */
-interface Course {
+/** How one setting moves from its old value to that of the last step that named it. */
+interface Ramp {
   from: unknown;
   to: unknown;
   minute: number;
   rampMinutes: number;
 }
 
-function valueAt({ from, to, minute, rampMinutes }: Course, now: number): unknown {
+function valueAt({ from, to, minute, rampMinutes }: Ramp, now: number): unknown {
   if (typeof from !== "number" || typeof to !== "number" || now >= minute + rampMinutes) return to;
   return from + ((to - from) * Math.max(0, now - minute)) / rampMinutes;
 }
 
-/** Follows a drill's steps. Each setting keeps its own course, so a step does not disturb another's ramp. */
+/** Follows a drill's steps. Each setting keeps its own ramp, so a step does not disturb another's ramp. */
 export class Timetable {
-  private readonly own = new Map<string, Course>();
-  private readonly indexes = new Map<string, Map<string, Course>>();
+  private readonly own = new Map<string, Ramp>();
+  private readonly indexes = new Map<string, Map<string, Ramp>>();
   private taken = 0;
 
   /** `steps` are in order of time. */
@@ -47,29 +47,29 @@ export class Timetable {
     const now = Math.max(0, minute);
     for (let step = this.steps[this.taken]; step && step.minute <= now; step = this.steps[++this.taken])
       this.take(step);
-    const read = (courses: Map<string, Course>): object =>
-      Object.fromEntries([...courses].map(([key, course]) => [key, valueAt(course, now)]));
-    const indexes = Object.fromEntries([...this.indexes].map(([name, courses]) => [name, read(courses)]));
+    const read = (ramps: Map<string, Ramp>): object =>
+      Object.fromEntries([...ramps].map(([key, ramp]) => [key, valueAt(ramp, now)]));
+    const indexes = Object.fromEntries([...this.indexes].map(([name, ramps]) => [name, read(ramps)]));
     return { ...IDLE, ...read(this.own), indexes };
   }
 
   private take({ minute, rampMinutes = 0, indexes = {}, ...settings }: Step): void {
-    const steer = (courses: Map<string, Course>, values: object, defaults: Record<string, unknown>): void => {
+    const start = (ramps: Map<string, Ramp>, values: object, defaults: Record<string, unknown>): void => {
       for (const [key, to] of Object.entries(values)) {
-        const before = courses.get(key);
-        courses.set(key, { from: before ? valueAt(before, minute) : defaults[key], to, minute, rampMinutes });
+        const before = ramps.get(key);
+        ramps.set(key, { from: before ? valueAt(before, minute) : defaults[key], to, minute, rampMinutes });
       }
     };
     const current = (key: "writeUnits" | "latencyMs"): number => {
-      const course = this.own.get(key);
-      return course ? Number(valueAt(course, minute)) : IDLE[key];
+      const ramp = this.own.get(key);
+      return ramp ? Number(valueAt(ramp, minute)) : IDLE[key];
     };
     for (const [name, values] of Object.entries(indexes)) {
-      const courses = this.indexes.get(name) ?? new Map<string, Course>();
-      this.indexes.set(name, courses);
-      steer(courses, values, { reads: 0, writeUnits: current("writeUnits") });
+      const ramps = this.indexes.get(name) ?? new Map<string, Ramp>();
+      this.indexes.set(name, ramps);
+      start(ramps, values, { reads: 0, writeUnits: current("writeUnits") });
     }
-    steer(this.own, settings, { ...IDLE, p99Ms: TAIL_FACTOR * current("latencyMs") });
+    start(this.own, settings, { ...IDLE, p99Ms: TAIL_FACTOR * current("latencyMs") });
   }
 }
 

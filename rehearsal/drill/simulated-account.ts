@@ -5,54 +5,57 @@ import { AutoScalingService } from "../aws/auto-scaling";
 import { CloudWatchService } from "../aws/cloudwatch";
 import { DynamoService } from "../aws/dynamodb";
 import { SnsService } from "../aws/sns";
-import { AlarmBoard } from "../cloudwatch/alarm-board";
+import { AlarmEvaluator } from "../cloudwatch/alarm-evaluator";
 import { MetricStore } from "../cloudwatch/metric-store";
+import type { Assumptions, Load } from "../dynamodb/load";
 import { ScaledTable } from "../dynamodb/scaled-table";
 import { TableMetrics } from "../dynamodb/table-metrics";
-import type { Assumptions, Traffic } from "../dynamodb/traffic";
-import type { Happening } from "../recording";
+import type { TimelineEntry } from "../recording";
 
 /** All that remediation can reach. None of it knows the drill. */
 export interface Services {
   dynamodb: DynamoService;
   cloudwatch: CloudWatchService;
   scaling: AutoScalingService;
-  sns: SnsService;
+  sns(region: string): SnsService;
 }
 
-export interface WorldSetup {
+export interface AccountSetup {
   atMs: number;
-  /** Where the traffic goes. */
+  /** Where the load goes. */
   region: string;
-  traffic: Traffic;
+  load: Load;
   assumptions: Assumptions;
   alarms: PlannedAlarm[];
 }
 
 /** A simulated account that holds one table and its Keeper. */
-export class World {
+export class SimulatedAccount {
   nowMs: number;
   readonly store = new MetricStore();
-  readonly timeline: Happening[] = [];
+  readonly timeline: TimelineEntry[] = [];
   readonly table: ScaledTable;
-  readonly board: AlarmBoard;
+  readonly evaluator: AlarmEvaluator;
   readonly services: Services;
 
   constructor(
     readonly planned: PlannedTable,
-    readonly setup: WorldSetup,
+    readonly setup: AccountSetup,
   ) {
     const { tableName, region } = planned.context;
     const now = (): number => this.nowMs;
     this.nowMs = setup.atMs;
     const metrics = new TableMetrics(this.store, setup.region, tableName);
     this.table = new ScaledTable(planned, setup, metrics, setup.assumptions);
-    this.board = new AlarmBoard(setup.alarms, planned.programAlarms, this.store);
+    this.evaluator = new AlarmEvaluator(setup.alarms, planned.programAlarms, this.store);
     this.services = {
-      dynamodb: new DynamoService(tableName, this.table),
-      cloudwatch: new CloudWatchService(region, this.store, this.board),
-      scaling: new AutoScalingService(tableName, this.table.targets, now),
-      sns: new SnsService(planned.settings.topics, (message) => this.timeline.push(message), now),
+      dynamodb: new DynamoService((name) => (name === tableName ? this.table.description : undefined)),
+      cloudwatch: new CloudWatchService(region, this.store, () => this.evaluator.describe(region)),
+      scaling: new AutoScalingService(() => this.table.targets, now),
+      sns: (topicRegion) =>
+        new SnsService(topicRegion, ({ TopicArn, Message, pager }) =>
+          this.deliver(TopicArn, pager.NewStateReason, Message, pager.NewStateValue === "OK"),
+        ),
     };
     this.services.dynamodb.PutItem({ Item: planned.configRecord });
   }
@@ -66,6 +69,15 @@ export class World {
     });
     const live = Items.find(({ sk }) => sk?.S === SEGMENTS_SORT_KEY)?.segments?.N;
     return live === undefined ? spec.collection?.segments : Number(live);
+  }
+
+  /** Notes what reaches people. Every message of a route reaches the Keeper's own topic, so only that one counts. */
+  deliver(topicArn: string | undefined, text: string, body: string, isRecovery = false): void {
+    // A Keeper's topics have the same names in every region.
+    const nameOf = (arn = ""): string | undefined => arn.split(":").at(-1);
+    const { topics } = this.planned.settings;
+    const route = (["page", "ticket"] as const).find((one) => nameOf(topics[one][0]) === nameOf(topicArn));
+    if (route) this.timeline.push({ type: isRecovery ? "recovery" : route, atMs: this.nowMs, text, body });
   }
 
   /** Publishes a value now, in the home region. */

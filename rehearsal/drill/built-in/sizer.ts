@@ -9,12 +9,12 @@ import { choiceWords } from "../alarm-choice";
 import type { AlarmChoice, Conditions, Drill, Firing } from "../drill";
 
 /** The minute at which an incident begins. */
-export const ONSET = 5;
+export const ONSET_MINUTE = 5;
 
 /** Why a built-in drill does not apply to a table. */
 export class Inapplicable extends Error {}
 
-export type Script = Omit<Drill, "name" | "startMs">;
+export type Scenario = Omit<Drill, "name" | "startMs">;
 
 export interface BuiltIn {
   name: string;
@@ -22,11 +22,11 @@ export interface BuiltIn {
   /** Whether it may overlap scheduled actions. An incident is sized for one pair of bounds, and so avoids them. */
   spansSchedules?: boolean;
   /** The drill, sized for a table. Throws Inapplicable. */
-  on(stage: Stage): Script;
+  on(sizer: DrillSizer): Scenario;
 }
 
 /** What one side of a table or an index can serve, in units a second. */
-export interface Room {
+export interface CapacityRange {
   side: Side;
   index?: string;
   /** With no scaling: the floor or, on demand, what it takes at once. */
@@ -38,7 +38,7 @@ export interface Room {
 }
 
 /** An alarm that a drill is about. */
-export interface Watch {
+export interface ExpectedAlarm {
   threshold: number;
   /** How many pages its firing should send. */
   pages: number;
@@ -47,7 +47,7 @@ export interface Watch {
   fires(from: Firing["from"], targetMinutes: number): Firing;
 }
 
-interface Found {
+interface AlarmSettings {
   name: string;
   threshold: number;
   /** How long its condition must hold. */
@@ -61,8 +61,8 @@ function minutesOf({ datapointsToAlarm, treatMissingData }: Evaluation, queries:
   return (periods * (queries[0]?.metric?.period ?? 60)) / 60;
 }
 
-/** A table at a moment, as built-in drills measure it. */
-export class Stage {
+/** Reads from a table's capacity and alarm settings the sizes that built-in drills give their incidents. */
+export class DrillSizer {
   constructor(
     readonly table: PlannedTable,
     private readonly startMs: number,
@@ -78,7 +78,7 @@ export class Stage {
   }
 
   /** The table's first, then each index's. */
-  rooms(side: Side): Room[] {
+  ranges(side: Side): CapacityRange[] {
     return this.table.capacities
       .filter((capacity) => capacity.side === side)
       .map(({ index, scaling, onDemandMax, warmUnits }) => {
@@ -89,23 +89,28 @@ export class Stage {
   }
 
   /** What limits requests to the table. For writes that is the smallest floor and maximum, indexes included. */
-  room(side: Side): Room {
-    const rooms = this.rooms(side).filter(({ index }) => side === "write" || index === undefined);
-    const tightest = rooms.reduce((least, room) => (room.min < least.min ? room : least));
-    return { ...tightest, max: Math.min(...rooms.map(({ max }) => max)) };
+  range(side: Side): CapacityRange {
+    const ranges = this.ranges(side).filter(({ index }) => side === "write" || index === undefined);
+    const tightest = ranges.reduce((least, range) => (range.min < least.min ? range : least));
+    return { ...tightest, max: Math.min(...ranges.map(({ max }) => max)) };
   }
 
   /** Light traffic, well within every threshold. */
   get calm(): Pick<Conditions, "reads" | "writes" | "latencyMs"> {
-    const light = ({ min, target }: Room): number => Math.min((min * target) / 2, this.isProvisioned ? Infinity : 100);
+    const light = ({ min, target }: CapacityRange): number =>
+      Math.min((min * target) / 2, this.isProvisioned ? Infinity : 100);
     const limitsMs = this.table.definitions.flatMap((alarm) =>
       alarm.type === "metric" && alarm.operation ? alarm.threshold / (alarm.kind === "latency" ? 2 : 5) : [],
     );
-    return { reads: light(this.room("read")), writes: light(this.room("write")), latencyMs: Math.min(4, ...limitsMs) };
+    return {
+      reads: light(this.range("read")),
+      writes: light(this.range("write")),
+      latencyMs: Math.min(4, ...limitsMs),
+    };
   }
 
   /** The one alarm of this description that the config asks for. Left out, `index` means the table itself. */
-  watch(choice: AlarmChoice): Watch {
+  expectAlarm(choice: AlarmChoice): ExpectedAlarm {
     const { table } = this;
     const alarm = this.find(choice);
     if (!alarm) throw new Inapplicable(`its alarm ${choiceWords(table, choice)} is turned off`);
@@ -119,7 +124,7 @@ export class Stage {
     };
   }
 
-  private find({ alarm: kind, index, side, operation }: AlarmChoice): Found | undefined {
+  private find({ alarm: kind, index, side, operation }: AlarmChoice): AlarmSettings | undefined {
     const { definitions, alarms, context, settings } = this.table;
     for (const one of definitions) {
       if (one.type !== "metric" || one.region !== context.region || one.kind !== kind || one.index !== index) continue;

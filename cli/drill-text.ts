@@ -1,15 +1,15 @@
-import { columns } from "../../cli/columns";
-import { countWords } from "../../remediation/words";
-import type { Happening, Recording } from "../recording";
-import type { Check } from "./checks";
-import { clock } from "./clock";
-import type { Outcome } from "./play";
-import type { DrillResult } from "./run-drill";
+import type { Check } from "../rehearsal/drill/checks";
+import type { DrillOutcome } from "../rehearsal/drill/play";
+import type { DrillResult } from "../rehearsal/drill/run-drill";
+import type { Recording, TimelineEntry } from "../rehearsal/recording";
+import { clock } from "../rehearsal/recording";
+import { countWords } from "../remediation/words";
+import { columns } from "./columns";
 
 /** A long climb or descent of auto scaling keeps its first and last steps. */
 const SCALING_STEPS_KEPT = 2;
 
-function withoutLongClimbs(timeline: Happening[]): Happening[] {
+function withoutLongClimbs(timeline: TimelineEntry[]): TimelineEntry[] {
   const isAmidScaling = (i: number): boolean =>
     i >= SCALING_STEPS_KEPT &&
     i < timeline.length - SCALING_STEPS_KEPT &&
@@ -39,7 +39,7 @@ export function comparisonLines({ outcome, baselines, drill }: DrillResult): str
   if (!baselines) return [];
   const row = (
     name: string,
-    { throttledRequests, failedRequests, firstMs = 0, lastMs, costUsd }: Outcome,
+    { throttledRequests, failedRequests, firstMs = 0, lastMs, costUsd }: DrillOutcome,
   ): string[] => [
     `  ${name}`,
     countWords(throttledRequests),

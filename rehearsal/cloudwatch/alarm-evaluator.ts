@@ -1,3 +1,4 @@
+import type { MetricAlarm } from "@aws-sdk/client-cloudwatch";
 import type { PlannedAlarm, Threshold } from "../../plan/stack/planned-alarms";
 import { compileRule } from "./alarm-rule";
 import { type AlarmState, EXTRA_PERIODS, nextState } from "./alarm-state";
@@ -16,7 +17,7 @@ export interface StateChange {
   previous: AlarmState;
 }
 
-type Judge = (nowMs: number, current: AlarmState) => AlarmState;
+type NextState = (nowMs: number, current: AlarmState) => AlarmState;
 
 const COMPARISONS = new Map<string, (value: number, threshold: number) => boolean>([
   ["GreaterThanThreshold", (value, threshold) => value > threshold],
@@ -25,7 +26,7 @@ const COMPARISONS = new Map<string, (value: number, threshold: number) => boolea
   ["LessThanOrEqualToThreshold", (value, threshold) => value <= threshold],
 ]);
 
-function thresholdJudge(test: Threshold, store: MetricStore, region: string): Judge {
+function thresholdRule(test: Threshold, store: MetricStore, region: string): NextState {
   const breaches = COMPARISONS.get(test.comparisonOperator);
   if (!breaches) throw new Error(`${test.comparisonOperator} is not modelled`);
   const [signal, ...others] = compileQueries(test.queries, store, region);
@@ -39,9 +40,9 @@ function thresholdJudge(test: Threshold, store: MetricStore, region: string): Ju
 }
 
 /** Evaluates alarms as CloudWatch does: each minute, over a window that slides. Every alarm starts OK. */
-export class AlarmBoard {
+export class AlarmEvaluator {
   /** A composite comes after its children. */
-  private readonly judged = new Map<PlannedAlarm, LiveAlarm & { judge: Judge }>();
+  private readonly watched = new Map<PlannedAlarm, LiveAlarm & { next: NextState }>();
 
   /** Watches `alarms`, and whichever of `known` their rules name. Throws if one cannot be evaluated. */
   constructor(
@@ -53,14 +54,27 @@ export class AlarmBoard {
   }
 
   get alarms(): LiveAlarm[] {
-    return [...this.judged.values()];
+    return [...this.watched.values()];
+  }
+
+  /** The metric alarms of one region, as DescribeAlarms gives them. */
+  describe(region: string): MetricAlarm[] {
+    return this.alarms
+      .filter(({ planned }) => planned.region === region && typeof planned.test !== "string")
+      .map(({ planned: { name, arn, description, alarmActions }, state }) => ({
+        AlarmName: name,
+        AlarmArn: arn,
+        AlarmDescription: description,
+        AlarmActions: alarmActions,
+        StateValue: state,
+      }));
   }
 
   evaluate(atMs: number): StateChange[] {
     const changes: StateChange[] = [];
-    for (const live of this.judged.values()) {
+    for (const live of this.watched.values()) {
       const previous = live.state;
-      live.state = live.judge(atMs, previous);
+      live.state = live.next(atMs, previous);
       if (live.state !== previous) changes.push({ atMs, alarm: live.planned, state: live.state, previous });
     }
     return changes;
@@ -68,18 +82,18 @@ export class AlarmBoard {
 
   private watch(planned: PlannedAlarm, parents: PlannedAlarm[]): LiveAlarm {
     try {
-      const live = this.judged.get(planned) ?? { planned, state: "OK", judge: this.judgeOf(planned, parents) };
-      this.judged.set(planned, live);
+      const live = this.watched.get(planned) ?? { planned, state: "OK", next: this.ruleOf(planned, parents) };
+      this.watched.set(planned, live);
       return live;
     } catch (cause) {
       throw new Error(`The alarm ${planned.name} cannot be drilled: ${(cause as Error).message}`, { cause });
     }
   }
 
-  private judgeOf(alarm: PlannedAlarm, parents: PlannedAlarm[]): Judge {
+  private ruleOf(alarm: PlannedAlarm, parents: PlannedAlarm[]): NextState {
     if (alarm.unmodelled) throw new Error(`${alarm.unmodelled} are not modelled`);
     if (parents.includes(alarm)) throw new Error("its rule leads back to itself");
-    if (typeof alarm.test !== "string") return thresholdJudge(alarm.test, this.store, alarm.region);
+    if (typeof alarm.test !== "string") return thresholdRule(alarm.test, this.store, alarm.region);
     const holds = compileRule(alarm.test, (wanted) => {
       const child = this.known.find(
         ({ name, arn, region }) => arn === wanted || (name === wanted && region === alarm.region),
