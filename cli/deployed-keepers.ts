@@ -5,6 +5,7 @@ import { region } from "../config/table";
 import { SETTINGS_VARIABLE } from "../model/lambda-settings";
 import type { PlannedResource } from "../plan/planned-resource";
 import { runProgram } from "../plan/program";
+import { ControlStore } from "../remediation/control-table";
 
 export interface KeeperOptions {
   stack?: string;
@@ -16,7 +17,7 @@ export interface KeeperOptions {
 export interface DeployedKeeper {
   controlTable: string;
   region: string;
-  dynamodb: DynamoDBClient;
+  control: ControlStore;
 }
 
 /** Reads a flag's value by the rules of stack config. */
@@ -87,7 +88,11 @@ export async function forEachKeeper(
     const region = await dynamodb.config.region().catch(() => {
       throw new Error("No region is set. Give --region, or set AWS_REGION.");
     });
-    const text = await act({ controlTable: place.controlTable, region, dynamodb }).catch((cause: Error) => {
+    const text = await act({
+      controlTable: place.controlTable,
+      region,
+      control: new ControlStore(dynamodb, place.controlTable),
+    }).catch((cause: Error) => {
       const isMissing = cause.name === "ResourceNotFoundException";
       const why = isMissing
         ? "There is no such table. Check the account and region, and that the stack is deployed."

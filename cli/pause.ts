@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { field, whole } from "../config/fields";
-import { writePause } from "../remediation/pause-switch";
+import { encodePause } from "../model/remediation-records";
 import { pauseWords } from "../remediation/words";
 import { forEachKeeper, type KeeperOptions, readAs, withKeeperOptions } from "./deployed-keepers";
 
@@ -18,11 +18,11 @@ export function configure(command: Command): void {
     .option("--reason <text>", "shown by status and in pages", readAs(reason))
     .option("--release", "also end every open lease, within a minute")
     .action((options: PauseOptions) =>
-      forEachKeeper(options, async ({ dynamodb, controlTable, region }) => {
+      forEachKeeper(options, async ({ control, controlTable, region }) => {
         const { minutes, reason, release = false } = options;
         const sinceMs = Date.now();
         const pause = { sinceMs, untilMs: minutes && sinceMs + minutes * 60_000, reason, release };
-        await writePause(dynamodb, controlTable, pause);
+        await control.put(encodePause(pause));
         const leases = release ? "Open leases end within a minute." : "Open leases still end on time.";
         return `${controlTable} in ${region}: remediation is ${pauseWords(pause)}.\nPages still go out. ${leases}`;
       }),

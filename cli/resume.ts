@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { deletePause } from "../remediation/pause-switch";
+import { PAUSE_KEY } from "../model/remediation-records";
 import { forEachKeeper, type KeeperOptions, withKeeperOptions } from "./deployed-keepers";
 
 export function configure(command: Command): void {
   withKeeperOptions(command).action((options: KeeperOptions) =>
-    forEachKeeper(options, async ({ dynamodb, controlTable, region }) => {
-      await deletePause(dynamodb, controlTable);
+    forEachKeeper(options, async ({ control, controlTable, region }) => {
+      await control.delete(PAUSE_KEY);
       return `${controlTable} in ${region}: remediation is not paused.`;
     }),
   );

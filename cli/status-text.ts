@@ -3,7 +3,7 @@ import { scalableDimension, scalingResourceId } from "../model/scalable";
 import { countWords, floorWords, pauseWords, timeWords } from "../remediation/words";
 
 /** What on-call sees of a deployed Keeper. */
-export interface Status {
+export interface KeeperStatus {
   controlTable: string;
   region: string;
   atMs: number;
@@ -26,7 +26,7 @@ function lowerByHand(tableName: string, { index, side, restoreTo }: Lease, regio
   );
 }
 
-function leaseLines(tableName: string, lease: Lease, { atMs, region }: Status): string[] {
+function leaseLines(tableName: string, lease: Lease, { atMs, region }: KeeperStatus): string[] {
   const { phase, floor, restoreTo, endsAtMs, pending } = lease;
   if (phase === "ended" && !pending) return [];
   const what = `${tableName}: ${floorWords(lease)}`;
@@ -47,7 +47,7 @@ function section(title: string, lines: string[], ifNone?: string): string[] {
   return shown.length > 0 ? [[title, ...shown.map((line) => `  ${line}`)].join("\n")] : [];
 }
 
-export function statusText(status: Status): string {
+export function statusText(status: KeeperStatus): string {
   const { controlTable, region, pause, alarms, tables, history, problems } = status;
   const firing = (alarms ?? []).map(({ name, sinceMs }) => (sinceMs ? `${name}, since ${timeWords(sinceMs)}` : name));
   const incidents = tables.flatMap(({ tableName, incident }) =>

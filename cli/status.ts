@@ -2,23 +2,20 @@ import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import type { Command } from "commander";
 import { whole } from "../config/fields";
 import { pauseInForce } from "../model/remediation-records";
-import { readHistory } from "../remediation/history";
 import { readAlarms } from "../remediation/observe/alarms";
-import { readRecords } from "../remediation/state-store";
-import { readTableContexts } from "../remediation/table-contexts";
 import { type DeployedKeeper, forEachKeeper, type KeeperOptions, readAs, withKeeperOptions } from "./deployed-keepers";
-import { type Status, statusText } from "./status-text";
+import { type KeeperStatus, statusText } from "./status-text";
 
 interface StatusOptions extends KeeperOptions {
   history: number;
   json?: boolean;
 }
 
-async function readStatus({ dynamodb, controlTable, region }: DeployedKeeper, entries: number): Promise<Status> {
+async function readStatus({ control, controlTable, region }: DeployedKeeper, entries: number): Promise<KeeperStatus> {
   const [records, config, history] = await Promise.all([
-    readRecords(dynamodb, controlTable),
-    readTableContexts(dynamodb, controlTable),
-    readHistory(dynamodb, controlTable, entries),
+    control.readRecords(),
+    control.readTableContexts(),
+    control.readHistory(entries),
   ]);
   const problems = config.unreadable.map(({ message }) => message);
   const keeper = config.tables[0]?.keeper;
@@ -29,7 +26,7 @@ async function readStatus({ dynamodb, controlTable, region }: DeployedKeeper, en
   const alarms = await reading.catch((error: Error) => {
     problems.push(`Alarms were not read. ${error.message || error.name}`);
   });
-  const tables: Status["tables"] = [];
+  const tables: KeeperStatus["tables"] = [];
   for (const [tableName, stored] of records.tables) {
     if (stored instanceof Error) problems.push(stored.message);
     else tables.push({ tableName, ...stored.state });

@@ -1,13 +1,16 @@
+import { applicationPartition, CONTROL_KEYS, SEGMENTS_SORT_KEY } from "./control";
+import type { TypedItem } from "./item-size";
+import { digest } from "./names";
 import type { Side } from "./spec";
 
 /** Holds the pause switch, and a record for each table that has something open. A quiet tick reads only this. */
 export const STATE_PARTITION = "remediation";
-export const PAUSE_SORT_KEY = "pause";
+const PAUSE_SORT_KEY = "pause";
 /** Followed by the table's name in AWS, which outlives its key in the config. */
-export const TABLE_SORT_PREFIX = "table#";
+const TABLE_SORT_PREFIX = "table#";
 
 export const HISTORY_PARTITION = "history";
-export const HISTORY_DAYS = 90;
+const HISTORY_DAYS = 90;
 
 /** What a floor belongs to: one side of a table, or of one of its indexes. */
 export interface Subject {
@@ -33,9 +36,9 @@ export interface HistoryEntry extends Partial<Subject> {
 /** A change that is written down before it is made, and enters the history once it is known to have been made. */
 export type Change = HistoryEntry & { from: number; to: number };
 
-/** Our claim on a scalable target's minimum. */
+/** A raised minimum of a scalable target, and what to restore when it ends. */
 export interface Lease extends Subject {
-  /** "yielded": someone else has set the minimum since. "ended": kept a little longer, to catch a late write. */
+  /** remediation/decide/leases.ts has the transitions. */
   phase: "held" | "yielded" | "ended";
   floor: number;
   /** Provisioned capacity before the lease's first raise. */
@@ -119,4 +122,92 @@ export function sameSubject(a: Partial<Subject>, b: Partial<Subject>): boolean {
 
 export function pauseInForce(pause: Pause | undefined, nowMs: number): Pause | undefined {
   return pause && nowMs < (pause.untilMs ?? Number.POSITIVE_INFINITY) ? pause : undefined;
+}
+
+/** A table's state, with the lock that keeps concurrent invocations apart. */
+export interface StateRecord {
+  state: TableState;
+  /** Changes with every write. Left out while there is no record. */
+  revision?: string;
+  /** Until then, other invocations skip the table. */
+  busyUntilMs: number;
+}
+
+export interface RemediationRecords {
+  pause?: Pause;
+  /** By table name. A damaged record is never overwritten, since it may hold a lease. */
+  tables: Map<string, StateRecord | Error>;
+}
+
+const keyOf = (pk: string, sk: string) => ({ pk: { S: pk }, sk: { S: sk } });
+const numberIn = ({ N }: TypedItem[string] = {}): number | undefined => (N === undefined ? undefined : Number(N));
+
+export const PAUSE_KEY = keyOf(STATE_PARTITION, PAUSE_SORT_KEY);
+export const stateKey = (tableName: string) => keyOf(STATE_PARTITION, TABLE_SORT_PREFIX + tableName);
+export const segmentsKey = (tableName: string) => keyOf(applicationPartition(tableName), SEGMENTS_SORT_KEY);
+
+export function encodeState(tableName: string, { state, revision, busyUntilMs }: Required<StateRecord>) {
+  const lock = { revision: { S: revision }, busyUntilMs: { N: String(busyUntilMs) } };
+  return { ...stateKey(tableName), ...lock, state: { S: JSON.stringify(state) } };
+}
+
+function decodeState(item: TypedItem): StateRecord | Error {
+  try {
+    const state: TableState = JSON.parse(item.state?.S ?? "");
+    if (!item.revision?.S || !state.seen || ![state.leases, state.outbox, state.journal].every(Array.isArray)) {
+      throw new Error("A field is missing.");
+    }
+    return { state, revision: item.revision.S, busyUntilMs: numberIn(item.busyUntilMs) ?? 0 };
+  } catch (cause) {
+    const message = `The control record "${item.sk?.S}" is damaged. Check that table's floors, then delete the record.`;
+    return new Error(message, { cause });
+  }
+}
+
+export function encodePause({ sinceMs, untilMs, reason, release }: Pause) {
+  return {
+    ...PAUSE_KEY,
+    ...(sinceMs !== undefined && { sinceMs: { N: String(sinceMs) } }),
+    ...(untilMs !== undefined && { untilMs: { N: String(untilMs) } }),
+    ...(reason && { reason: { S: reason } }),
+    release: { BOOL: release },
+  };
+}
+
+/** Every attribute is optional, so a bare key typed into the console pauses too. */
+function decodePause({ sinceMs, untilMs, reason, release }: TypedItem): Pause {
+  return { sinceMs: numberIn(sinceMs), untilMs: numberIn(untilMs), reason: reason?.S, release: release?.BOOL === true };
+}
+
+export function decodeStatePartition(items: TypedItem[]): RemediationRecords {
+  const records: RemediationRecords = { tables: new Map() };
+  for (const item of items) {
+    const key = item.sk?.S ?? "";
+    if (key === PAUSE_SORT_KEY) records.pause = decodePause(item);
+    if (key.startsWith(TABLE_SORT_PREFIX)) records.tables.set(key.slice(TABLE_SORT_PREFIX.length), decodeState(item));
+  }
+  return records;
+}
+
+/** The key comes from the entry, so writing one twice leaves one record. */
+export function encodeHistory(entry: HistoryEntry) {
+  const { atMs, tableName, action, text } = entry;
+  return {
+    ...keyOf(HISTORY_PARTITION, `${new Date(atMs).toISOString()}#${tableName}#${digest([action, text])}`),
+    entry: { S: JSON.stringify(entry) },
+    [CONTROL_KEYS.ttl]: { N: String(Math.floor(atMs / 1000) + HISTORY_DAYS * 86_400) },
+  };
+}
+
+export function decodeHistory(items: TypedItem[]): HistoryEntry[] {
+  return items.flatMap(({ entry }) => (entry?.S ? [JSON.parse(entry.S)] : []));
+}
+
+export function encodeSegments(tableName: string, count: number) {
+  return { ...segmentsKey(tableName), segments: { N: String(count) } };
+}
+
+/** The live segment count, among the items of a table's application partition. */
+export function decodeSegments(items: TypedItem[]): number | undefined {
+  return numberIn(items.find(({ sk }) => sk?.S === SEGMENTS_SORT_KEY)?.segments);
 }

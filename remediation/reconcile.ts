@@ -1,82 +1,103 @@
 import type { MetricAlarm } from "@aws-sdk/client-cloudwatch";
-import { Sema } from "async-sema";
+import { settleAtOnce } from "../client/core/limiter";
 import type { TableContext } from "../model/context";
 import { keeperId } from "../model/names";
-import { type Action, isEmptyState, type Pause, pauseInForce } from "../model/remediation-records";
-import { pagesAreOut } from "./decide/incident";
+import {
+  type Action,
+  isEmptyState,
+  type Pause,
+  pauseInForce,
+  type RemediationRecords,
+  type StateRecord,
+} from "../model/remediation-records";
+import { controlStoreOf, type TableContexts } from "./control-table";
+import { pagesDelivered } from "./decide/incident";
+import type { Invocation, InvocationReport, MetricValue } from "./invocation";
 import { type FiringAlarm, firingOn, isAlarmOf, readAlarms, UNLISTED, unlistedAmong } from "./observe/alarms";
-import type { MetricValue, Run, RunReport } from "./run";
-import { readRecords, StateStore, type StoredRecords, type StoredState } from "./state-store";
-import { readTableContexts, type TableContexts } from "./table-contexts";
-import { tend } from "./tend";
+import { reconcileTable } from "./reconcile-table";
+import { StateStore } from "./state-store";
 
 const TABLES_AT_ONCE = 8;
 const CHANGES: Action[] = ["raised", "put-back", "restored", "segments"];
 
-interface Job {
+interface TableWork {
   tableName: string;
   table?: TableContext;
   alarms: FiringAlarm[];
-  stored?: StoredState | Error;
+  stored?: StateRecord | Error;
 }
 
-interface Result extends Pick<RunReport, "history" | "failures"> {
-  pagesAreOut: boolean;
+interface TableReport extends Pick<InvocationReport, "history" | "failures"> {
+  pagesDelivered: boolean;
   leases: number;
 }
 
 /** A raised segment count alone needs a look only now and then. */
-function isDue(stored: Job["stored"], nowMs: number): boolean {
+function isDue(stored: TableWork["stored"], nowMs: number): boolean {
   if (!stored || stored instanceof Error) return stored !== undefined;
   const { segments, ...rest } = stored.state;
   return !isEmptyState(rest) || !segments || segments.pending !== undefined || nowMs >= segments.reviewAtMs;
 }
 
-/** A job for each table with an alarm or a record, in the config or not, and one for alarms of no known table. */
-function jobsOf(run: Run, config: TableContexts, live: MetricAlarm[], records: StoredRecords): [Job[], Error[]] {
-  const jobs = new Map<string, Job>(
+/** One entry for each table with an alarm or a record, in the config or not, and one for alarms of no known table. */
+function listWork(
+  invocation: Invocation,
+  config: TableContexts,
+  live: MetricAlarm[],
+  records: RemediationRecords,
+): [TableWork[], Error[]] {
+  const work = new Map<string, TableWork>(
     [...records.tables.keys()].map((tableName) => [tableName, { tableName, alarms: [] }]),
   );
   const errors = [...config.unreadable];
   for (const table of config.tables) {
     try {
-      jobs.set(table.tableName, { tableName: table.tableName, table, alarms: firingOn(table, live) });
+      work.set(table.tableName, { tableName: table.tableName, table, alarms: firingOn(table, live) });
     } catch (cause) {
       errors.push(new Error(`The config record "${table.key}" defines no alarms. Run pulumi up --refresh.`, { cause }));
     }
   }
-  const known = [...jobs.values()].flatMap(({ alarms }) => alarms);
-  jobs.set(UNLISTED, { tableName: UNLISTED, alarms: unlistedAmong(live, known, run.settings.keeper) });
-  const all = [...jobs.values()].map((job) => ({ ...job, stored: records.tables.get(job.tableName) }));
+  const known = [...work.values()].flatMap(({ alarms }) => alarms);
+  work.set(UNLISTED, { tableName: UNLISTED, alarms: unlistedAmong(live, known, invocation.settings.keeper) });
+  const all = [...work.values()].map((entry) => ({ ...entry, stored: records.tables.get(entry.tableName) }));
   return [all.filter(({ alarms, stored }) => alarms.length > 0 || stored), errors];
 }
 
-async function work(run: Run, { tableName, table, alarms, stored }: Job, pause?: Pause): Promise<Result> {
+async function doWork(
+  invocation: Invocation,
+  { tableName, table, alarms, stored }: TableWork,
+  pause?: Pause,
+): Promise<TableReport> {
   if (stored instanceof Error) {
     const failures = [{ tableName, error: stored }];
-    return { history: [], failures, pagesAreOut: !alarms.some(({ pages }) => pages), leases: 0 };
+    return { history: [], failures, pagesDelivered: !alarms.some(({ pages }) => pages), leases: 0 };
   }
-  const { leaseMinutes, dryRun } = run.settings;
-  const nowMs = run.now();
-  const store = new StateStore(run, tableName, stored);
+  const { leaseMinutes, dryRun } = invocation.settings;
+  const nowMs = invocation.now();
+  const store = new StateStore(invocation, tableName, stored);
   const situation = { tableName, table, nowMs, leaseMinutes, dryRun, pause: pauseInForce(pause, nowMs) };
-  const tended = store.isBusy ? undefined : await tend(run, store, situation, alarms);
+  const result = store.isLocked ? undefined : await reconcileTable(invocation, store, situation, alarms);
   return {
-    history: tended?.history ?? [],
-    failures: (tended?.errors ?? []).map((error) => ({ tableName, error })),
-    pagesAreOut: tended?.pagesAreOut ?? pagesAreOut(store.state, alarms),
+    history: result?.history ?? [],
+    failures: (result?.errors ?? []).map((error) => ({ tableName, error })),
+    pagesDelivered: result?.pagesDelivered ?? pagesDelivered(store.state, alarms),
     leases: store.state.leases.filter(({ phase }) => phase === "held").length,
   };
 }
 
-function reportOf(run: Run, results: Result[], unreadable: Error[], sawAll: boolean): RunReport {
+function reportOf(
+  invocation: Invocation,
+  results: TableReport[],
+  unreadable: Error[],
+  sawAll: boolean,
+): InvocationReport {
   const history = results.flatMap((result) => result.history);
   const failures = [...unreadable.map((error) => ({ error })), ...results.flatMap((result) => result.failures)];
-  const dimensions = { Keeper: keeperId(run.settings.keeper) };
+  const dimensions = { Keeper: keeperId(invocation.settings.keeper) };
   const leases = results.reduce((sum, result) => sum + result.leases, 0);
   const metrics: MetricValue[] = [{ name: "RemediationFailures", dimensions, value: failures.length }];
   if (sawAll) metrics.push({ name: "RemediationLeases", dimensions, value: leases });
-  if (sawAll && results.every((result) => result.pagesAreOut)) {
+  if (sawAll && results.every((result) => result.pagesDelivered)) {
     metrics.push({ name: "RemediationHeartbeat", dimensions, value: 1 });
   }
   for (const { action, tableName: TableName } of history) {
@@ -85,25 +106,26 @@ function reportOf(run: Run, results: Result[], unreadable: Error[], sawAll: bool
   return { history, failures, metrics };
 }
 
-/** One run of remediation, over every table of a Keeper. It throws only if alarms or the control table cannot be read. */
-export async function reconcile(run: Run): Promise<RunReport> {
-  const { clients, settings } = run;
-  // Records are read first: if none has changed when we write, no other run has acted on anything newer than we saw.
-  const records = await readRecords(clients.dynamodb, settings.controlTable);
+/** One invocation of remediation, over every table of a Keeper. It throws only if alarms or the control table cannot be read. */
+export async function reconcile(invocation: Invocation): Promise<InvocationReport> {
+  const { clients, settings } = invocation;
+  // Records are read first: if none has changed when we write, no other invocation has acted on anything newer than we saw.
+  const records = await controlStoreOf(invocation).readRecords();
   const live = await readAlarms(clients.cloudwatch, settings.keeper);
-  if (live.length === 0 && ![...records.tables.values()].some((stored) => isDue(stored, run.now()))) {
-    return reportOf(run, [], [], true);
+  if (live.length === 0 && ![...records.tables.values()].some((stored) => isDue(stored, invocation.now()))) {
+    return reportOf(invocation, [], [], true);
   }
-  const config = await readTableContexts(clients.dynamodb, settings.controlTable);
-  const [jobs, unreadable] = jobsOf(run, config, live, records);
-  // When many tables alarm at once, each event starts a run. If each looked at all of them, AWS would throttle us.
-  const named = jobs.filter(({ table }) => table && run.alarmName && isAlarmOf(table, run.alarmName));
-  const slots = new Sema(TABLES_AT_ONCE);
-  const results = await Promise.all(
-    (named.length > 0 ? named : jobs).map(async (job) => {
-      await slots.acquire();
-      return work(run, job, records.pause).finally(() => slots.release());
-    }),
+  const config = await controlStoreOf(invocation).readTableContexts();
+  const [work, unreadable] = listWork(invocation, config, live, records);
+  // When many tables alarm at once, each event starts an invocation. If each looked at all of them, AWS would throttle us.
+  const named = work.filter(({ table }) => table && invocation.alarmName && isAlarmOf(table, invocation.alarmName));
+  const settled = await settleAtOnce(named.length > 0 ? named : work, TABLES_AT_ONCE, (entry) =>
+    doWork(invocation, entry, records.pause),
   );
-  return reportOf(run, results, unreadable, results.length === jobs.length);
+  const results = settled.map((one) =>
+    one.status === "fulfilled"
+      ? one.value
+      : { history: [], failures: [{ error: one.reason }], pagesDelivered: false, leases: 0 },
+  );
+  return reportOf(invocation, results, unreadable, results.length === work.length);
 }

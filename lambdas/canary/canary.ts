@@ -5,7 +5,7 @@ import type { TableContext } from "../../model/context";
 import type { CanarySettings } from "../../model/lambda-settings";
 import { CANARY_METRICS } from "../../model/metrics/canary";
 import { keeperId } from "../../model/names";
-import { readTableContexts } from "../../remediation/table-contexts";
+import { ControlStore } from "../../remediation/control-table";
 import { type ProbeResult, Prober } from "./prober";
 import { checkProfile, PROFILES, type ProfileResult } from "./profiles";
 
@@ -60,7 +60,7 @@ export class Canary {
     const abortSignal = AbortSignal.timeout(this.timeoutsMs.listing);
     const send = ((command: never) => client.send(command, { abortSignal })) as DynamoClient["send"];
     try {
-      const { tables, unreadable } = await readTableContexts({ send }, settings.controlTable);
+      const { tables, unreadable } = await new ControlStore({ send }, settings.controlTable).readTableContexts();
       return { collections: tables.filter(({ spec }) => spec.collection), problems: unreadable.map(String) };
     } catch (error) {
       return { collections: [], problems: [`Could not list the collections in ${settings.controlTable}: ${error}`] };

@@ -7,11 +7,11 @@ import { SNSClient } from "@aws-sdk/client-sns";
 import { flushMetrics, Metrics } from "../../client/core/metrics";
 import { REMEDIATION_METRICS } from "../../model/metrics/remediation";
 import type { HistoryEntry } from "../../model/remediation-records";
+import type { RemediationClients } from "../../remediation/invocation";
 import { reconcile } from "../../remediation/reconcile";
-import type { RemediationClients } from "../../remediation/run";
 import { readSettings } from "../settings";
 
-/** By default the SDK waits for ever, and one silent endpoint would use up the run that every table shares. */
+/** By default the SDK waits for ever, and one silent endpoint would use up the invocation that every table shares. */
 const config = {
   maxAttempts: 3,
   requestHandler: { connectionTimeout: 1000, requestTimeout: 4000, throwOnRequestTimeout: true },

@@ -1,6 +1,6 @@
 import { BatchGetItemCommand, type ConsumedCapacity, GetItemCommand, QueryCommand } from "@aws-sdk/client-dynamodb";
+import type { DynamoClient } from "../../client/core/query-page";
 import type { SweeperPace } from "../../model/patterns";
-import type { DynamoSender } from "../../remediation/aws-client";
 
 export interface Pacing extends Pick<SweeperPace, "readUnitsPerSecond" | "writeUnitsPerSecond"> {
   nowMs: () => number;
@@ -15,7 +15,7 @@ interface Command {
 const READS = [GetItemCommand, BatchGetItemCommand, QueryCommand];
 
 /** A client that waits before each call until the capacity used so far has been earned at the given rates. */
-export function pacedClient(client: DynamoSender, pacing: Pacing): DynamoSender {
+export function pacedClient(client: DynamoClient, pacing: Pacing): DynamoClient {
   const { nowMs, sleep } = pacing;
   const unitsPerSecond = { read: pacing.readUnitsPerSecond, write: pacing.writeUnitsPerSecond };
   const earnedAtMs = { read: 0, write: 0 };
@@ -31,5 +31,5 @@ export function pacedClient(client: DynamoSender, pacing: Pacing): DynamoSender 
     earnedAtMs[side] = Math.max(earnedAtMs[side], sentAtMs) + (1000 * units) / unitsPerSecond[side];
     return output;
   };
-  return { send } as DynamoSender;
+  return { send } as DynamoClient;
 }

@@ -1,9 +1,9 @@
 import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { decodeItem } from "../../client/core/decode";
 import { encodeItem } from "../../client/core/encode";
+import type { DynamoClient } from "../../client/core/query-page";
 import { CONTROL_KEYS } from "../../model/control";
 import { type SweeperSettings, sweeperPartition } from "../../model/patterns";
-import type { DynamoSender } from "../../remediation/aws-client";
 
 /** What the sweeper carries from one run to the next. Losing it only starts a pass again. */
 export interface Progress {
@@ -19,7 +19,7 @@ function progressKey({ table }: SweeperSettings): Record<string, string> {
   return { [CONTROL_KEYS.partition]: sweeperPartition(table), [CONTROL_KEYS.sort]: "progress" };
 }
 
-export async function readProgress(dynamodb: DynamoSender, settings: SweeperSettings): Promise<Progress | undefined> {
+export async function readProgress(dynamodb: DynamoClient, settings: SweeperSettings): Promise<Progress | undefined> {
   const Key = encodeItem(progressKey(settings));
   const { Item } = await dynamodb.send(
     new GetItemCommand({ TableName: settings.controlTable, Key, ConsistentRead: true }),
@@ -28,7 +28,7 @@ export async function readProgress(dynamodb: DynamoSender, settings: SweeperSett
 }
 
 export async function writeProgress(
-  dynamodb: DynamoSender,
+  dynamodb: DynamoClient,
   settings: SweeperSettings,
   progress: Progress,
 ): Promise<void> {

@@ -1,14 +1,14 @@
 import type { S3Client } from "@aws-sdk/client-s3";
 import { Metrics, type MetricsDestination } from "../../client/core/metrics";
+import type { DynamoClient } from "../../client/core/query-page";
 import { type SweepResult, sweep } from "../../client/versions/sweep";
 import { PATTERN_METRICS } from "../../model/metrics/patterns";
 import type { SweeperSettings } from "../../model/patterns";
-import type { DynamoSender } from "../../remediation/aws-client";
 import { type Pacing, pacedClient } from "./paced-client";
 import { type Progress, readProgress, writeProgress } from "./progress";
 
 export interface SweeperRun extends Pick<Pacing, "nowMs" | "sleep"> {
-  dynamodb: DynamoSender;
+  dynamodb: DynamoClient;
   s3?: S3Client;
   /** Aborts when the run must stop and save its place. */
   signal: AbortSignal;

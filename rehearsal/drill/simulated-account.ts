@@ -1,4 +1,5 @@
-import { applicationPartition, SEGMENTS_SORT_KEY } from "../../model/control";
+import { applicationPartition } from "../../model/control";
+import { decodeSegments } from "../../model/remediation-records";
 import type { PlannedAlarm } from "../../plan/stack/planned-alarms";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { AutoScalingService } from "../aws/auto-scaling";
@@ -67,8 +68,7 @@ export class SimulatedAccount {
       KeyConditionExpression: "pk = :pk",
       ExpressionAttributeValues: { ":pk": { S: applicationPartition(tableName) } },
     });
-    const live = Items.find(({ sk }) => sk?.S === SEGMENTS_SORT_KEY)?.segments?.N;
-    return live === undefined ? spec.collection?.segments : Number(live);
+    return decodeSegments(Items) ?? spec.collection?.segments;
   }
 
   /** Notes what reaches people. Every message of a route reaches the Keeper's own topic, so only that one counts. */

@@ -1,7 +1,7 @@
 import { PublishCommand } from "@aws-sdk/client-sns";
-import type { HistoryEntry, Notice, TableState } from "../../model/remediation-records";
-import { writeHistory } from "../history";
-import type { Run } from "../run";
+import { encodeHistory, type HistoryEntry, type Notice, type TableState } from "../../model/remediation-records";
+import { controlStoreOf } from "../control-table";
+import type { Invocation } from "../invocation";
 import { errorWords } from "../words";
 import { envelopeOf } from "./envelope";
 
@@ -12,14 +12,14 @@ export interface Delivery {
   errors: Error[];
 }
 
-async function publish(run: Run, tableName: string, TopicArn: string, notice: Notice): Promise<void> {
+async function publish(invocation: Invocation, tableName: string, TopicArn: string, notice: Notice): Promise<void> {
   const command = new PublishCommand({ TopicArn, ...envelopeOf(tableName, notice) });
-  await run.clients.sns(TopicArn.split(":")[3] ?? "").send(command);
+  await invocation.clients.sns(TopicArn.split(":")[3] ?? "").send(command);
 }
 
 /** Sends the outbox and copies the journal to the history. What fails stays for the next tick. */
-export async function deliver(run: Run, tableName: string, state: TableState): Promise<Delivery> {
-  const { topics, controlTable } = run.settings;
+export async function deliver(invocation: Invocation, tableName: string, state: TableState): Promise<Delivery> {
+  const { topics } = invocation.settings;
   const outbox = state.outbox.map((notice) => ({ ...notice, sentTo: [...notice.sentTo] }));
   const [recorded, errors]: [HistoryEntry[], Error[]] = [[], []];
 
@@ -27,7 +27,7 @@ export async function deliver(run: Run, tableName: string, state: TableState): P
   async function sendAll(topic: string): Promise<void> {
     for (const notice of outbox) {
       if (!topics[notice.route].includes(topic) || notice.sentTo.includes(topic)) continue;
-      await publish(run, tableName, topic, notice).catch((cause: Error) => {
+      await publish(invocation, tableName, topic, notice).catch((cause: Error) => {
         throw new Error(`Could not publish to ${topic} (${errorWords(cause)}).`, { cause });
       });
       notice.sentTo.push(topic);
@@ -36,7 +36,7 @@ export async function deliver(run: Run, tableName: string, state: TableState): P
 
   async function recordAll(): Promise<void> {
     for (const entry of state.journal) {
-      await writeHistory(run.clients.dynamodb, controlTable, entry);
+      await controlStoreOf(invocation).put(encodeHistory(entry));
       recorded.push(entry);
     }
   }

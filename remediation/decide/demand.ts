@@ -1,12 +1,12 @@
 import type { Side } from "../../model/spec";
-import type { Minute } from "../observe/traffic";
+import type { TrafficMinute } from "../observe/traffic";
 
 /** The SDK for JavaScript tries a throttled request four times, and each try is a throttle event. */
 const ATTEMPTS = 4;
 const BATCH_ENTRIES = { read: 100, write: 25 };
 
 /** Units that one throttle event stands for. An event is one entry of a batch, so batches are taken to be full. */
-function unitsPerEvent(side: Side, minutes: Minute[]): number {
+function unitsPerEvent(side: Side, minutes: TrafficMinute[]): number {
   const total = (field: "units" | "requests" | "batches"): number => minutes.reduce((sum, m) => sum + m[field], 0);
   const [units, requests] = [total("units"), total("requests")];
   if (units === 0 || requests === 0) return 1;
@@ -20,7 +20,7 @@ function unitsPerEvent(side: Side, minutes: Minute[]): number {
  * Tries are what was served plus what was throttled. If a share p of tries is throttled, a request makes
  * 1 + p + p² + p³ of them on average, and dividing by that leaves the requests.
  */
-export function demandUnits(side: Side, minutes: Minute[]): number {
+export function demandUnits(side: Side, minutes: TrafficMinute[]): number {
   const eventUnits = unitsPerEvent(side, minutes);
   const demands = minutes.map(({ units, provisioned }) => {
     const tried = units + provisioned * eventUnits;
@@ -33,11 +33,11 @@ export function demandUnits(side: Side, minutes: Minute[]): number {
 }
 
 /** The units a second consumed in the busiest of these minutes. The newest may be incomplete, so a mean would run low. */
-export function peakUnits(minutes: Minute[]): number {
+export function peakUnits(minutes: TrafficMinute[]): number {
   return Math.max(0, ...minutes.map(({ units }) => units / 60));
 }
 
 /** Metrics can be several minutes late, so "now" is the last seven. */
-export function recentMinutes(minutes: Minute[], nowMs: number): Minute[] {
+export function recentMinutes(minutes: TrafficMinute[], nowMs: number): TrafficMinute[] {
   return minutes.filter(({ startMs }) => startMs >= nowMs - 420_000);
 }

@@ -1,16 +1,18 @@
 import { type Subject, sameSubject, TABLE_WRITES, type TableState } from "../../model/remediation-records";
+import type { Situation } from "../invocation";
 import { alarmedSubjects, type Observation, throttlingSuspects } from "../observe";
+import type { TrafficMinute } from "../observe/traffic";
 import { errorWords } from "../words";
+import type { CapacityState, TableView } from "./capacity-state";
+import { peakUnits, recentMinutes } from "./demand";
 import { type Finding, seenKey } from "./finding";
 import { withIndexesInStep } from "./indexes";
-import { explainLatency } from "./latency";
-import type { Situation } from "./standing";
+import { decline, raiseVerdict } from "./raise";
 import { explainThrottling, guessThrottling } from "./throttling";
-import type { View } from "./view";
 
 /** A finding for each cause behind a table's throttling and latency alarms. */
 export function diagnose(
-  view: View,
+  view: TableView,
   observation: Observation,
   situation: Situation,
   seen: TableState["seen"],
@@ -25,7 +27,7 @@ export function diagnose(
   }
   const tried = (cause: Finding["cause"], subject: Subject): boolean => seenKey({ cause, subject }, "raised") in seen;
   const reported = throttlingSuspects(alarms, situation).flatMap((subject) =>
-    explainThrottling(view.standing(subject), situation, view.minutes(subject)),
+    explainThrottling(view.capacityState(subject), situation, view.minutes(subject)),
   );
   const explained = withIndexesInStep(reported, view, situation);
   const isExplained = (subject: Subject): boolean =>
@@ -35,12 +37,49 @@ export function diagnose(
   const guessed = throttled
     .filter((subject) => !isExplained(subject))
     .map((subject) =>
-      guessThrottling(view.standing(subject), situation, view.minutes(subject), tried("unexplained", subject)),
+      guessThrottling(view.capacityState(subject), situation, view.minutes(subject), tried("unexplained", subject)),
     );
   const latency = slow.map((subject) => {
     const isThrottled = [...explained, ...guessed].some((finding) => sameSubject(finding.subject ?? {}, subject));
     const mustNotRaise = isThrottled || tried("latency-under-load", subject);
-    return explainLatency(view.standing(subject), situation, view.minutes(subject), mustNotRaise);
+    return explainLatency(view.capacityState(subject), situation, view.minutes(subject), mustNotRaise);
   });
   return [...explained, ...guessed, ...latency];
+}
+
+const LATENCY_STEP =
+  "Look on the dashboard for larger items or pages since the last release, and in AWS Health for an event in the region.";
+
+/** The metric covers successful calls only, so capacity is worth trying only where it is short, and only once. */
+function explainLatency(
+  current: CapacityState,
+  situation: Situation,
+  minutes: TrafficMinute[],
+  tried: boolean,
+): Finding {
+  const { subject, capacity, configured, lease } = current;
+  const slow = `${subject.side === "read" ? "Reads" : "Writes"} are slow inside DynamoDB`;
+  const noRaise = decline("spare", "No raise: capacity does not shorten a successful call.", LATENCY_STEP);
+  if (!configured || capacity?.units === undefined) {
+    return { cause: "latency", subject, diagnosis: `${slow}.`, ...noRaise };
+  }
+  const use = peakUnits(recentMinutes(minutes, situation.nowMs)) / capacity.units;
+  const load = `${Math.round(use * 100)}% of the table's ${subject.side} capacity is in use`;
+  const wasRaised = tried || lease?.phase === "held";
+  if (use < configured.targetUse && !wasRaised) {
+    return { cause: "latency", subject, diagnosis: `${slow}, with capacity to spare: ${load}.`, ...noRaise };
+  }
+  const { raiseTo, declined } = wasRaised
+    ? { raiseTo: undefined, declined: undefined }
+    : raiseVerdict(current, situation);
+  const diagnosis = `${slow}, and ${load}.`;
+  return {
+    cause: "latency-under-load",
+    subject,
+    diagnosis,
+    raiseTo,
+    declined,
+    nextStep: LATENCY_STEP,
+    needsPerson: true,
+  };
 }

@@ -1,10 +1,20 @@
-import type { Action, HistoryEntry, Incident, Notice, TableState } from "../../model/remediation-records";
+import {
+  type Action,
+  type HistoryEntry,
+  type Incident,
+  type Notice,
+  sameSubject,
+  TABLE_WRITES,
+  type TableState,
+} from "../../model/remediation-records";
+import type { Observation } from "../observe";
 import type { FiringAlarm } from "../observe/alarms";
-import { type News, noticeOf } from "./notice";
+import { type ObservedTraffic, THROTTLE_REASONS } from "../observe/traffic";
+import { type NoticeFacts, noticeOf } from "./notice";
 
 /** An alarm that comes back sooner than this belongs to the same incident. */
 const RECOVERY_MS = 300_000;
-/** An alarm that joins this long after the last page is news, and must not hide behind an old incident. */
+/** An alarm that joins this long after the last page is facts, and must not hide behind an old incident. */
 const STALE_PAGE_MS = 3_600_000;
 /** How long failed calls or missing metrics are borne before they wake someone who was told to sleep on. */
 const DOUBT_MS = 180_000;
@@ -15,7 +25,7 @@ const MOST_NOTICES = 12;
 const MOST_ENTRIES = 100;
 
 /** A refusal is not worth one while its page is only being held: that page will say the same, or it was a blip. */
-function isWorthATicket({ entries, alarms }: News): boolean {
+function isWorthATicket({ entries, alarms }: NoticeFacts): boolean {
   const actions: Action[] = alarms.some(({ isHeld }) => isHeld)
     ? ["raised", "segments"]
     : ["raised", "segments", "declined"];
@@ -23,7 +33,7 @@ function isWorthATicket({ entries, alarms }: News): boolean {
 }
 
 /** "perhaps": the only reason is a failed call or a late metric, which the next tick may well cure. */
-function needOfPerson({ findings, refusals }: News, paging: FiringAlarm[]): "yes" | "perhaps" | "no" {
+function needOfPerson({ findings, refusals }: NoticeFacts, paging: FiringAlarm[]): "yes" | "perhaps" | "no" {
   const causes = findings
     .filter(({ needsPerson, cause }) => needsPerson && cause !== "pagination")
     .map(({ cause }) => cause);
@@ -32,15 +42,15 @@ function needOfPerson({ findings, refusals }: News, paging: FiringAlarm[]): "yes
   return causes.length + refusals.length > 0 ? "perhaps" : "no";
 }
 
-interface Step {
+interface IncidentStep {
   incident?: Incident;
   event?: Notice["event"];
 }
 
-function carryOn(incident: Incident, news: News, paging: FiringAlarm[]): Step {
-  const { nowMs } = news.situation;
+function carryOn(incident: Incident, facts: NoticeFacts, paging: FiringAlarm[]): IncidentStep {
+  const { nowMs } = facts.situation;
   const { openedAtMs, pagedAtMs } = incident;
-  const need = needOfPerson(news, paging);
+  const need = needOfPerson(facts, paging);
   const doubtSinceMs = need === "perhaps" ? (incident.doubtSinceMs ?? nowMs) : undefined;
   const isBeyondUs = need === "yes" || nowMs - (doubtSinceMs ?? nowMs) >= DOUBT_MS || nowMs - openedAtMs >= PATIENCE_MS;
   const alarms = [...new Set([...incident.alarms, ...paging.map(({ name }) => name)])];
@@ -54,17 +64,17 @@ function carryOn(incident: Incident, news: News, paging: FiringAlarm[]): Step {
   };
 }
 
-function advance(incident: Incident | undefined, news: News): Step {
-  const { nowMs } = news.situation;
-  const paging = news.alarms.filter(({ pages }) => pages);
+function advance(incident: Incident | undefined, facts: NoticeFacts): IncidentStep {
+  const { nowMs } = facts.situation;
+  const paging = facts.alarms.filter(({ pages }) => pages);
   if (paging.length === 0) {
     if (!incident) return {};
     const { clearSinceMs = nowMs } = incident;
     if (nowMs - clearSinceMs >= RECOVERY_MS) return { event: "recovered" };
     return { incident: { ...incident, clearSinceMs, doubtSinceMs: undefined } };
   }
-  if (incident) return carryOn(incident, news, paging);
-  const [needsPerson, alarms] = [needOfPerson(news, paging) !== "no", paging.map(({ name }) => name)];
+  if (incident) return carryOn(incident, facts, paging);
+  const [needsPerson, alarms] = [needOfPerson(facts, paging) !== "no", paging.map(({ name }) => name)];
   return { incident: { openedAtMs: nowMs, pagedAtMs: nowMs, needsPerson, alarms }, event: "opened" };
 }
 
@@ -75,12 +85,12 @@ function trimmed(outbox: Notice[]): Notice[] {
   return outbox.filter((notice) => notice !== (spared ?? outbox[0]));
 }
 
-/** Opens, escalates or closes the table's incident, and queues the one message that this run calls for, if any. */
-export function announce(state: TableState, news: News): TableState {
-  const { nowMs, tableName } = news.situation;
-  const step = advance(state.incident, news);
-  const event = step.event ?? (isWorthATicket(news) ? "update" : undefined);
-  const notices = event ? [noticeOf(event, step.incident ?? state.incident, news)] : [];
+/** Opens, escalates or closes the table's incident, and queues the one message that this invocation calls for, if any. */
+export function announce(state: TableState, facts: NoticeFacts): TableState {
+  const { nowMs, tableName } = facts.situation;
+  const step = advance(state.incident, facts);
+  const event = step.event ?? (isWorthATicket(facts) ? "update" : undefined);
+  const notices = event ? [noticeOf(event, step.incident ?? state.incident, facts)] : [];
   const entries = notices
     .filter(({ route }) => route === "page")
     .map(({ subject }): HistoryEntry => ({ atMs: nowMs, tableName, action: "notified", text: subject }));
@@ -93,7 +103,30 @@ export function announce(state: TableState, news: News): TableState {
 }
 
 /** Whether everyone who should have been paged about the table has been. */
-export function pagesAreOut({ incident, outbox }: TableState, alarms: FiringAlarm[]): boolean {
+export function pagesDelivered({ incident, outbox }: TableState, alarms: FiringAlarm[]): boolean {
   const isAnnounced = ({ name, pages }: FiringAlarm): boolean => !pages || incident?.alarms.includes(name) === true;
   return alarms.every(isAnnounced) && !outbox.some(({ route }) => route === "page");
+}
+
+/** By this long after a blip's second minute began, the alarm has cleared. One that has not is no blip. */
+const LINGER_MS = 420_000;
+
+function isBlip(alarm: FiringAlarm, traffic: ObservedTraffic[], nowMs: number): boolean {
+  if (alarm.kind !== "throttling" || alarm.datapointsToAlarm !== 2) return false;
+  const starts = traffic
+    .filter((one) => (sameSubject(alarm, TABLE_WRITES) ? one.side === "write" : sameSubject(one, alarm)))
+    .flatMap(({ minutes }) => minutes.filter((minute) => THROTTLE_REASONS.some((reason) => minute[reason] > 0)))
+    .map(({ startMs }) => startMs);
+  const newestMs = Math.max(...starts);
+  return newestMs - Math.min(...starts) === 60_000 && nowMs - newestMs < LINGER_MS;
+}
+
+/**
+ * A burst of a few seconds can touch two clock minutes, which is all that the throttling alarm needs. The floor rises
+ * at once, but the page waits for a third minute.
+ */
+export function withoutBlips({ alarms, traffic = [] }: Observation, nowMs: number): FiringAlarm[] {
+  return alarms.map((alarm) =>
+    alarm.pages && isBlip(alarm, traffic, nowMs) ? { ...alarm, pages: false, isHeld: true } : alarm,
+  );
 }

@@ -1,9 +1,25 @@
 import type { Action, Change, HistoryEntry, Lease } from "../../model/remediation-records";
+import type { Situation } from "../invocation";
 import type { LiveTarget } from "../observe/capacity";
 import { countWords, floorWords } from "../words";
-import { ceilingOf, mayChange, type Situation, type Standing } from "./standing";
+import { type CapacityState, ceilingOf, mayChange } from "./capacity-state";
 
-/** RegisterScalableTarget takes no condition, and a call from a run that died may still land. We allow it this long. */
+/*
+ * A lease's transitions, tested on every invocation. "Ours" is a minimum that this lease sent.
+ *
+ * | From          | When                                               | To      | Sends         |
+ * |---------------|----------------------------------------------------|---------|---------------|
+ * | none, any     | A finding asks for a higher floor                  | held    | The floor     |
+ * | held          | The minimum is ours, and capacity has not followed | held    | The floor     |
+ * | held, yielded | A deploy or a scheduled action cleared the floor   | held    | The floor     |
+ * | held          | A person set the minimum, or changes are paused    | yielded | Nothing       |
+ * | held, yielded | Its time is up, or a pause releases it             | ended   | `restoreTo`, if the minimum is ours |
+ * | ended         | A late call of ours lands                          | ended   | `restoreTo`   |
+ * | ended         | No call of ours can still land                     | none    | Nothing       |
+ * | any           | The target is gone                                 | none    | Nothing       |
+ */
+
+/** RegisterScalableTarget takes no condition, and a call from an invocation that died may still land. We allow it this long. */
 const IN_FLIGHT_MS = 300_000;
 /** How long we allow a read to show the minimum that a call has replaced. */
 const STALE_READ_MS = 30_000;
@@ -19,7 +35,7 @@ export interface LeaseStep {
 }
 
 /** A subject whose target exists, and whether its minimum is one that we sent. */
-type Found = Standing & { target: LiveTarget; isOurs: boolean };
+type TargetState = CapacityState & { target: LiveTarget; isOurs: boolean };
 
 function entryOf({ index, side }: Lease, { tableName, nowMs }: Situation, action: Action, text: string): HistoryEntry {
   return { atMs: nowMs, tableName, index, side, action, text };
@@ -45,8 +61,8 @@ export function atMinimum(lease: Lease, live: number, nowMs: number): Lease {
   return { ...lease, sent, pending: lease.pending?.to === live ? undefined : lease.pending };
 }
 
-/** What the minimum would be without us: config and schedule, unless a person has set it since they last spoke. */
-function baseline(lease: Lease, { configured, target, isOurs }: Found): number {
+/** What the minimum would be without us: config and schedule, unless a person has set it since either last changed. */
+function baseline(lease: Lease, { configured, target, isOurs }: TargetState): number {
   if (!isOurs) return configured?.mins.includes(target.min) ? configured.min : target.min;
   if (!configured) return lease.restoreTo;
   if (lease.restoreTo === lease.configuredMin || configured.min === target.min) return configured.min;
@@ -54,7 +70,7 @@ function baseline(lease: Lease, { configured, target, isOurs }: Found): number {
   return configured.min === lease.configuredMin ? lease.restoreTo : Math.max(lease.restoreTo, configured.min);
 }
 
-function end(before: Lease, { target, isOurs }: Found, situation: Situation): LeaseStep {
+function end(before: Lease, { target, isOurs }: TargetState, situation: Situation): LeaseStep {
   const { nowMs } = situation;
   const lease: Lease = { ...before, phase: "ended", endsAtMs: Math.min(before.endsAtMs, nowMs), pending: undefined };
   const to = Math.min(lease.restoreTo, target.max);
@@ -68,7 +84,7 @@ function end(before: Lease, { target, isOurs }: Found, situation: Situation): Le
   };
 }
 
-function hold(before: Lease, { target, configured, capacity, isOurs }: Found, situation: Situation): LeaseStep {
+function hold(before: Lease, { target, configured, capacity, isOurs }: TargetState, situation: Situation): LeaseStep {
   const { nowMs } = situation;
   const floor = Math.min(before.floor, ceilingOf(target, configured));
   const settledUnits = capacity?.updating ? undefined : capacity?.units;
@@ -99,8 +115,8 @@ function hold(before: Lease, { target, configured, capacity, isOurs }: Found, si
 }
 
 /** Brings a lease up to date with the live target, the config and the time. */
-export function keepLease(old: Lease, standing: Standing, situation: Situation): LeaseStep {
-  const { target, configured } = standing;
+export function keepLease(old: Lease, current: CapacityState, situation: Situation): LeaseStep {
+  const { target, configured } = current;
   const { nowMs, pause } = situation;
   if (!target) {
     const text = `The lease on ${floorWords(old)} has ended, since what it was for is gone.`;
@@ -110,7 +126,7 @@ export function keepLease(old: Lease, standing: Standing, situation: Situation):
   const mayBeStale =
     !old.pending && sinceSentMs(old, nowMs) < STALE_READ_MS && target.min === old.sent.at(-1)?.replaces;
   if (mayBeStale) return { lease: old, entries: [] };
-  const found = { ...standing, target, isOurs: old.sent.some(({ min }) => min === target.min) };
+  const found = { ...current, target, isOurs: old.sent.some(({ min }) => min === target.min) };
   const lease: Lease = {
     ...atMinimum(old, target.min, nowMs),
     restoreTo: baseline(old, found),
@@ -122,8 +138,8 @@ export function keepLease(old: Lease, standing: Standing, situation: Situation):
 }
 
 /** Opens a lease, or starts an open one afresh at a higher floor. */
-export function raiseLease(standing: Standing, situation: Situation, floor: number, why: string): Lease {
-  const { subject, target, configured, capacity, lease: open } = standing;
+export function raiseLease(current: CapacityState, situation: Situation, floor: number, why: string): Lease {
+  const { subject, target, configured, capacity, lease: open } = current;
   const { nowMs, leaseMinutes } = situation;
   const [live, configuredMin] = [target?.min ?? 0, configured?.min ?? 0];
   const lease: Lease = {

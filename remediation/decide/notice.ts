@@ -4,18 +4,18 @@ import { controlTableName, tableDashboardName } from "../../model/names";
 import { capacityCostPerHour } from "../../model/prices";
 import type { HistoryEntry, Incident, Lease, Notice } from "../../model/remediation-records";
 import { LONGEST_SUBJECT_PREFIX, SUBJECT_LENGTH } from "../act/envelope";
+import type { Situation } from "../invocation";
 import type { FiringAlarm } from "../observe/alarms";
 import { countWords, errorWords, floorWords, timeWords } from "../words";
 import type { Cause, Finding } from "./finding";
-import type { Situation } from "./standing";
 
 /** All that a message may draw on. */
-export interface News {
+export interface NoticeFacts {
   situation: Situation;
   alarms: FiringAlarm[];
   findings: Finding[];
   leases: Lease[];
-  /** What this run adds to the history. */
+  /** What this invocation adds to the history. */
   entries: HistoryEntry[];
   /** Why AWS refused a raise, where waiting will not cure it. */
   refusals: Error[];
@@ -41,7 +41,7 @@ const HEADLINES: Record<Cause, string> = {
   undiagnosed: "in alarm, not diagnosed",
 };
 
-function headline({ findings, alarms, entries }: News): string {
+function headline({ findings, alarms, entries }: NoticeFacts): string {
   const finding = findings.find(({ needsPerson }) => needsPerson) ?? findings[0];
   const alarm = alarms.find(({ pages }) => pages);
   if (finding && (finding.cause !== "pagination" || !alarm)) {
@@ -77,7 +77,7 @@ function leaseWords(lease: Lease, { table }: Situation): string {
     : `Raised ${change}. ${price}`;
 }
 
-function doneLines({ leases, entries, findings, refusals, situation }: News): string[] {
+function doneLines({ leases, entries, findings, refusals, situation }: NoticeFacts): string[] {
   return [
     ...leases.filter(({ phase }) => phase === "held").map((lease) => leaseWords(lease, situation)),
     ...refusals.map((error) => `AWS refused a raise (${errorWords(error)}).`),
@@ -90,8 +90,8 @@ function meaningOf({ index, meaning }: FiringAlarm): string {
   return index === undefined ? meaning : `Index ${index}: ${meaning}`;
 }
 
-function troubleSections(event: Notice["event"], news: News): string[] {
-  const { alarms, findings, refusals } = news;
+function troubleSections(event: Notice["event"], facts: NoticeFacts): string[] {
+  const { alarms, findings, refusals } = facts;
   const isDiagnosed = ({ kind }: FiringAlarm): boolean =>
     ["throttling", "latency"].includes(kind) && !findings.some(({ cause }) => cause === "undiagnosed");
   const others = alarms.filter((alarm) => alarm.pages && !isDiagnosed(alarm));
@@ -100,7 +100,7 @@ function troubleSections(event: Notice["event"], news: News): string[] {
     ...[...findings.filter(({ needsPerson }) => needsPerson), ...others].map(({ nextStep }) => nextStep),
   ];
   const otherwise = event === "escalated" ? [NOT_IN_HAND] : findings.map(({ nextStep }) => nextStep);
-  const done = doneLines(news);
+  const done = doneLines(facts);
   return [
     ...section("What is wrong", [
       ...alarms.filter((alarm) => others.includes(alarm) || alarm.kind === "latency").map(meaningOf),
@@ -111,15 +111,15 @@ function troubleSections(event: Notice["event"], news: News): string[] {
   ];
 }
 
-function recoverySections({ openedAtMs, clearSinceMs = openedAtMs }: Incident, news: News): string[] {
+function recoverySections({ openedAtMs, clearSinceMs = openedAtMs }: Incident, facts: NoticeFacts): string[] {
   const minutes = Math.round((clearSinceMs - openedAtMs) / 60_000);
   return [
     `Its page alarms have been clear since ${timeWords(clearSinceMs)}, ${minutes} min after the first page.`,
-    ...section("Still in place", doneLines({ ...news, findings: [] })),
+    ...section("Still in place", doneLines({ ...facts, findings: [] })),
   ];
 }
 
-function links({ alarms, situation: { table } }: News): string[] {
+function links({ alarms, situation: { table } }: NoticeFacts): string[] {
   if (!table) return [];
   const { keeper, key, region } = table;
   const runbooks = TABLE_RUNBOOKS.filter(({ kind }) => alarms.some((alarm) => alarm.kind === kind)).map(
@@ -132,19 +132,19 @@ function links({ alarms, situation: { table } }: News): string[] {
 const LABELS = { opened: "PAGE", escalated: "PAGE AGAIN", recovered: "RECOVERED", update: "UPDATE" } as const;
 
 /** A message in plain words: which table, the cause, what was done and its cost, the next step, and links. */
-export function noticeOf(event: Notice["event"], incident: Incident | undefined, news: News): Notice {
-  const { tableName, table } = news.situation;
+export function noticeOf(event: Notice["event"], incident: Incident | undefined, facts: NoticeFacts): Notice {
+  const { tableName, table } = facts.situation;
   const recovered = event === "recovered" ? incident : undefined;
   const where = table ? ` ("${table.key}" in ${table.keeper.project}/${table.keeper.stack}, ${table.region})` : "";
   return {
     event,
     route: event === "update" ? "ticket" : "page",
     incident: incident && `${tableName}/${new Date(incident.openedAtMs).toISOString()}`,
-    subject: subjectOf(LABELS[event], tableName, recovered ? "alarms are clear" : headline(news)),
+    subject: subjectOf(LABELS[event], tableName, recovered ? "alarms are clear" : headline(facts)),
     message: [
       `Table ${tableName}${where}`,
-      ...(recovered ? recoverySections(recovered, news) : troubleSections(event, news)),
-      ...links(news),
+      ...(recovered ? recoverySections(recovered, facts) : troubleSections(event, facts)),
+      ...links(facts),
     ].join("\n\n"),
     sentTo: [],
   };

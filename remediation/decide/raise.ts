@@ -1,6 +1,7 @@
+import type { Situation } from "../invocation";
 import { countWords, floorWords, pauseWords } from "../words";
+import { type CapacityState, ceilingOf, promisedUnits } from "./capacity-state";
 import type { Finding } from "./finding";
-import { ceilingOf, promisedUnits, type Situation, type Standing } from "./standing";
 
 const LEAST_STEP_PERCENT = 20;
 
@@ -26,7 +27,7 @@ export function switchedOff({ table, pause, dryRun }: Situation, change: string)
 }
 
 /** Names whichever maximum binds, and how to lift it. */
-function maximumWords({ subject, target, configured }: Standing, { table }: Situation): [string, string] {
+function maximumWords({ subject, target, configured }: CapacityState, { table }: Situation): [string, string] {
   if (target && configured && target.max < configured.max) {
     return [
       `the scalable target's live maximum of ${countWords(target.max)} units`,
@@ -42,8 +43,8 @@ function maximumWords({ subject, target, configured }: Standing, { table }: Situ
 }
 
 /** Raises to what `demand` needs at the target use, by 20% at least, or says what stands in the way. */
-export function raiseVerdict(standing: Standing, situation: Situation, demand = 0): Verdict {
-  const { subject, configured, target, capacity } = standing;
+export function raiseVerdict(current: CapacityState, situation: Situation, demand = 0): Verdict {
+  const { subject, configured, target, capacity } = current;
   if (!configured || capacity?.units === undefined) {
     return decline(
       "mismatch",
@@ -58,8 +59,8 @@ export function raiseVerdict(standing: Standing, situation: Situation, demand = 
       "Raise the capacity where the table is defined, or give it auto scaling.",
     );
   }
-  const [ceiling, promised] = [ceilingOf(target, configured), promisedUnits(standing)];
-  const [maximum, liftIt] = maximumWords(standing, situation);
+  const [ceiling, promised] = [ceilingOf(target, configured), promisedUnits(current)];
+  const [maximum, liftIt] = maximumWords(current, situation);
   if (promised >= ceiling) return decline("maximum", `No further raise: it would pass ${maximum}.`, liftIt);
   if (target.scaleOutSuspended) {
     return decline(

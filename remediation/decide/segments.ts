@@ -1,12 +1,13 @@
 import { maxSegments } from "../../model/control";
 import type { SegmentTuning } from "../../model/remediation-records";
 import { PAGE_BYTES, segmentsFor } from "../../model/segments";
+import type { Situation } from "../invocation";
 import type { Observation } from "../observe";
 import type { FiringAlarm } from "../observe/alarms";
-import type { SizeWindow } from "../observe/read-sizes";
+import type { SizeWindow } from "../observe/metrics";
+import { mayChange } from "./capacity-state";
 import type { Finding } from "./finding";
 import { decline, switchedOff } from "./raise";
-import { mayChange, type Situation } from "./standing";
 
 /** Fewer segments must have this much room to spare, so that a size near the edge does not move the count to and fro. */
 const ROOM_TO_LOWER = 1.3;

@@ -1,53 +1,59 @@
-import { type Minute, THROTTLE_REASONS, type ThrottleReason } from "../observe/traffic";
+import type { Situation } from "../invocation";
+import { THROTTLE_REASONS, type ThrottleReason, type TrafficMinute } from "../observe/traffic";
 import { countWords, floorWords, holderWords } from "../words";
+import { type CapacityState, promisedUnits } from "./capacity-state";
 import { demandUnits, peakUnits, recentMinutes } from "./demand";
 import type { Finding } from "./finding";
 import { decline, HANDLED, raiseVerdict } from "./raise";
-import { promisedUnits, type Situation, type Standing } from "./standing";
 
 /** A reason counts once it is behind this share of the throttles. */
 const LEAST_SHARE = 0.1;
 const STALLED_MS = 600_000;
 
-function events(minutes: Minute[], reasons: readonly ThrottleReason[] = THROTTLE_REASONS): number {
+function events(minutes: TrafficMinute[], reasons: readonly ThrottleReason[] = THROTTLE_REASONS): number {
   return minutes.flatMap((minute) => reasons.map((reason) => minute[reason])).reduce((sum, count) => sum + count, 0);
 }
 
 /** The three minutes that end with the newest one in which a reason was reported. */
-export function lastThrottled(minutes: Minute[]): Minute[] {
+export function lastThrottled(minutes: TrafficMinute[]): TrafficMinute[] {
   const throttled = minutes.filter((minute) => events([minute]) > 0);
   return throttled.filter(({ startMs }) => startMs >= (throttled.at(-1)?.startMs ?? 0) - 120_000);
 }
 
-function throttledWords({ subject }: Standing): string {
+function throttledWords({ subject }: CapacityState): string {
   const effect = subject.side === "write" && subject.index ? ", and with them writes to the table," : "";
   return `${subject.side === "read" ? "Reads" : "Writes"} on ${holderWords(subject)}${effect} are throttled`;
 }
 
 /** From when throttles show that today's capacity is too little, and not that of before. */
-function settledAtMs(standing: Standing): number {
-  const { capacity, lease } = standing;
-  if (!capacity || capacity.updating || (capacity.units ?? 0) < promisedUnits(standing)) return Infinity;
+function settledAtMs(current: CapacityState): number {
+  const { capacity, lease } = current;
+  if (!capacity || capacity.updating || (capacity.units ?? 0) < promisedUnits(current)) return Infinity;
   // The time that DynamoDB gives may be that of the request, and a change takes a while.
   return Math.max(capacity.increasedAtMs + 60_000, lease?.inEffectAtMs ?? 0);
 }
 
-function shortage(standing: Standing, situation: Situation, throttled: Minute[], besideHotKey: boolean): Finding {
-  const { subject, capacity, lease } = standing;
+function shortage(
+  current: CapacityState,
+  situation: Situation,
+  throttled: TrafficMinute[],
+  besideHotKey: boolean,
+): Finding {
+  const { subject, capacity, lease } = current;
   const demand = demandUnits(subject.side, throttled);
   const diagnosis =
-    `${throttledWords(standing)} for lack of provisioned capacity: demand reached about ${countWords(demand)} ` +
+    `${throttledWords(current)} for lack of provisioned capacity: demand reached about ${countWords(demand)} ` +
     `units a second, and ${countWords(capacity?.units ?? 0)} are provisioned.`;
   const newestMs = recentMinutes(throttled, situation.nowMs).findLast((minute) => minute.provisioned > 0)?.startMs;
   // A hot key's retries pass for demand, so beside one, capacity rises only by the least step.
   const trusted = besideHotKey ? 0 : demand;
-  if (newestMs !== undefined && (trusted > promisedUnits(standing) || newestMs >= settledAtMs(standing))) {
+  if (newestMs !== undefined && (trusted > promisedUnits(current) || newestMs >= settledAtMs(current))) {
     return {
       cause: "capacity",
       subject,
       diagnosis,
       demandUnits: trusted,
-      ...raiseVerdict(standing, situation, trusted),
+      ...raiseVerdict(current, situation, trusted),
     };
   }
   if (lease?.phase === "held" && !lease.inEffectAtMs && situation.nowMs - lease.raisedAtMs >= STALLED_MS) {
@@ -63,14 +69,14 @@ function shortage(standing: Standing, situation: Situation, throttled: Minute[],
   return { cause: "capacity", subject, diagnosis: diagnosis + covered, ...HANDLED };
 }
 
-function limit(reason: Exclude<ThrottleReason, "provisioned">, standing: Standing, { table }: Situation): Finding {
-  const { subject, capacity } = standing;
+function limit(reason: Exclude<ThrottleReason, "provisioned">, current: CapacityState, { table }: Situation): Finding {
+  const { subject, capacity } = current;
   if (reason === "keyRange") {
     const most = subject.side === "read" ? "3,000 read" : "1,000 write";
     return {
       cause: "hot-key",
       subject,
-      diagnosis: `${throttledWords(standing)} by a hot key range: one partition is at its limit.`,
+      diagnosis: `${throttledWords(current)} by a hot key range: one partition is at its limit.`,
       ...decline(
         "hot-key",
         `No raise for a hot key: a partition serves at most ${most} units a second, whatever the table has.`,
@@ -84,7 +90,7 @@ function limit(reason: Exclude<ThrottleReason, "provisioned">, standing: Standin
     return {
       cause: "on-demand-maximum",
       subject,
-      diagnosis: `${throttledWords(standing)} by the on-demand maximum${size}.`,
+      diagnosis: `${throttledWords(current)} by the on-demand maximum${size}.`,
       ...decline(
         "limit",
         "No raise: the on-demand maximum is your spending limit.",
@@ -95,7 +101,7 @@ function limit(reason: Exclude<ThrottleReason, "provisioned">, standing: Standin
   return {
     cause: "account-limit",
     subject,
-    diagnosis: `${throttledWords(standing)} by the account limit on one table's ${subject.side} throughput.`,
+    diagnosis: `${throttledWords(current)} by the account limit on one table's ${subject.side} throughput.`,
     ...decline(
       "limit",
       "No raise: only AWS can lift an account limit.",
@@ -105,14 +111,14 @@ function limit(reason: Exclude<ThrottleReason, "provisioned">, standing: Standin
 }
 
 /** A finding for each reason that DynamoDB gives. Empty if it gives none. */
-export function explainThrottling(standing: Standing, situation: Situation, minutes: Minute[]): Finding[] {
+export function explainThrottling(current: CapacityState, situation: Situation, minutes: TrafficMinute[]): Finding[] {
   const throttled = lastThrottled(minutes);
   const least = Math.max(1, events(throttled) * LEAST_SHARE);
   const reasons = THROTTLE_REASONS.filter((reason) => events(throttled, [reason]) >= least);
   return reasons.map((reason) =>
     reason === "provisioned"
-      ? shortage(standing, situation, throttled, reasons.includes("keyRange"))
-      : limit(reason, standing, situation),
+      ? shortage(current, situation, throttled, reasons.includes("keyRange"))
+      : limit(reason, current, situation),
   );
 }
 
@@ -120,10 +126,15 @@ export function explainThrottling(standing: Standing, situation: Situation, minu
  * The alarm is on, but no reason has been reported. Capacity to spare points to a hot key, so nothing is bought.
  * Otherwise the least step is taken, once: it is cheap, and a shortage is the likeliest cause.
  */
-export function guessThrottling(standing: Standing, situation: Situation, minutes: Minute[], tried: boolean): Finding {
-  const { subject, capacity, configured, lease } = standing;
+export function guessThrottling(
+  current: CapacityState,
+  situation: Situation,
+  minutes: TrafficMinute[],
+  tried: boolean,
+): Finding {
+  const { subject, capacity, configured, lease } = current;
   const nextStep = "Read the cause from the dashboard's throttle graphs. Remediation acts on it once it is reported.";
-  const diagnosis = `${throttledWords(standing)}, and DynamoDB has not yet reported why.`;
+  const diagnosis = `${throttledWords(current)}, and DynamoDB has not yet reported why.`;
   const finding: Finding = { cause: "unexplained", subject, diagnosis, nextStep, needsPerson: true };
   if (capacity && capacity.units === undefined) {
     return { ...finding, ...decline("on-demand", "No raise: an on-demand table has no floor.", nextStep) };
@@ -134,6 +145,6 @@ export function guessThrottling(standing: Standing, situation: Situation, minute
     return { ...finding, ...decline("spare", text, nextStep) };
   }
   if (tried || lease?.phase === "held") return finding;
-  const verdict = raiseVerdict(standing, situation);
+  const verdict = raiseVerdict(current, situation);
   return verdict.declined ? { ...finding, ...verdict } : { ...finding, raiseTo: verdict.raiseTo };
 }

@@ -4,7 +4,7 @@ import { remediationSilentName, tableAlarms } from "../../alarms";
 import type { AlarmDefinition, MetricAlarmDefinition } from "../../alarms/definition";
 import type { TableContext } from "../../model/context";
 import { alarmPrefix, type KeeperIdentity } from "../../model/names";
-import type { RemediationClients } from "../run";
+import type { RemediationClients } from "../invocation";
 
 /** Stands in for a table's name where an alarm's table is not known. No table can be called this. */
 export const UNLISTED = "(unlisted)";

@@ -2,7 +2,7 @@ import { DescribeScalableTargetsCommand } from "@aws-sdk/client-application-auto
 import { DescribeTableCommand, type TableDescription } from "@aws-sdk/client-dynamodb";
 import type { Subject } from "../../model/remediation-records";
 import { SIDES, scalableDimension, scalingResourceId } from "../../model/scalable";
-import type { RemediationClients } from "../run";
+import type { RemediationClients } from "../invocation";
 
 /** A scalable target as it stands. */
 export interface LiveTarget extends Subject {

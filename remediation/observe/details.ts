@@ -4,23 +4,22 @@ import { DescribeContributorInsightsCommand } from "@aws-sdk/client-dynamodb";
 import type { TableContext } from "../../model/context";
 import type { Subject } from "../../model/remediation-records";
 import { scalableDimension, scalingResourceId } from "../../model/scalable";
-import type { Finding } from "../decide/finding";
-import type { Run } from "../run";
+import type { Invocation } from "../invocation";
 import { countWords, errorWords } from "../words";
 
 const THROTTLED_KEYS_RULE = "DynamoDBContributorInsights-PKT-";
 const KEY_LENGTH = 100;
 
-async function hotKeys(run: Run, table: TableContext, { index }: Subject): Promise<string> {
+async function hotKeys(invocation: Invocation, table: TableContext, { index }: Subject): Promise<string> {
   if (!table.spec.contributorInsights)
     return "Set contributorInsights: true on the table, and pages will name the keys.";
-  const { ContributorInsightsRuleList = [] } = await run.clients.dynamodb.send(
+  const { ContributorInsightsRuleList = [] } = await invocation.clients.dynamodb.send(
     new DescribeContributorInsightsCommand({ TableName: table.tableName, IndexName: index }),
   );
   const RuleName = ContributorInsightsRuleList.find((name) => name.startsWith(THROTTLED_KEYS_RULE));
-  const window = { StartTime: new Date(run.now() - 600_000), EndTime: new Date(run.now()), Period: 600 };
+  const window = { StartTime: new Date(invocation.now() - 600_000), EndTime: new Date(invocation.now()), Period: 600 };
   const report = RuleName
-    ? await run.clients.cloudwatch.send(
+    ? await invocation.clients.cloudwatch.send(
         new GetInsightRuleReportCommand({ RuleName, ...window, MaxContributorCount: 3 }),
       )
     : undefined;
@@ -33,8 +32,12 @@ async function hotKeys(run: Run, table: TableContext, { index }: Subject): Promi
   return `Most throttled keys in the last 10 minutes: ${keys.join(", ")}.`;
 }
 
-async function lastScalingActivity(run: Run, table: TableContext, { index, side }: Subject): Promise<string> {
-  const { ScalingActivities: [last] = [] } = await run.clients.scaling.send(
+async function lastScalingActivity(
+  invocation: Invocation,
+  table: TableContext,
+  { index, side }: Subject,
+): Promise<string> {
+  const { ScalingActivities: [last] = [] } = await invocation.clients.scaling.send(
     new DescribeScalingActivitiesCommand({
       ServiceNamespace: "dynamodb",
       ResourceId: scalingResourceId(table.tableName, index),
@@ -46,12 +49,14 @@ async function lastScalingActivity(run: Run, table: TableContext, { index, side 
   return `Auto scaling's last activity is ${last.StatusCode}: ${(last.StatusMessage ?? last.Description)?.slice(0, 400)}`;
 }
 
-/** Adds what AWS can say about a finding. A page does not wait for it, so a failure here is only mentioned. */
-export async function withDetails(run: Run, table: TableContext, finding: Finding): Promise<Finding> {
-  const { cause, subject } = finding;
-  if (!subject || (cause !== "hot-key" && cause !== "stalled")) return finding;
-  const details = await (cause === "hot-key" ? hotKeys : lastScalingActivity)(run, table, subject).catch(
-    (error: Error) => `More could not be read (${errorWords(error)}).`,
-  );
-  return { ...finding, diagnosis: `${finding.diagnosis} ${details}` };
+/** What more AWS can say about a cause. A page does not wait for it, so a failure here is only mentioned. */
+export async function readDetails(
+  invocation: Invocation,
+  table: TableContext,
+  cause: string,
+  subject?: Subject,
+): Promise<string[]> {
+  if (!subject || (cause !== "hot-key" && cause !== "stalled")) return [];
+  const reading = (cause === "hot-key" ? hotKeys : lastScalingActivity)(invocation, table, subject);
+  return [await reading.catch((error: Error) => `More could not be read (${errorWords(error)}).`)];
 }

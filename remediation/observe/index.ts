@@ -1,19 +1,17 @@
 import { type Subject, sameSubject, TABLE_WRITES, type TableState } from "../../model/remediation-records";
 import { SIDES } from "../../model/scalable";
-import { sizesWanted } from "../decide/segments";
-import type { Situation } from "../decide/standing";
-import type { Run } from "../run";
+import type { Invocation, Situation } from "../invocation";
 import type { FiringAlarm } from "./alarms";
 import { type LiveCapacity, type LiveTarget, readCapacities, readTargets } from "./capacity";
-import { readLargeReadBytes } from "./read-sizes";
-import { readTraffic, type Traffic } from "./traffic";
+import { readLargeReadBytes, type SizeWindow } from "./metrics";
+import { type ObservedTraffic, readTraffic } from "./traffic";
 
 /** A part is left out if it was not needed, or could not be read. */
 export interface Observation {
   alarms: FiringAlarm[];
   targets?: LiveTarget[];
   capacities?: LiveCapacity[];
-  traffic?: Traffic[];
+  traffic?: ObservedTraffic[];
   largeReadBytes?: number;
   errors: Error[];
 }
@@ -40,10 +38,11 @@ export function throttlingSuspects(alarms: FiringAlarm[], { table }: Situation):
 
 /** Reads only what the alarms and leases call for, since metrics are billed. One failed read spoils no other. */
 export async function observe(
-  run: Run,
+  invocation: Invocation,
   situation: Situation,
   state: TableState,
   alarms: FiringAlarm[],
+  sizes?: SizeWindow,
 ): Promise<Observation> {
   const { tableName, table } = situation;
   const errors: Error[] = [];
@@ -52,12 +51,11 @@ export async function observe(
   const suspects = distinct([...throttlingSuspects(alarms, situation), ...alarmedSubjects(alarms, "latency")]);
   const subjects = [...suspects, ...state.leases];
   const hasTargets = state.leases.length > 0 || (suspects.length > 0 && table?.spec.capacity !== undefined);
-  const sizes = sizesWanted(state.segments, alarms, situation);
   const [targets, capacities, traffic, largeReadBytes] = await Promise.all([
-    hasTargets ? attempt(readTargets(run.clients.scaling, tableName, subjects)) : [],
-    attempt(subjects.length > 0 && table ? readCapacities(run.clients, tableName) : undefined),
-    attempt(suspects.length > 0 ? readTraffic(run, tableName, suspects) : undefined),
-    attempt(sizes && readLargeReadBytes(run, tableName, sizes)),
+    hasTargets ? attempt(readTargets(invocation.clients.scaling, tableName, subjects)) : [],
+    attempt(subjects.length > 0 && table ? readCapacities(invocation.clients, tableName) : undefined),
+    attempt(suspects.length > 0 ? readTraffic(invocation, tableName, suspects) : undefined),
+    attempt(sizes && readLargeReadBytes(invocation, tableName, sizes)),
   ]);
   return { alarms, targets, capacities, traffic, largeReadBytes, errors };
 }

@@ -1,12 +1,12 @@
 import type { Subject } from "../../model/remediation-records";
-import type { Run } from "../run";
-import { readSeries, type SeriesQuery } from "./series";
+import type { Invocation } from "../invocation";
+import { readSeries, type SeriesQuery } from "./metrics";
 
 export const THROTTLE_REASONS = ["provisioned", "keyRange", "onDemandMax", "accountLimit"] as const;
 export type ThrottleReason = (typeof THROTTLE_REASONS)[number];
 
 /** One minute's totals. Each throttle reason has its count of events. */
-export interface Minute extends Record<ThrottleReason, number> {
+export interface TrafficMinute extends Record<ThrottleReason, number> {
   startMs: number;
   units: number;
   requests: number;
@@ -14,12 +14,12 @@ export interface Minute extends Record<ThrottleReason, number> {
   batches: number;
 }
 
-export interface Traffic extends Subject {
+export interface ObservedTraffic extends Subject {
   /** Oldest first. A minute for which CloudWatch has nothing is left out. */
-  minutes: Minute[];
+  minutes: TrafficMinute[];
 }
 
-type Field = Exclude<keyof Minute, "startMs">;
+type Field = Exclude<keyof TrafficMinute, "startMs">;
 
 /** Longer than an alarm can linger after its last breach, so that its cause is always in view. */
 const WINDOW = { periodSeconds: 60, periods: 15 };
@@ -48,17 +48,21 @@ function queriesOf(TableName: string, { index, side }: Subject): [Field, SeriesQ
 
 const NOTHING = { units: 0, requests: 0, batches: 0, provisioned: 0, keyRange: 0, onDemandMax: 0, accountLimit: 0 };
 
-export async function readTraffic(run: Run, tableName: string, subjects: Subject[]): Promise<Traffic[]> {
+export async function readTraffic(
+  invocation: Invocation,
+  tableName: string,
+  subjects: Subject[],
+): Promise<ObservedTraffic[]> {
   const asked = subjects.flatMap((subject) =>
     queriesOf(tableName, subject).map(([field, query]) => ({ subject, field, query })),
   );
   const series = await readSeries(
-    run,
+    invocation,
     asked.map(({ query }) => query),
     WINDOW,
   );
   return subjects.map((subject) => {
-    const minutes = new Map<number, Minute>();
+    const minutes = new Map<number, TrafficMinute>();
     for (const [i, { field, subject: owner }] of asked.entries()) {
       if (owner !== subject) continue;
       for (const [startMs, value] of series[i] ?? []) {

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { deletePause, writePause } from "../../remediation/pause-switch";
+import { encodePause, PAUSE_KEY } from "../../model/remediation-records";
 import { accountWith, CAPACITY, contextOf, failWith, metricOf, raisedAccount } from "./account";
 
 const withRead = (read) => contextOf("orders", { capacity: { ...CAPACITY, read } });
-const pause = (account, more = {}) => writePause(account.clients().dynamodb, "control", { release: false, ...more });
+const pause = (account, more = {}) => account.control.PutItem({ Item: encodePause({ release: false, ...more }) });
 
 /** Runs past the lease's end and the time for which it is kept afterwards. */
 async function runOut(account) {
@@ -213,7 +213,7 @@ describe("a pause", () => {
 
   it.each([
     ["its time is up", (account) => account.tick(10)],
-    ["someone resumes", (account) => deletePause(account.clients().dynamodb, "control")],
+    ["someone resumes", (account) => account.control.DeleteItem({ Key: PAUSE_KEY })],
   ])("is over when %s", async (_name, end) => {
     const account = accountWith();
     await pause(account, { untilMs: account.nowMs + 600_000 });

@@ -1,7 +1,8 @@
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { emptyState } from "../../model/remediation-records";
-import { Overtaken, readRecords, StateStore } from "../../remediation/state-store";
+import { ControlStore } from "../../remediation/control-table";
+import { StateConflict, StateStore } from "../../remediation/state-store";
 import { startDynalite } from "../support/dynalite";
 import { accountWith, START_MS } from "./account";
 import records from "./fixtures/records-0.1.json";
@@ -39,7 +40,7 @@ describe("a table's record, in DynamoDB", () => {
   const BUSY = { ...emptyState(), seen: { something: 1 } };
 
   async function open(id, tableName, dynamodb = db.client) {
-    const { tables } = await readRecords(db.client, "control");
+    const { tables } = await new ControlStore(db.client, "control").readRecords();
     const run = { id, now: () => START_MS, settings: { controlTable: "control" }, clients: { dynamodb } };
     return new StateStore(run, tableName, tables.get(tableName));
   }
@@ -47,10 +48,10 @@ describe("a table's record, in DynamoDB", () => {
   it("is created, changed and deleted by only one of two runs that read it together", async () => {
     for (const [i, state] of [BUSY, { ...BUSY, seen: { other: 2 } }, emptyState()].entries()) {
       const [first, second] = [await open(`a${i}`, "raced"), await open(`b${i}`, "raced")];
-      await first.saveAndLetGo(state);
-      await expect(second.saveAndHold(BUSY)).rejects.toThrow(Overtaken);
+      await first.saveAndUnlock(state);
+      await expect(second.saveAndLock(BUSY)).rejects.toThrow(StateConflict);
     }
-    expect((await readRecords(db.client, "control")).tables.has("raced")).toBe(false);
+    expect((await new ControlStore(db.client, "control").readRecords()).tables.has("raced")).toBe(false);
   });
 
   it("takes a write that the SDK repeats after a lost reply", async () => {
@@ -63,10 +64,10 @@ describe("a table's record, in DynamoDB", () => {
       },
     };
     const store = await open("a", "repeated", twice);
-    await store.saveAndHold(BUSY);
-    expect((await open("b", "repeated")).isBusy).toBe(true);
-    await store.saveAndLetGo(BUSY);
-    await store.saveAndLetGo(emptyState());
+    await store.saveAndLock(BUSY);
+    expect((await open("b", "repeated")).isLocked).toBe(true);
+    await store.saveAndUnlock(BUSY);
+    await store.saveAndUnlock(emptyState());
     expect(sent).toEqual([PutItemCommand, PutItemCommand, DeleteItemCommand]);
   });
 });

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { unsafeUniformIntDistribution, xoroshiro128plus } from "pure-rand";
+import { encodePause, PAUSE_KEY } from "../../model/remediation-records";
 import { awsError } from "../../rehearsal/aws/service";
-import { deletePause, writePause } from "../../remediation/pause-switch";
 import { Account, CAPACITY, contextOf, MINUTE, metricOf, START_MS } from "./account";
 
 const STORM_MINUTES = 18;
@@ -208,8 +208,8 @@ export class Storm {
     if (this.chance(5)) soon(() => this.deploy());
     if (this.chance(4)) soon(() => this.setByHand());
     if (this.strikes("pauses", 2)) {
-      soon(() => writePause(account.clients().dynamodb, "control", { release: this.chance(50) }));
-      this.after(this.between(60, 200), () => deletePause(account.clients().dynamodb, "control"));
+      soon(() => account.control.PutItem({ Item: encodePause({ release: this.chance(50) }) }));
+      this.after(this.between(60, 200), () => account.control.DeleteItem({ Key: PAUSE_KEY }));
     }
     if (minute === 7 && this.read.schedules.sale) {
       this.after(this.between(0, 20) / 10, () => {

@@ -1,5 +1,5 @@
 import { GetMetricDataCommand } from "@aws-sdk/client-cloudwatch";
-import type { Run } from "../run";
+import type { Invocation } from "../invocation";
 
 export interface SeriesQuery {
   namespace: string;
@@ -9,17 +9,17 @@ export interface SeriesQuery {
 }
 
 /** Values by the start of their period, in epoch milliseconds. */
-export type Series = Map<number, number>;
+export type TimeSeries = Map<number, number>;
 
 /** One series for each query, over the periods that end with the current one. */
 export async function readSeries(
-  run: Run,
+  invocation: Invocation,
   queries: SeriesQuery[],
   window: { periodSeconds: number; periods: number },
-): Promise<Series[]> {
+): Promise<TimeSeries[]> {
   const periodMs = window.periodSeconds * 1000;
-  const endMs = (Math.floor(run.now() / periodMs) + 1) * periodMs;
-  const series = queries.map((): Series => new Map());
+  const endMs = (Math.floor(invocation.now() / periodMs) + 1) * periodMs;
+  const series = queries.map((): TimeSeries => new Map());
   const MetricDataQueries = queries.map(({ namespace, name, dimensions, statistic }, i) => ({
     Id: `m${i}`,
     MetricStat: {
@@ -34,7 +34,7 @@ export async function readSeries(
   }));
   let NextToken: string | undefined;
   do {
-    const page = await run.clients.cloudwatch.send(
+    const page = await invocation.clients.cloudwatch.send(
       new GetMetricDataCommand({
         MetricDataQueries,
         StartTime: new Date(endMs - window.periods * periodMs),
@@ -53,4 +53,19 @@ export async function readSeries(
     NextToken = page.NextToken;
   } while (NextToken);
   return series;
+}
+
+const WINDOWS = { now: { periodSeconds: 300, periods: 3 }, day: { periodSeconds: 3600, periods: 25 } };
+
+export type SizeWindow = keyof typeof WINDOWS;
+
+/** The size that 95% of reads stayed under in the window's worst period: the pagination alarm allows 5%. 0 if idle. */
+export async function readLargeReadBytes(
+  invocation: Invocation,
+  TableName: string,
+  window: SizeWindow,
+): Promise<number> {
+  const query = { namespace: "Tablekeeper", name: "CollectionBytes", dimensions: { TableName }, statistic: "p95" };
+  const [sizes] = await readSeries(invocation, [query], WINDOWS[window]);
+  return Math.max(0, ...(sizes?.values() ?? []));
 }

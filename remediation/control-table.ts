@@ -1,0 +1,82 @@
+import { DeleteItemCommand, PutItemCommand, QueryCommand, type QueryCommandInput } from "@aws-sdk/client-dynamodb";
+import type { RawItem } from "../client/core/decode";
+import { pagesOf } from "../client/core/paging";
+import type { DynamoClient } from "../client/core/query-page";
+import type { TableContext } from "../model/context";
+import { CONFIG_PARTITION, decodeConfigRecord } from "../model/control";
+import {
+  decodeHistory,
+  decodeStatePartition,
+  HISTORY_PARTITION,
+  type HistoryEntry,
+  type RemediationRecords,
+  STATE_PARTITION,
+} from "../model/remediation-records";
+import type { Invocation } from "./invocation";
+
+export interface TableContexts {
+  tables: TableContext[];
+  /** One error for each record that could not be read. The other tables are not held up by it. */
+  unreadable: Error[];
+}
+
+/** Reads and writes a Keeper's control table. The records' codecs are in the model. */
+export class ControlStore {
+  constructor(
+    private readonly dynamodb: DynamoClient,
+    private readonly TableName: string,
+  ) {}
+
+  async readRecords(): Promise<RemediationRecords> {
+    return decodeStatePartition(await this.readPartition(STATE_PARTITION));
+  }
+
+  /** Each table's config, as the last deploy wrote it. */
+  async readTableContexts(): Promise<TableContexts> {
+    const found: TableContexts = { tables: [], unreadable: [] };
+    for (const item of await this.readPartition(CONFIG_PARTITION)) {
+      try {
+        found.tables.push(decodeConfigRecord(item) as TableContext);
+      } catch (error) {
+        found.unreadable.push(error as Error);
+      }
+    }
+    return found;
+  }
+
+  /** The newest entries, oldest first. One page holds the most that `Limit` may be, 500. */
+  async readHistory(Limit: number): Promise<HistoryEntry[]> {
+    const query = { ...this.queryOf(HISTORY_PARTITION), ScanIndexForward: false, Limit };
+    return decodeHistory((await this.dynamodb.send(new QueryCommand(query))).Items ?? []).reverse();
+  }
+
+  async put(Item: RawItem, condition?: Condition): Promise<void> {
+    await this.dynamodb.send(new PutItemCommand({ TableName: this.TableName, Item, ...condition }));
+  }
+
+  async delete(Key: RawItem, condition?: Condition): Promise<void> {
+    await this.dynamodb.send(new DeleteItemCommand({ TableName: this.TableName, Key, ...condition }));
+  }
+
+  private queryOf(partition: string): QueryCommandInput {
+    const values = { ":pk": { S: partition } };
+    return { TableName: this.TableName, KeyConditionExpression: "pk = :pk", ExpressionAttributeValues: values };
+  }
+
+  private async readPartition(partition: string): Promise<RawItem[]> {
+    const items: RawItem[] = [];
+    const query = { ...this.queryOf(partition), ConsistentRead: true };
+    const pages = pagesOf((ExclusiveStartKey) => this.dynamodb.send(new QueryCommand({ ...query, ExclusiveStartKey })));
+    for await (const { Items = [] } of pages) items.push(...Items);
+    return items;
+  }
+}
+
+interface Condition {
+  ConditionExpression: string;
+  ExpressionAttributeValues: RawItem;
+}
+
+export function controlStoreOf({ clients, settings }: Pick<Invocation, "clients" | "settings">): ControlStore {
+  return new ControlStore(clients.dynamodb, settings.controlTable);
+}

@@ -1,0 +1,54 @@
+import type { ApplicationAutoScalingClient } from "@aws-sdk/client-application-auto-scaling";
+import type { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
+import type { SNSClient } from "@aws-sdk/client-sns";
+import type { DynamoClient } from "../client/core/query-page";
+import type { TableContext } from "../model/context";
+import type { RemediationSettings } from "../model/lambda-settings";
+import type { REMEDIATION_METRICS } from "../model/metrics/remediation";
+import type { HistoryEntry, Pause } from "../model/remediation-records";
+
+/** Only `send` is asked of each SDK client, so that a simulation can stand in for it. */
+export interface RemediationClients {
+  dynamodb: DynamoClient;
+  cloudwatch: Pick<CloudWatchClient, "send">;
+  scaling: Pick<ApplicationAutoScalingClient, "send">;
+  /** A topic is published to in its own region. */
+  sns(region: string): Pick<SNSClient, "send">;
+}
+
+/** All that one invocation of the remediation function is given. */
+export interface Invocation {
+  settings: RemediationSettings;
+  clients: RemediationClients;
+  /** Epoch milliseconds. */
+  now(): number;
+  /** Differs from that of every other invocation, retries included. */
+  id: string;
+  /** The alarm whose event started the invocation. It only says where to look, since events come late, twice or never. */
+  alarmName?: string;
+}
+
+export interface MetricValue {
+  name: keyof typeof REMEDIATION_METRICS;
+  dimensions: Record<string, string>;
+  value: number;
+}
+
+export interface InvocationReport {
+  /** What the invocation added to the history. */
+  history: HistoryEntry[];
+  failures: { tableName?: string; error: Error }[];
+  /** For the caller to emit, in the Tablekeeper namespace. */
+  metrics: MetricValue[];
+}
+
+/** What holds for a whole table during one invocation. */
+export interface Situation {
+  tableName: string;
+  /** Left out once the table is no longer in the config. */
+  table?: TableContext;
+  nowMs: number;
+  leaseMinutes: number;
+  dryRun: boolean;
+  pause?: Pause;
+}
