@@ -2,7 +2,8 @@ import type { TableContext } from "../model/context";
 import { holderDimensions, type Metric, metric, SIDE_WORD } from "../model/metrics/catalogue";
 import { type CapacityHolder, capacityHolders, SIDES } from "../model/scalable";
 import type { Side } from "../model/spec";
-import { alarmRow, type Condition } from "./row";
+import { alarmRow, anyOf, type Condition } from "./row";
+import { bySide, COUNT, PERCENT } from "./settings";
 import { perMinute, perSecond, type Signal, signal } from "./signal";
 
 type HolderSide = CapacityHolder & { side: Side };
@@ -44,6 +45,8 @@ const throttling = alarmRow({
   kind: "throttling",
   title: "Throttling",
   watches: "Throttled reads and throttled writes, of any cause, on the table and on each global index.",
+  per: "index",
+  settings: bySide({ eventsPerMinute: COUNT }),
   // The SDK makes four attempts, so five events are more than one unlucky request.
   defaults: { route: "page", minutes: 2, eventsPerMinute: 5 },
   nextStep: "Find the cause on the dashboard's throttle graphs: more capacity cures only a shortage of capacity.",
@@ -54,6 +57,7 @@ const throttling = alarmRow({
     "**Account limit:** ask for more table-level throughput in Service Quotas.",
     "An index that is short of write capacity throttles writes to its table. Cure the index first.",
   ],
+  graph: false,
   subjects: holderSides,
   condition: ({ tableName }, { eventsPerMinute }, { side, index }) => ({
     ...signal(throttleEvents(tableName, side, index), perMinute),
@@ -69,12 +73,16 @@ const capacity = alarmRow({
   kind: "capacity",
   title: "Capacity near its maximum",
   watches: "Consumed units against the configured `max`, for reads and writes of a provisioned table and each index.",
+  per: "index",
+  needs: { ...anyOf("capacity"), says: "capacity (on-demand tables have onDemandMaximum and tableQuota)" },
+  settings: bySide({ percent: PERCENT }),
   defaults: { route: "ticket", minutes: 3, percent: 80 },
   nextStep: "If the traffic is wanted, raise max in the table's capacity and deploy.",
   steps: [
     "Neither auto scaling nor remediation goes past `max`, since it is the spending limit. `tablekeeper plan` prices a new one.",
     "If the traffic is a surprise, look for the operation that grew on the calls graph. A new Scan or a backfill is the usual cause.",
   ],
+  graph: false,
   subjects: holderSides,
   condition: ({ tableName }, { percent }, holder) =>
     holder.capacity && nearLimit(tableName, holder, percent, holder.capacity[holder.side].max),
@@ -84,9 +92,19 @@ const onDemandMaximum = alarmRow({
   kind: "onDemandMaximum",
   title: "On-demand maximum",
   watches: "Consumed units against `maxThroughput`, wherever a table or an index has one.",
+  per: "index",
+  needs: {
+    says: "maxThroughput",
+    has: (table, index) =>
+      (index ? [table.indexes[index]] : [table, ...Object.values(table.indexes)]).some(
+        (holder) => holder?.maxThroughput,
+      ),
+  },
+  settings: bySide({ percent: PERCENT }),
   defaults: { route: "ticket", minutes: 3, percent: 80 },
   nextStep: "If the traffic is wanted, raise maxThroughput and deploy.",
   steps: ["Otherwise look for the operation that grew on the calls graph, and stop its caller."],
+  graph: false,
   subjects: holderSides,
   condition: ({ tableName }, { percent }, holder) => {
     const limit = holder.maxThroughput?.[holder.side];
@@ -99,11 +117,14 @@ const tableQuota = alarmRow({
   title: "Table quota",
   watches:
     "Consumed units against the account's quota for one table or index, wherever on-demand has no `maxThroughput`.",
+  per: "index",
+  needs: { says: "on-demand billing", has: (table) => !table.capacity },
+  settings: bySide({ percent: PERCENT }),
   defaults: { route: "ticket", minutes: 3, percent: 80 },
   nextStep: "Ask for more table-level throughput in Service Quotas.",
   steps: ["Ask early, since AWS may take days. The alarm reads the quota itself, so it needs no change afterwards."],
-  subjects: (table: TableContext) =>
-    holderSides(table).filter(({ capacity, maxThroughput, side }) => !capacity && !maxThroughput?.[side]),
+  graph: false,
+  subjects: (table: TableContext) => holderSides(table).filter(({ maxThroughput, side }) => !maxThroughput?.[side]),
   condition: ({ tableName }, { percent }, { side, index }) => ({
     ...quotaPercent(tableName, side, index),
     title: `${SIDE_WORD[side]}s near the table quota`,

@@ -1,10 +1,21 @@
 import type { TableContext } from "../model/context";
 import { metric } from "../model/metrics/catalogue";
-import { alarmRow } from "./row";
-import { filled, inMegabytes, perMinute, type Signal, signal, whenBusy } from "./signal";
+import { alarmRow, anyOf } from "./row";
+import { COUNT, MILLISECONDS, PERCENT } from "./settings";
+import {
+  filled,
+  inMegabytes,
+  line,
+  perMinute,
+  type Signal,
+  signal,
+  statisticLines,
+  unlessFailed,
+  whenBusy,
+} from "./signal";
 
 /** The percent of whole reads that needed a second round. */
-export function paginationPercent(TableName: string, minReads?: number): Signal {
+function paginationPercent(TableName: string, minReads?: number): Signal {
   const percent = `100 * ${filled("events")} / reads`;
   return {
     metrics: {
@@ -19,6 +30,9 @@ const pagination = alarmRow({
   kind: "pagination",
   title: "Pagination",
   watches: "With `collection`: the share of whole reads that need a second round, in minutes with `minReads` reads.",
+  per: "region",
+  needs: anyOf("collection"),
+  settings: { percent: { ...PERCENT, min: 0 }, minReads: COUNT },
   defaults: { route: "ticket", minutes: 3, percent: 5, minReads: 100 },
   nextStep: "Remediation raises the live segment count. If this stays on, raise collection.maxSegments.",
   steps: [
@@ -26,44 +40,58 @@ const pagination = alarmRow({
     "`tablekeeper status` shows the live count. Put it in `collection.segments` if the growth is here to stay.",
     "Every segment costs a small collection at least half a read unit, so prune with `ttl` before going far past 8.",
   ],
-  condition: ({ tableName, spec }: TableContext, { percent, minReads }) =>
-    spec.collection && {
-      ...paginationPercent(tableName, minReads),
-      unit: "% of reads",
-      alarmsWhen: ">",
-      threshold: percent,
-      meaning: `Over ${percent}% of collection reads overflow a page and need a second round.`,
-    },
+  graph: {
+    section: "Collection",
+    lines: ({ tableName }: TableContext) => [line("Needed a second round", paginationPercent(tableName))],
+  },
+  condition: ({ tableName }: TableContext, { percent, minReads }) => ({
+    ...paginationPercent(tableName, minReads),
+    unit: "% of reads",
+    alarmsWhen: ">",
+    threshold: percent,
+    meaning: `Over ${percent}% of collection reads overflow a page and need a second round.`,
+  }),
 });
 
 const readTime = alarmRow({
   kind: "readTime",
   title: "Collection read time",
   watches: "With `collection`: the 99th percentile of `readAll` as its callers see it, retries and network included.",
+  per: "region",
+  needs: anyOf("collection"),
+  settings: { p99Ms: MILLISECONDS, minReads: COUNT },
   defaults: { route: "ticket", minutes: 3, p99Ms: 1000, minReads: 100 },
   nextStep: "Compare it with the throttle, latency and collection size graphs.",
   steps: [
     "Throttles mean that the time goes to retries. Follow the throttling runbook.",
     "If DynamoDB's graphs are calm, the time is the caller's. Large reads are bound by CPU, and the SDK's 50 sockets are shared by all segments.",
   ],
-  condition: ({ tableName: TableName, spec }: TableContext, { p99Ms, minReads }) =>
-    spec.collection && {
-      ...whenBusy(
-        metric("CollectionReadTime", { TableName }, "p99"),
-        metric("CollectionReadTime", { TableName }, "SampleCount"),
-        minReads,
-      ),
-      unit: "p99 ms",
-      alarmsWhen: ">",
-      threshold: p99Ms,
-      meaning: `The slowest 1% of whole collection reads take their callers over ${p99Ms} ms.`,
-    },
+  graph: {
+    section: "Collection",
+    title: "Whole-read time",
+    lines: ({ tableName: TableName }: TableContext) =>
+      statisticLines(["p50", "p99"], (stat) => metric("CollectionReadTime", { TableName }, stat)),
+  },
+  condition: ({ tableName: TableName }: TableContext, { p99Ms, minReads }) => ({
+    ...whenBusy(
+      metric("CollectionReadTime", { TableName }, "p99"),
+      metric("CollectionReadTime", { TableName }, "SampleCount"),
+      minReads,
+    ),
+    unit: "ms",
+    alarmsWhen: ">",
+    threshold: p99Ms,
+    meaning: `The slowest 1% of whole collection reads take their callers over ${p99Ms} ms.`,
+  }),
 });
 
 const collectionSize = alarmRow({
   kind: "collectionSize",
   title: "Collection size",
   watches: "With `collection`: the largest collection read in the last hour.",
+  per: "region",
+  needs: anyOf("collection"),
+  settings: { megabytes: { type: "amount", min: 0.1, max: 100_000 } },
   // A partition serves about 24 MB a second of eventually consistent reads.
   defaults: { route: "ticket", minutes: 1, megabytes: 24 },
   nextStep: "Find what makes it grow, and prune it with a TTL or split it over several keys.",
@@ -71,15 +99,49 @@ const collectionSize = alarmRow({
     "One read of 24 MB takes all that its partition serves in a second, however many segments it has, and can throttle other keys there.",
     "`readAll` returns `stats.bytes`. Log the key when it is large, or turn on `contributorInsights`.",
   ],
-  condition: ({ tableName: TableName, spec }: TableContext, { megabytes }) =>
-    spec.collection && {
-      ...signal(metric("CollectionBytes", { TableName }, "Maximum"), (id) => inMegabytes(filled(id))),
-      unit: "MB",
-      alarmsWhen: ">",
-      threshold: megabytes,
-      windowMinutes: 60,
-      meaning: `A collection has grown past ${megabytes} MB, so reading it is slow and strains its partition.`,
-    },
+  graph: {
+    section: "Collection",
+    lines: ({ tableName: TableName }: TableContext) =>
+      statisticLines(["p50", "p99", "Maximum"], (stat) =>
+        signal(metric("CollectionBytes", { TableName }, stat), inMegabytes),
+      ),
+  },
+  condition: ({ tableName: TableName }: TableContext, { megabytes }) => ({
+    ...signal(metric("CollectionBytes", { TableName }, "Maximum"), (id) => inMegabytes(filled(id))),
+    unit: "MB",
+    alarmsWhen: ">",
+    threshold: megabytes,
+    windowMinutes: 60,
+    meaning: `A collection has grown past ${megabytes} MB, so reading it is slow and strains its partition.`,
+  }),
 });
 
-export const COLLECTION_ROWS = [pagination, readTime, collectionSize];
+const probe = alarmRow({
+  kind: "probe",
+  title: "Collection probe",
+  watches: "With `collection`: the canary's read-only, segmented read of the table. A throttled read does not count.",
+  needs: anyOf("collection"),
+  settings: {},
+  defaults: { route: "page", minutes: 3 },
+  nextStep: "Read the canary's log for the error, and check whether your own callers get it too.",
+  steps: [
+    "Access denied points to a change in the table's resource policy or KMS key, which may have locked out your application too.",
+    "A validation error means that the table's keys or `collection.canaryKey` do not match the config.",
+  ],
+  graph: {
+    section: "Collection",
+    title: "Canary probe",
+    lines: ({ tableName: TableName }: TableContext) => [
+      line("Success", metric("CanaryProbeSuccess", { TableName }, "Minimum")),
+    ],
+  },
+  condition: ({ tableName }: TableContext) => ({
+    ...signal(metric("CanaryProbeSuccess", { TableName: tableName }, "Minimum"), unlessFailed),
+    unit: "1 is success",
+    alarmsWhen: "<",
+    threshold: 1,
+    meaning: "The canary cannot read this table's collection.",
+  }),
+});
+
+export const COLLECTION_ROWS = [readTime, pagination, collectionSize, probe];

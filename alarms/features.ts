@@ -1,8 +1,13 @@
 import type { TableContext } from "../model/context";
-import { kinesisMetric, metric } from "../model/metrics/catalogue";
+import { kinesisMetric, type Metric, metric } from "../model/metrics/catalogue";
+import type { TableShape } from "../model/spec";
 import { consumed } from "./capacity";
-import { alarmRow, layerAt } from "./row";
-import { filled, inSeconds, perMinute, signal } from "./signal";
+import { alarmRow, anyOf } from "./row";
+import { byName, COUNT, type Range, SECONDS } from "./settings";
+import { filled, inSeconds, line, perMinute, signal } from "./signal";
+
+/** Stands for the home region in ids and settings: its name may not be known when they are drawn up. */
+export const HOME_REGION = "home";
 
 /** A table as one of its regions sees it. */
 export interface RegionalTable extends TableContext {
@@ -10,42 +15,58 @@ export interface RegionalTable extends TableContext {
   peers: { name: string; region: string }[];
 }
 
-export const ttlDeletions = alarmRow({
+function deleted(TableName: string): Metric {
+  return metric("TimeToLiveDeletedItemCount", { TableName }, "Sum");
+}
+
+const ttlDeletions = alarmRow({
   kind: "ttlDeletions",
   title: "TTL deletions",
   watches: "With `ttl`: items expiring in bulk, and over ten times as fast as the table is written.",
+  needs: anyOf("ttl"),
+  settings: { itemsPerMinute: COUNT },
   defaults: { route: "ticket", minutes: 3, itemsPerMinute: 100_000 },
   nextStep: "Unless a bulk load is due to expire, check the expiry times that recent writes set.",
   steps: [
     "Expiry times are epoch seconds. If they are wrong, set `ttl: false` and deploy. Deletions may go on for half an hour.",
     "Restore the table to a time before the deletions, under a new name, and copy back what was lost.",
   ],
-  condition: ({ tableName, spec }: TableContext, { itemsPerMinute }) => {
-    if (!spec.ttl) return undefined;
-    const deleted = metric("TimeToLiveDeletedItemCount", { TableName: tableName }, "Sum");
-    return {
-      metrics: { deleted, written: consumed(tableName, "write") },
-      expression: `IF(${filled("deleted")} > 10 * ${filled("written")}, ${perMinute("deleted")}, 0)`,
-      unit: "items a minute",
-      alarmsWhen: ">",
-      threshold: itemsPerMinute,
-      meaning: `TTL is deleting over ${itemsPerMinute} items a minute, far faster than the table is written.`,
-    };
+  graph: {
+    section: "In the background",
+    lines: ({ tableName }: TableContext) => [line("Deleted", signal(deleted(tableName), perMinute))],
   },
+  condition: ({ tableName }: TableContext, { itemsPerMinute }) => ({
+    metrics: { deleted: deleted(tableName), written: consumed(tableName, "write") },
+    expression: `IF(${filled("deleted")} > 10 * ${filled("written")}, ${perMinute("deleted")}, 0)`,
+    unit: "items a minute",
+    alarmsWhen: ">",
+    threshold: itemsPerMinute,
+    meaning: `TTL is deleting over ${itemsPerMinute} items a minute, far faster than the table is written.`,
+  }),
 });
 
-export const replicationLag = alarmRow({
+const replicationLag = alarmRow({
   kind: "replicationLag",
   title: "Replication lag",
   watches: "With `replicas`: the average time that a write takes from each region to each other.",
+  per: "region",
+  needs: { says: "replicas", has: (table) => table.replicas.length > 0 },
+  settings: {
+    lagSeconds: SECONDS,
+    /** By the receiving region: a replica's, or "home". */
+    to: byName(
+      { noun: "region", of: (table) => [HOME_REGION, ...table.replicas.map((replica) => replica?.region)] },
+      { lagSeconds: SECONDS },
+    ),
+  },
   defaults: { route: "ticket", minutes: 5, lagSeconds: 60 },
   nextStep: "Check the receiving region for write throttling, and the AWS Health Dashboard for both regions.",
   steps: [
     "Readers in the receiving region see old items until it catches up. Send reads that must be fresh to the region that takes the writes.",
     "Hold back any planned move of traffic to that region, since its writes would race those still on their way.",
   ],
+  graph: { section: "Replication", title: ({ region }: RegionalTable) => `Replication lag from ${region}` },
   subjects: (table: RegionalTable) => table.peers,
-  layers: (setting, { name }) => [setting, layerAt(setting, "to", name)],
   condition: ({ tableName }, { lagSeconds }, { region }) => ({
     ...signal(metric("ReplicationLatency", { TableName: tableName, ReceivingRegion: region }, "Average"), inSeconds),
     title: `Replication lag to ${region}`,
@@ -56,10 +77,19 @@ export const replicationLag = alarmRow({
   }),
 });
 
+function subscribers({ stream }: TableShape): string[] {
+  return Object.keys(stream?.subscribers ?? {});
+}
+
 const streamAge = alarmRow({
   kind: "streamAge",
   title: "Stream age",
   watches: "With `stream.subscribers`: the age of the records that each subscriber is working on.",
+  needs: { says: "stream.subscribers", has: (table) => subscribers(table).length > 0 },
+  settings: {
+    ageSeconds: SECONDS,
+    subscribers: byName({ noun: "subscriber", of: subscribers }, { ageSeconds: SECONDS }),
+  },
   defaults: { route: "page", minutes: 3, ageSeconds: 600 },
   nextStep: "Read the subscriber's log for a record that fails again and again, and check its throttles and duration.",
   steps: [
@@ -68,8 +98,7 @@ const streamAge = alarmRow({
     "If nothing fails, the function is too slow: raise `batchSize`, its memory or its concurrency limit.",
     "A new subscriber with `startAt: oldest` begins up to a day behind. Its age should fall steadily.",
   ],
-  subjects: ({ spec }: TableContext) => Object.keys(spec.stream?.subscribers ?? {}).map((name) => ({ name })),
-  layers: (setting, { name }) => [setting, layerAt(setting, "subscribers", name)],
+  subjects: ({ spec }: TableContext) => subscribers(spec).map((name) => ({ name })),
   condition: ({ subscriberFunctions }, { ageSeconds }, { name }) => ({
     ...signal(metric("IteratorAge", { FunctionName: subscriberFunctions[name] ?? name }, "Maximum"), inSeconds),
     title: `Stream age of ${name}`,
@@ -80,41 +109,46 @@ const streamAge = alarmRow({
   }),
 });
 
+/** A Metrics Insights alarm sees three hours, spare periods included. */
+const INSIGHTS_MINUTES: Range = { type: "whole", min: 1, max: 165 };
+
 const kinesisAge = alarmRow({
   kind: "kinesisAge",
   title: "Kinesis backlog",
   watches: "With `kinesis`: the age of the oldest change that has not reached the data stream.",
+  needs: anyOf("kinesis"),
+  settings: { ageSeconds: SECONDS, minutes: INSIGHTS_MINUTES },
   defaults: { route: "ticket", minutes: 5, ageSeconds: 300 },
   nextStep: "Check the Kinesis stream for write throttling, and give it more shards or make it on-demand.",
   steps: ["If it is not throttled, check that the stream still exists and that DynamoDB may use its KMS key."],
-  condition: ({ tableName, spec }: TableContext, { ageSeconds }) =>
-    spec.kinesis && {
-      ...signal(kinesisMetric("AgeOfOldestUnreplicatedRecord", tableName, "Maximum"), inSeconds),
-      unit: "seconds",
-      alarmsWhen: ">",
-      threshold: ageSeconds,
-      meaning: `Changes have waited over ${ageSeconds} seconds to reach Kinesis.`,
-    },
+  condition: ({ tableName }: TableContext, { ageSeconds }) => ({
+    ...signal(kinesisMetric("AgeOfOldestUnreplicatedRecord", tableName, "Maximum"), inSeconds),
+    unit: "seconds",
+    alarmsWhen: ">",
+    threshold: ageSeconds,
+    meaning: `Changes have waited over ${ageSeconds} seconds to reach Kinesis.`,
+  }),
 });
 
 const kinesisFailures = alarmRow({
   kind: "kinesisFailures",
   title: "Kinesis losses",
   watches: "With `kinesis`: changes that DynamoDB gave up sending to the data stream.",
+  needs: anyOf("kinesis"),
+  settings: { records: COUNT, minutes: INSIGHTS_MINUTES },
   defaults: { route: "page", minutes: 5, records: 1 },
   nextStep: "Find what changed in that period, and write those items again or repair the consumers from the table.",
   steps: [
     "A change fails when its old and new images together pass the size of a Kinesis record, so look first at very large items.",
     "Otherwise treat it as a Kinesis backlog that went on too long.",
   ],
-  condition: ({ tableName, spec }: TableContext, { records }) =>
-    spec.kinesis && {
-      ...signal(kinesisMetric("FailedToReplicateRecordCount", tableName, "Sum"), filled),
-      unit: "records",
-      alarmsWhen: ">=",
-      threshold: records,
-      meaning: "Some changes never reached Kinesis, so its consumers have missed them.",
-    },
+  condition: ({ tableName }: TableContext, { records }) => ({
+    ...signal(kinesisMetric("FailedToReplicateRecordCount", tableName, "Sum"), filled),
+    unit: "records",
+    alarmsWhen: ">=",
+    threshold: records,
+    meaning: "Some changes never reached Kinesis, so its consumers have missed them.",
+  }),
 });
 
-export const STREAM_ROWS = [streamAge, kinesisAge, kinesisFailures];
+export const FEATURE_ROWS = [replicationLag, ttlDeletions, streamAge, kinesisAge, kinesisFailures];

@@ -1,35 +1,69 @@
 import type { KeeperContext, TableContext } from "../model/context";
 import { keeperId, overviewDashboardName, tableDashboardName } from "../model/names";
-import { CANARY_ROWS, probe } from "./canary";
+import { CALL_ROWS } from "./calls";
 import { CAPACITY_ROWS } from "./capacity";
 import { COLLECTION_ROWS } from "./collection";
 import { pagingComposites } from "./composites";
 import type { AlarmDefinition, MetricAlarmDefinition } from "./definition";
-import { systemErrors } from "./errors";
-import { type RegionalTable, replicationLag, STREAM_ROWS, ttlDeletions } from "./features";
-import { type DeployedKeeper, KEEPER_ROWS, remediationSilent } from "./keeper";
-import { LATENCY_ROWS } from "./latency";
+import { FEATURE_ROWS, HOME_REGION, type RegionalTable } from "./features";
+import { CANARY_ROWS, type DeployedKeeper, REMEDIATION_ROWS, remediationSilent } from "./keeper";
 import { dashboardUrl } from "./links";
 import { PATTERN_ROWS } from "./patterns";
-import { type AlarmRow, type AlarmScope, layerAt, type Runbook, shortened } from "./row";
+import { type AlarmRow, type AlarmScope, layerAt, shortened } from "./row";
+import type { ArgsOfRows, Switchable } from "./settings";
 
 export { remediationSilentName } from "./composites";
 
-const EVERY_REGION: AlarmRow<RegionalTable>[] = [
-  ...CAPACITY_ROWS,
-  ...LATENCY_ROWS,
-  systemErrors,
-  ...COLLECTION_ROWS,
-  replicationLag,
-];
-const HOME_ONLY: AlarmRow<RegionalTable>[] = [probe, ttlDeletions, ...STREAM_ROWS, ...PATTERN_ROWS];
+export const TABLE_ROWS = [...CAPACITY_ROWS, ...CALL_ROWS, ...COLLECTION_ROWS, ...FEATURE_ROWS, ...PATTERN_ROWS];
+export const KEEPER_ROWS = [...REMEDIATION_ROWS, ...CANARY_ROWS];
 
-export const TABLE_RUNBOOKS: Runbook[] = [...EVERY_REGION, ...HOME_ONLY];
-export const KEEPER_RUNBOOKS: Runbook[] = [...KEEPER_ROWS, ...CANARY_ROWS];
-export const ALARM_KINDS: string[] = [...TABLE_RUNBOOKS, ...KEEPER_RUNBOOKS].map(({ kind }) => kind);
+type ArgsPer<Per> = ArgsOfRows<Extract<(typeof TABLE_ROWS)[number], { per: Per }>>;
 
-/** The home region's name may not be known when ids are drawn up. */
-const HOME = "home";
+type RegionAlarmArgs = ArgsPer<"index" | "region"> & {
+  /** By a global index's name. @example { "by-provider": { throttling: "ticket" } } */
+  indexes?: Record<string, Switchable<ArgsPer<"index">>>;
+};
+
+/**
+ * Tunes, reroutes or switches off a table's alarms. Default: all that its features call for, as docs/alarms.md lists.
+ * @example { latency: { averageMs: 12 }, capacity: "page", ttlDeletions: false }
+ */
+export type TableAlarmArgs = Switchable<
+  RegionAlarmArgs &
+    ArgsPer<"table"> & {
+      /** By a replica's region. @example { "eu-west-1": "ticket" } */
+      regions?: Record<string, Switchable<RegionAlarmArgs>>;
+    }
+>;
+
+/**
+ * Tunes, reroutes or switches off the Keeper's own alarms. It does not reach the tables'.
+ * @example { canarySilent: "ticket", accountQuota: false }
+ */
+export type KeeperAlarmArgs = Switchable<ArgsOfRows<(typeof KEEPER_ROWS)[number]>>;
+
+/** A table in one of its regions, and the rows that it has there. */
+export interface TableRegion {
+  /** Left out for the home region. */
+  replica?: string;
+  table: RegionalTable;
+  rows: AlarmRow<RegionalTable>[];
+}
+
+/** The home region, then each replica's. */
+export function tableRegions(table: TableContext): TableRegion[] {
+  const rows = TABLE_ROWS.filter(({ needs }) => !needs || needs.has(table.spec));
+  const regions = [
+    { name: HOME_REGION, region: table.region },
+    ...table.spec.replicas.map(({ region }) => ({ name: region, region })),
+  ];
+  return regions.map((here) => ({
+    table: { ...table, region: here.region, peers: regions.filter((other) => other !== here) },
+    ...(here.name === HOME_REGION
+      ? { rows }
+      : { replica: here.region, rows: rows.filter(({ per }) => per !== "table") }),
+  }));
+}
 
 /** Where a table's alarms live, in its home region or in a replica's. */
 export function tableScope(table: TableContext, replica?: string): AlarmScope {
@@ -48,18 +82,10 @@ export function tableScope(table: TableContext, replica?: string): AlarmScope {
 
 /** Every alarm of a table: the home region's, then each replica's. A composite follows its children. */
 export function tableAlarms(table: TableContext): AlarmDefinition[] {
-  const regions = [
-    { name: HOME, region: table.region },
-    ...table.spec.replicas.map(({ region }) => ({ name: region, region })),
-  ];
-  return regions.flatMap((here, position) => {
-    const isHome = position === 0;
-    const scope = tableScope(table, isHome ? undefined : here.region);
-    const regional = { ...table, peers: regions.filter((other) => other !== here) };
-    const alarms = (isHome ? [...EVERY_REGION, ...HOME_ONLY] : EVERY_REGION).flatMap((row) =>
-      row.define(regional, scope),
-    );
-    return [...alarms, ...pagingComposites(alarms, scope, isHome)];
+  return tableRegions(table).flatMap(({ replica, table: regional, rows }) => {
+    const scope = tableScope(table, replica);
+    const alarms = rows.flatMap((row) => row.define(regional, scope));
+    return [...alarms, ...pagingComposites(alarms, scope, !replica)];
   });
 }
 
@@ -80,7 +106,7 @@ function keeperScope({ identity, region, alarms }: KeeperContext): AlarmScope {
 export function keeperAlarms(keeper: KeeperContext, deployedAt?: string): MetricAlarmDefinition[] {
   const deployed: DeployedKeeper = { ...keeper, deployedAt };
   const scope = keeperScope(keeper);
-  const alarms = KEEPER_ROWS.flatMap((row) => row.define(deployed, scope));
+  const alarms = REMEDIATION_ROWS.flatMap((row) => row.define(deployed, scope));
   if (alarms.some(({ kind }) => kind === remediationSilent.kind)) return alarms;
   // Tables' pages fall back on this alarm, so switching it off only stops it from notifying.
   const muted = remediationSilent.define(deployed, { ...scope, settings: [] });

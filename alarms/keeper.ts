@@ -1,9 +1,11 @@
 import type { KeeperContext } from "../model/context";
-import { metric, SIDE_WORD } from "../model/metrics/catalogue";
+import { type Metric, metric, SIDE_WORD } from "../model/metrics/catalogue";
 import { keeperId, resourceName } from "../model/names";
 import { SIDES } from "../model/scalable";
+import type { Side } from "../model/spec";
 import { alarmRow } from "./row";
-import { filled, heartbeat, perMinute, signal } from "./signal";
+import { bySide, COUNT, PERCENT } from "./settings";
+import { filled, heartbeat, line, perMinute, signal, unlessFailed } from "./signal";
 
 /** A Keeper, and the `lastModified` of the function whose alarms are being drawn up. */
 export interface DeployedKeeper extends KeeperContext {
@@ -14,6 +16,7 @@ export const remediationSilent = alarmRow({
   kind: "remediationSilent",
   title: "Remediation silent",
   watches: "The remediation function's heartbeat, which it sends each minute once every due page has gone out.",
+  settings: {},
   defaults: { route: "page", minutes: 3 },
   nextStep: "Read the remediation function's log, and watch the tables by hand until it is back.",
   steps: [
@@ -21,6 +24,7 @@ export const remediationSilent = alarmRow({
     "If the log shows errors, they name the call that failed. Check the function's role, the control table and the topics.",
     "If the log is empty, check that its one-minute rule is enabled and that Lambda is not throttling it. `pulumi up --refresh` undoes a change made by hand.",
   ],
+  graph: { section: "Remediation", title: "Heartbeat" },
   condition: ({ identity, deployedAt }: DeployedKeeper) => ({
     ...heartbeat(metric("RemediationHeartbeat", { Keeper: keeperId(identity) }, "Sum"), deployedAt),
     unit: "runs a minute",
@@ -31,21 +35,32 @@ export const remediationSilent = alarmRow({
   }),
 });
 
+function failures({ identity }: KeeperContext): Record<string, Metric> {
+  return {
+    runs: metric("Errors", { FunctionName: resourceName(identity, ["remediation"]) }, "Sum"),
+    steps: metric("RemediationFailures", { Keeper: keeperId(identity) }, "Sum"),
+  };
+}
+
 const remediationFailing = alarmRow({
   kind: "remediationFailing",
   title: "Remediation failing",
   watches: "Runs of the remediation function that fail, in whole or in one step.",
+  settings: { failuresPerMinute: COUNT },
   defaults: { route: "ticket", minutes: 3, failuresPerMinute: 1 },
   nextStep: "Read the remediation function's log for the table and the call that failed.",
   steps: [
     "Run `tablekeeper status` and look for a lease past its end. That floor is billed until it is lowered.",
     "A denied call usually means that a table or its scaling changed outside Pulumi. Run `pulumi up --refresh`.",
   ],
-  condition: ({ identity }: DeployedKeeper, { failuresPerMinute }) => ({
-    metrics: {
-      runs: metric("Errors", { FunctionName: resourceName(identity, ["remediation"]) }, "Sum"),
-      steps: metric("RemediationFailures", { Keeper: keeperId(identity) }, "Sum"),
-    },
+  graph: {
+    section: "Remediation",
+    title: "Failures",
+    lines: (keeper: DeployedKeeper) =>
+      Object.entries(failures(keeper)).map(([what, one]) => line(`Failed ${what}`, signal(one, perMinute))),
+  },
+  condition: (keeper: DeployedKeeper, { failuresPerMinute }) => ({
+    metrics: failures(keeper),
     expression: `${perMinute("runs")} + ${perMinute("steps")}`,
     unit: "failures a minute",
     alarmsWhen: ">=",
@@ -58,9 +73,11 @@ const deadLetters = alarmRow({
   kind: "deadLetters",
   title: "Dead letters",
   watches: "Events in the remediation function's dead-letter queue.",
+  settings: { messages: COUNT },
   defaults: { route: "ticket", minutes: 1, messages: 1 },
   nextStep: "Read the messages for the error, fix its cause, and purge the queue.",
   steps: ["Nothing needs replaying: each run works from the alarms as they are, not from the event."],
+  graph: { section: "Remediation" },
   condition: ({ identity }: DeployedKeeper, { messages }) => {
     const QueueName = resourceName(identity, ["remediation-dlq"]);
     return {
@@ -73,24 +90,38 @@ const deadLetters = alarmRow({
   },
 });
 
+function quotaUse(side: Side): Record<"account" | "largest", Metric> {
+  return {
+    account: metric(`AccountProvisioned${SIDE_WORD[side]}CapacityUtilization`, {}, "Maximum"),
+    largest: metric(`MaxProvisionedTable${SIDE_WORD[side]}CapacityUtilization`, {}, "Maximum"),
+  };
+}
+
 const accountQuota = alarmRow({
   kind: "accountQuota",
   title: "Account quota",
   watches:
     "Provisioned units against the quota for the whole account and the quota for one table, in the Keeper's " +
     "region. It covers every table in the account.",
+  settings: bySide({ percent: PERCENT }),
   defaults: { route: "ticket", minutes: 5, percent: 80 },
   nextStep: "Ask for more provisioned throughput in Service Quotas, or lower capacity that is not used.",
   steps: [
     "At the quota, AWS refuses the raises of both auto scaling and remediation.",
     "The table that takes the most may belong to another stack. The DynamoDB console lists every table's capacity.",
   ],
+  graph: {
+    section: "Account",
+    title: "Provisioned units against quotas (account-wide)",
+    lines: () =>
+      SIDES.flatMap((side) => [
+        line(`All tables, ${side}s`, quotaUse(side).account),
+        line(`Largest table, ${side}s`, quotaUse(side).largest),
+      ]),
+  },
   subjects: (_keeper: DeployedKeeper) => SIDES.map((side) => ({ side })),
   condition: (_keeper, { percent }, { side }) => ({
-    metrics: {
-      account: metric(`AccountProvisioned${SIDE_WORD[side]}CapacityUtilization`, {}, "Maximum"),
-      largest: metric(`MaxProvisionedTable${SIDE_WORD[side]}CapacityUtilization`, {}, "Maximum"),
-    },
+    metrics: quotaUse(side),
     expression: `MAX([${filled("account")}, ${filled("largest")}])`,
     title: `Account ${side} quota`,
     unit: "%",
@@ -100,4 +131,56 @@ const accountQuota = alarmRow({
   }),
 });
 
-export const KEEPER_ROWS = [remediationSilent, remediationFailing, deadLetters, accountQuota];
+const canaryFailing = alarmRow({
+  kind: "canaryFailing",
+  title: "Canary failing",
+  watches: "The canary's reads of its own profiles, one small and one over 1 MB, with every item there once.",
+  settings: {},
+  defaults: { route: "page", minutes: 3 },
+  nextStep: "Read the canary's log for what was wrong, and check the AWS Health Dashboard.",
+  steps: [
+    "If tables' alarms are on too, DynamoDB has a fault in this region.",
+    "If it is alone, look for a change to the canary's role or table. `pulumi up --refresh` undoes one made by hand.",
+  ],
+  graph: {
+    section: "Canary",
+    title: "Canary result",
+    lines: ({ identity }: DeployedKeeper) => [
+      line("Success", metric("CanarySuccess", { Keeper: keeperId(identity) }, "Minimum")),
+    ],
+  },
+  condition: ({ identity }: DeployedKeeper) => ({
+    ...signal(metric("CanarySuccess", { Keeper: keeperId(identity) }, "Minimum"), unlessFailed),
+    unit: "1 is success",
+    alarmsWhen: "<",
+    threshold: 1,
+    meaning: "The canary's segmented reads are failing or returning the wrong items.",
+  }),
+});
+
+const canarySilent = alarmRow({
+  kind: "canarySilent",
+  title: "Canary silent",
+  watches: "The canary's result, which it sends each minute whether it passes or fails.",
+  settings: {},
+  defaults: { route: "page", minutes: 3 },
+  nextStep: "Read the canary's log for timeouts, and check that its one-minute rule is enabled.",
+  steps: [
+    "Runs that time out may mean that DynamoDB is not answering. Check the tables' dashboards.",
+    "If the log is empty, check that Lambda is not throttling it. `pulumi up --refresh` undoes a change made by hand.",
+  ],
+  graph: { section: "Canary", title: "Canary runs" },
+  condition: ({ identity, deployedAt }: DeployedKeeper) => ({
+    ...heartbeat(metric("CanarySuccess", { Keeper: keeperId(identity) }, "SampleCount"), deployedAt),
+    unit: "runs a minute",
+    alarmsWhen: "<",
+    threshold: 1,
+    silenceBreaches: true,
+    meaning: "The canary has stopped reporting, so nothing checks that collections can be read.",
+  }),
+});
+
+/** Every Keeper has these. */
+export const REMEDIATION_ROWS = [remediationSilent, remediationFailing, deadLetters, accountQuota];
+/** A Keeper has these once one of its tables is a collection. */
+export const CANARY_ROWS = [canaryFailing, canarySilent];

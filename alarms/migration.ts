@@ -3,26 +3,14 @@ import { type MigrationContext, migrationName } from "../model/migration/context
 import type { MetricAlarmDefinition } from "./definition";
 import { dashboardUrl } from "./links";
 import { alarmRow, shortened } from "./row";
-import { filled, perMinute, type Signal, signal } from "./signal";
-
-export function mismatches({ to }: MigrationContext): Signal {
-  return signal(metric("MigrationMismatches", { TableName: to.tableName }, "Sum"), perMinute);
-}
-
-export function unrepaired({ to }: MigrationContext): Signal {
-  return {
-    metrics: {
-      writes: metric("UnrepairedWrites", { TableName: to.tableName }, "Maximum"),
-      runs: metric("Errors", { FunctionName: migrationName(to, "repair") }, "Sum"),
-    },
-    expression: `${filled("writes")} + ${perMinute("runs")}`,
-  };
-}
+import { type ArgsOfRows, COUNT, type Switchable } from "./settings";
+import { filled, perMinute, signal } from "./signal";
 
 const migrationMismatch = alarmRow({
   kind: "migrationMismatch",
   title: "Migration mismatch",
   watches: "With a `Migration`: profiles on which a shadow read or a validation finds that the two tables disagree.",
+  settings: { profilesPerMinute: COUNT },
   defaults: { route: "ticket", minutes: 1, profilesPerMinute: 1 },
   nextStep: "Move no more reads, and run `tablekeeper migrate validate` for samples.",
   steps: [
@@ -30,8 +18,9 @@ const migrationMismatch = alarmRow({
     "Before the backfill has ended, missing entries are to be expected.",
     "Otherwise look for a writer of either table that does not use the migrating client. Then run `validate --repair`, and validate again.",
   ],
-  condition: (migration: MigrationContext, { profilesPerMinute }) => ({
-    ...mismatches(migration),
+  graph: { section: "Agreement", title: "Mismatches" },
+  condition: ({ to }: MigrationContext, { profilesPerMinute }) => ({
+    ...signal(metric("MigrationMismatches", { TableName: to.tableName }, "Sum"), perMinute),
     unit: "profiles a minute",
     alarmsWhen: ">=",
     threshold: profilesPerMinute,
@@ -44,14 +33,20 @@ const migrationRepair = alarmRow({
   kind: "migrationRepair",
   title: "Migration repair",
   watches: "With a `Migration`: half-done writes that the repair function could not complete, and its own failures.",
+  settings: {},
   defaults: { route: "ticket", minutes: 5 },
   nextStep: "Run `tablekeeper migrate repair`, which names the first profile that fails and why.",
   steps: [
     "Nothing is lost: the old table has each write, and the journal keeps it until the new table has it too.",
     "If the new table is throttled, give it capacity. If the function only runs out of time, raise the migration's rates.",
   ],
-  condition: (migration: MigrationContext) => ({
-    ...unrepaired(migration),
+  graph: { section: "Agreement", title: "Unrepaired writes" },
+  condition: ({ to }: MigrationContext) => ({
+    metrics: {
+      writes: metric("UnrepairedWrites", { TableName: to.tableName }, "Maximum"),
+      runs: metric("Errors", { FunctionName: migrationName(to, "repair") }, "Sum"),
+    },
+    expression: `${filled("writes")} + ${perMinute("runs")}`,
     unit: "writes",
     alarmsWhen: ">=",
     threshold: 1,
@@ -60,6 +55,12 @@ const migrationRepair = alarmRow({
 });
 
 export const MIGRATION_ROWS = [migrationMismatch, migrationRepair];
+
+/**
+ * Tunes, reroutes or switches off a Migration's alarms. Default: each opens a ticket.
+ * @example { migrationMismatch: { route: "page", profilesPerMinute: 10 } }
+ */
+export type MigrationAlarmArgs = Switchable<ArgsOfRows<(typeof MIGRATION_ROWS)[number]>>;
 
 export function migrationAlarms(migration: MigrationContext): MetricAlarmDefinition[] {
   const { to } = migration;

@@ -1,12 +1,10 @@
 import type { Operation } from "../model/metrics/dynamodb";
 import { alarmName, type KeeperIdentity } from "../model/names";
-import type { Side } from "../model/spec";
+import type { AlarmSettings, Side, TableShape } from "../model/spec";
 import type { MetricAlarmDefinition, Route } from "./definition";
 import { RUNBOOKS_PAGE, runbookAnchor } from "./links";
-import { metricQueries, type Signal } from "./signal";
-
-/** Settings as the user gave them, at one level. */
-export type Layer = Readonly<Record<string, unknown>>;
+import type { Range, Settings } from "./settings";
+import { type Line, line, metricQueries, type Signal } from "./signal";
 
 /** Where a set of alarms lives. */
 export interface AlarmScope {
@@ -20,7 +18,7 @@ export interface AlarmScope {
   about: string;
   runbookUrl: string;
   /** The `alarms` settings that apply, the widest first. */
-  settings: Layer[];
+  settings: AlarmSettings[];
   /** Whether CloudWatch itself publishes a page alarm. */
   pagesDirectly: boolean;
 }
@@ -33,7 +31,7 @@ export interface Subject {
   /** Anything else, such as a subscriber's name. It must not depend on a name that AWS assigns. */
   name?: string;
   /** Where its defaults differ from the row's. */
-  defaults?: Layer;
+  defaults?: AlarmSettings;
 }
 
 export interface Condition extends Signal {
@@ -58,33 +56,88 @@ export interface Tuning {
   minutes: number;
 }
 
-/** What the docs and the dashboards say of a kind of alarm. */
-export interface Runbook {
-  /** Names the alarm's settings and its runbook. */
+/** The headings under which a dashboard draws rows' graphs. */
+export type GraphSection =
+  | "Latency and errors"
+  | "Collection"
+  | "Split entities"
+  | "Large values"
+  | "Sharded keys"
+  | "Feeds"
+  | "Sweeper"
+  | "In the background"
+  | "Replication"
+  | "Remediation"
+  | "Canary"
+  | "Account"
+  | "Agreement";
+
+/** What a table, or one of its indexes, must have for a kind of alarm to exist. */
+export interface Needs {
+  says: string;
+  has(table: TableShape, index?: string): unknown;
+}
+
+export function anyOf(...names: (keyof TableShape)[]): Needs {
+  return { says: names.join(" or "), has: (table) => names.some((name) => table[name]) };
+}
+
+/** What the config, the docs and the dashboards know of a kind of alarm. */
+export interface AlarmKind {
+  /** Names its alarms and its runbook. */
   kind: string;
+  /** The key of its settings. Left out of a row: `kind`. */
+  setting: string;
   title: string;
   /** Which alarms exist and what they watch, in Markdown. */
   watches: string;
+  /** The narrowest part of a table that has its own: each index, each region, or, if left out, the table. */
+  per: "index" | "region" | "table";
+  needs?: Needs;
+  /** Its thresholds' ranges, and the narrower levels at which they can be set. */
+  settings: Settings;
   defaults: Tuning;
   nextStep: string;
   /** What to do after `nextStep`, in order, in Markdown. */
   steps: string[];
 }
 
-interface Row<Context, One extends Subject, Limits> extends Runbook {
+interface Row<Context, One extends Subject, Limits> extends Omit<AlarmKind, "setting" | "per"> {
   defaults: Tuning & Limits;
-  /** The key of its settings, if not `kind`. */
-  setting?: string;
+  /**
+   * Its graph, on which its thresholds are drawn. Left out: its alarms' signals under its own title, among the
+   * dashboard's other graphs. False: dashboards/ draws it beside other metrics.
+   */
+  graph?:
+    | false
+    | { section: GraphSection; title?: string | ((context: Context) => string); lines?(context: Context): Line[] };
   /** One for each alarm. Left out: one alarm. */
   subjects?(context: Context): One[];
-  /** The parts of the kind's settings that apply to one alarm, the widest first. Left out: all, then its side's. */
-  layers?(setting: Layer, subject: One): (Layer | undefined)[];
+  /** The parts of the kind's settings that apply to one alarm, the widest first. Left out: all, then its own. */
+  layers?(setting: AlarmSettings, subject: One): (AlarmSettings | undefined)[];
   /** Undefined: there is no such alarm. */
   condition(context: Context, limits: Limits, subject: One): Condition | undefined;
 }
 
-export interface AlarmRow<Context> extends Runbook {
+export interface RowGraph {
+  section?: GraphSection;
+  title: string;
+  unit: string;
+  lines: Line[];
+}
+
+export interface AlarmRow<
+  Context,
+  Setting extends string = string,
+  Own extends Settings = Settings,
+  Per extends AlarmKind["per"] = AlarmKind["per"],
+> extends AlarmKind {
+  setting: Setting;
+  settings: Own;
+  per: Per;
   define(context: Context, scope: AlarmScope): MetricAlarmDefinition[];
+  /** A row has its graph even while its alarms are switched off. */
+  draw(context: Context): RowGraph | undefined;
 }
 
 /** FILL reads data that is still on its way as 0. A window with no room for this much of it could never fire. */
@@ -97,9 +150,10 @@ const COMPARISONS = {
 } as const;
 
 /** The settings at a path, if the user gave any. */
-export function layerAt(layer: Layer | undefined, ...path: (string | undefined)[]): Layer | undefined {
+export function layerAt(layer: AlarmSettings | undefined, ...path: (string | undefined)[]): AlarmSettings | undefined {
   return path.reduce(
-    (at: Layer | undefined, key) => (at && key && Object.hasOwn(at, key) ? (at[key] as Layer) : undefined),
+    (at: AlarmSettings | undefined, key) =>
+      at && key && Object.hasOwn(at, key) ? (at[key] as AlarmSettings) : undefined,
     layer,
   );
 }
@@ -109,16 +163,21 @@ export function shortened(name: string): string {
   return name.length > 64 ? `${name.slice(0, 30)}...${name.slice(-30)}` : name;
 }
 
+function ownLayers(settings: Settings, given: AlarmSettings, { side, name }: Subject): (AlarmSettings | undefined)[] {
+  const maps = Object.keys(settings).filter((key) => settings[key]?.type === "byName");
+  return [given, layerAt(given, side), ...maps.map((key) => layerAt(given, key, name))];
+}
+
 function tuned<Context, One extends Subject, Limits>(
-  row: Row<Context, One, Limits>,
+  row: Row<Context, One, Limits> & { setting: string },
   subject: One,
-  settings: Layer[],
+  settings: AlarmSettings[],
 ): Tuning & Limits & { enabled: boolean } {
   const layers = settings
     .flatMap((level) => [level, layerAt(level, "indexes", subject.index)])
     .flatMap((level) => {
-      const setting = layerAt(level, row.setting ?? row.kind) ?? {};
-      const own = row.layers?.(setting, subject) ?? [setting, layerAt(setting, subject.side)];
+      const setting = layerAt(level, row.setting) ?? {};
+      const own = row.layers?.(setting, subject) ?? ownLayers(row.settings, setting, subject);
       return [{ enabled: level?.enabled, route: level?.route }, ...own];
     });
   const given = layers.flatMap((layer) => Object.entries(layer ?? {})).filter(([, value]) => value !== undefined);
@@ -143,7 +202,7 @@ function timing(
 }
 
 function definition(
-  { kind, title: kindTitle, nextStep }: Runbook,
+  { kind, title: kindTitle, nextStep }: AlarmKind,
   { index, side, operation, name }: Subject,
   condition: Condition,
   { route, minutes }: Tuning,
@@ -178,17 +237,40 @@ function definition(
   };
 }
 
-/** One kind of alarm. Its CloudWatch alarms, their thresholds on graphs, its runbook and its cost all come from here. */
-export function alarmRow<Context, One extends Subject = Subject, Limits = object>(
-  row: Row<Context, One, Limits>,
-): AlarmRow<Context> {
+/** The thresholds among a row's defaults, each of which needs a range. */
+type Ranges<Limits> = {
+  [Name in keyof Limits as Limits[Name] extends number ? Exclude<Name, "minutes"> : never]: Range;
+};
+
+/** One kind of alarm. Its CloudWatch alarms, settings, types, graph, runbook and cost all come from here. */
+export function alarmRow<
+  Context,
+  Kind extends string,
+  Own extends Settings & Ranges<Limits>,
+  One extends Subject = Subject,
+  Limits = object,
+  Setting extends string = Kind,
+  Per extends AlarmKind["per"] = "table",
+>(
+  given: Row<Context, One, Limits> & { kind: Kind; setting?: Setting; settings: Own; per?: Per },
+): AlarmRow<Context, NoInfer<Setting>, Own, NoInfer<Per>> {
+  const row = { setting: given.kind as string as Setting, per: "table" as Per, ...given };
+  const conditions = (context: Context, settings: AlarmSettings[]): [One, Condition, Tuning][] =>
+    (row.subjects?.(context) ?? [{} as One]).flatMap((subject) => {
+      const limits = tuned(row, subject, settings);
+      const condition = limits.enabled ? row.condition(context, limits, subject) : undefined;
+      return condition ? [[subject, condition, limits]] : [];
+    });
   return {
     ...row,
-    define: (context, scope) =>
-      (row.subjects?.(context) ?? [{} as One]).flatMap((subject) => {
-        const limits = tuned(row, subject, scope.settings);
-        const condition = limits.enabled ? row.condition(context, limits, subject) : undefined;
-        return condition ? [definition(row, subject, condition, limits, scope)] : [];
-      }),
+    define: (context, scope) => conditions(context, scope.settings).map((one) => definition(row, ...one, scope)),
+    draw(context) {
+      const all = row.graph === false ? [] : conditions(context, []);
+      if (!all[0]) return undefined;
+      const { section, title: named = row.title, lines } = row.graph || {};
+      const title = typeof named === "string" ? named : named(context);
+      const signals = all.map(([, condition]) => line(condition.title ?? title, condition));
+      return { section, title, unit: all[0][1].unit, lines: lines?.(context) ?? signals };
+    },
   };
 }

@@ -62,3 +62,24 @@ export function metricQueries({ metrics, expression }: Signal, label: string): M
   }));
   return [...sources, { id: "result", returnData: true, label, expression }];
 }
+
+/** One series on a graph. */
+export interface Line {
+  label: string;
+  source: Signal | Metric;
+  color?: string;
+}
+
+export function line(label: string, source: Signal | Metric, color?: string): Line {
+  return { label, source, color };
+}
+
+/** A line for each statistic of one metric. */
+export function statisticLines<Stat extends string>(stats: Stat[], sourceOf: (stat: Stat) => Signal | Metric): Line[] {
+  return stats.map((stat) => line(stat, sourceOf(stat)));
+}
+
+/** For a result that is 1 on success. A gap is no failure: silence has its own alarm, and one fault should page once. */
+export function unlessFailed(id: string): string {
+  return `FILL(${id}, 1)`;
+}

@@ -1,11 +1,9 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import type { AlarmDefinition, CompositeAlarmDefinition, MetricAlarmDefinition } from "../alarms/definition";
+import { HOME_REGION } from "../alarms/features";
 import type { Tags } from "./inputs";
 import type { KeeperScope } from "./scope";
-
-/** Stands for the home region in an outline, which is drawn up before the provider has named it. */
-export const HOME_REGION = "home";
 
 export type Alarm = aws.cloudwatch.MetricAlarm | aws.cloudwatch.CompositeAlarm;
 

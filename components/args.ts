@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { KeeperAlarmArgs, TableAlarmArgs } from "../config/alarm-args";
+import type { KeeperAlarmArgs, TableAlarmArgs } from "../alarms";
 import type { PatternArgs } from "../config/patterns";
 import type { KeyType, StreamView } from "../model/spec";
 import type { Tags } from "./inputs";

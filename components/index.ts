@@ -1,4 +1,4 @@
-export type { KeeperAlarmArgs, TableAlarmArgs } from "../config/alarm-args";
+export type { KeeperAlarmArgs, TableAlarmArgs } from "../alarms";
 export type { ClientConfig } from "../model/client-config";
 export type { StreamView } from "../model/spec";
 export type * from "./args";

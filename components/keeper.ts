@@ -1,6 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { canaryAlarms, keeperAlarms } from "../alarms";
+import { HOME_REGION } from "../alarms/features";
 import { keeperSchema } from "../config/keeper";
 import { type Path, problemIf } from "../config/problems";
 import { keyNames, Roster } from "../config/stack";
@@ -10,7 +11,7 @@ import { CONTROL_KEYS } from "../model/control";
 import { controlTableName, defaultTableName, KEEPER_TAG, keeperId } from "../model/names";
 import type { KeeperSpec, TableSpec, WatchSpec } from "../model/spec";
 import { Account } from "./account";
-import { type Alarm, createAlarms, HOME_REGION } from "./alarm-resources";
+import { type Alarm, createAlarms } from "./alarm-resources";
 import type { KeeperArgs, TableArgs, WatchArgs } from "./args";
 import { Canary } from "./canary";
 import { checkName, input, refuse, type Tags } from "./inputs";

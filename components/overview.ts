@@ -1,6 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { OVERVIEW_TABLES_PER_PAGE, overviewDashboard } from "../dashboards";
+import { OVERVIEW_TABLES_PER_PAGE, overviewDashboard } from "../dashboards/overview";
 import type { KeeperContext, TableContext } from "../model/context";
 import { overviewDashboardName } from "../model/names";
 import { Pages } from "./pages";

@@ -6,7 +6,6 @@ export interface SeriesOptions {
   period?: number;
   visible?: boolean;
   color?: string;
-  yAxis?: "right";
 }
 
 /** A metric's namespace, name and each dimension's name and value, then its options; or an expression's options. */

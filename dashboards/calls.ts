@@ -1,13 +1,11 @@
+import { latencyOf } from "../alarms/calls";
 import type { AlarmDefinition } from "../alarms/definition";
-import { systemErrorsPerMinute } from "../alarms/errors";
-import { latencyOf } from "../alarms/latency";
-import { perMinute, perSecond, signal } from "../alarms/signal";
+import { line, perMinute, perSecond, signal } from "../alarms/signal";
 import type { TableContext } from "../model/context";
-import { metric, SIDE_WORD } from "../model/metrics/catalogue";
+import { metric } from "../model/metrics/catalogue";
 import { OPERATIONS, type Operation } from "../model/metrics/dynamodb";
-import { SIDES } from "../model/scalable";
 import type { Widget } from "./body";
-import { graph, line, matching, thresholds } from "./widgets";
+import { graph, matching, thresholds } from "./widgets";
 
 const SINGLE_ITEM: Operation[] = ["GetItem", "PutItem", "UpdateItem", "DeleteItem"];
 
@@ -39,16 +37,6 @@ export function latencyGraphs(table: TableContext, alarms: AlarmDefinition[]): W
   );
 }
 
-export function systemErrorGraph({ tableName, region }: TableContext, alarms: AlarmDefinition[]): Widget {
-  return graph({
-    title: "System errors",
-    region,
-    unit: "errors a minute",
-    lines: SIDES.map((side) => line(`${SIDE_WORD[side]}s`, systemErrorsPerMinute(tableName, side))),
-    marks: thresholds(matching(alarms, { kind: "systemErrors", region })),
-  });
-}
-
 export function userErrorGraph(region: string): Widget {
   return graph({
     title: "User errors (account-wide)",
@@ -58,10 +46,8 @@ export function userErrorGraph(region: string): Widget {
   });
 }
 
-export function callGraphs(table: TableContext, alarms: AlarmDefinition[]): Widget[] {
-  const { tableName: TableName, region } = table;
+export function callGraphs({ tableName: TableName, region }: TableContext): Widget[] {
   return [
-    ...latencyGraphs(table, alarms),
     graph({
       title: "Successful calls",
       region,
@@ -74,7 +60,6 @@ export function callGraphs(table: TableContext, alarms: AlarmDefinition[]): Widg
         ),
       ),
     }),
-    systemErrorGraph(table, alarms),
     graph({
       title: "Refused writes",
       region,

@@ -1,13 +1,13 @@
 import { consumed, quotaPercent, throttleEvents } from "../alarms/capacity";
 import type { AlarmDefinition } from "../alarms/definition";
 import { shortened } from "../alarms/row";
-import { perMinute, perSecond, signal } from "../alarms/signal";
+import { line, perMinute, perSecond, signal } from "../alarms/signal";
 import type { TableContext } from "../model/context";
 import { holderDimensions, type Metric, metric, SIDE_WORD } from "../model/metrics/catalogue";
 import { type CapacityHolder, capacityHolders, SIDES } from "../model/scalable";
 import type { Side } from "../model/spec";
 import type { Mark, Widget } from "./body";
-import { COLORS, code, graph, line, matching, section, thresholds } from "./widgets";
+import { COLORS, code, graph, matching, section, thresholds } from "./widgets";
 
 function useGraph(table: TableContext, holder: CapacityHolder, side: Side, alarms: AlarmDefinition[]): Widget {
   const { tableName, region } = table;
@@ -23,8 +23,8 @@ function useGraph(table: TableContext, holder: CapacityHolder, side: Side, alarm
     region,
     unit: "units a second",
     lines: [
-      line("Consumed", signal(consumed(tableName, side, index), perSecond), { color: COLORS.used }),
-      ...(capacity ? [line("Provisioned", provisioned, { color: COLORS.provided })] : []),
+      line("Consumed", signal(consumed(tableName, side, index), perSecond), COLORS.used),
+      ...(capacity ? [line("Provisioned", provisioned, COLORS.provided)] : []),
     ],
     marks: [
       ...(maximum ? [{ value: maximum, label: "maximum", color: COLORS.limit }] : []),

@@ -1,22 +1,19 @@
-import { throttleEvents } from "../alarms/capacity";
-import { MIGRATION_ROWS, migrationAlarms, mismatches, unrepaired } from "../alarms/migration";
-import { perMinute, perSecond, type Signal, signal } from "../alarms/signal";
+import { consumed, throttleEvents } from "../alarms/capacity";
+import { MIGRATION_ROWS, migrationAlarms } from "../alarms/migration";
+import { type Line, line, perMinute, perSecond, type Signal, signal } from "../alarms/signal";
 import { metric } from "../model/metrics/catalogue";
 import { type MigrationContext, migrationName } from "../model/migration/context";
 import { SIDES } from "../model/scalable";
 import type { Side } from "../model/spec";
 import { type Account, COLUMNS, type DashboardBody, layOut, type Widget } from "./body";
 import { runbookSection } from "./runbooks";
-import { alarmList, COLORS, graph, type Line, line, matching, section, thresholds } from "./widgets";
-
-const CONSUMED = { read: "ConsumedReadCapacityUnits", write: "ConsumedWriteCapacityUnits" } as const;
+import { alarmList, COLORS, graph, rowGraphs, section } from "./widgets";
 
 export function migrationDashboard(migration: MigrationContext, account: Account): DashboardBody {
   const { to, fromTable } = migration;
   const { region, tableName: TableName } = to;
   const alarms = migrationAlarms(migration);
-  const draw = (title: string, unit: string, lines: Line[], kind = ""): Widget =>
-    graph({ title, region, unit, lines, marks: thresholds(matching(alarms, { kind })) });
+  const draw = (title: string, unit: string, lines: Line[]): Widget => graph({ title, region, unit, lines });
   const own = (name: "ShadowReads" | "NewSideFailures" | "MigratedProfiles"): Signal =>
     signal(metric(name, { TableName }, "Sum"), perMinute);
   const worker = (name: "Invocations" | "Errors" | "Throttles"): Line =>
@@ -28,9 +25,7 @@ export function migrationDashboard(migration: MigrationContext, account: Account
       title: `${side === "read" ? "Reads" : "Writes"}, live traffic included`,
       region,
       unit: "units a second",
-      lines: ofBothTables((label, table) =>
-        line(label, signal(metric(CONSUMED[side], { TableName: table }, "Sum"), perSecond)),
-      ),
+      lines: ofBothTables((label, table) => line(label, signal(consumed(table, side), perSecond))),
       marks: [{ value: migration[`${side}UnitsPerSecond`], label: "the workers' limit", color: COLORS.limit }],
     });
   const throttles = ofBothTables((label, table) =>
@@ -46,12 +41,11 @@ export function migrationDashboard(migration: MigrationContext, account: Account
   return layOut([
     ...alarmList({ title: "Do the tables agree?", alarms, account, width: COLUMNS, height: 2 }),
     ...section("Agreement", [
-      draw("Mismatches", "profiles a minute", [line("Confirmed", mismatches(migration))], "migrationMismatch"),
+      ...rowGraphs(MIGRATION_ROWS, migration, { region, alarms, otherwise: "Agreement" })("Agreement"),
       draw("Clients", "calls a minute", [
         line("Shadow reads", own("ShadowReads")),
         line("Failed on the new table", own("NewSideFailures")),
       ]),
-      draw("Unrepaired writes", "writes", [line("Unrepaired", unrepaired(migration))], "migrationRepair"),
       draw("Read time, p99", "ms", latencies),
     ]),
     ...section("Backfill and validation", [

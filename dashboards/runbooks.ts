@@ -1,5 +1,5 @@
 import { RUNBOOKS_PAGE } from "../alarms/links";
-import type { Runbook } from "../alarms/row";
+import type { AlarmKind } from "../alarms/row";
 import { COLUMNS, type Widget } from "./body";
 import { banner, code } from "./widgets";
 
@@ -7,12 +7,12 @@ const PER_ROW = 3;
 /** About what one unit of height shows, in a third of a laptop's screen. */
 const CHARACTERS_PER_UNIT = 90;
 
-export function runbookSteps({ nextStep, steps }: Runbook): string {
+export function runbookSteps({ nextStep, steps }: AlarmKind): string {
   return [nextStep, ...steps].map((step, i) => `${i + 1}. ${step}`).join("\n");
 }
 
 /** The runbooks stand on the dashboard, so that an alarm's link leads to its graphs and its steps at once. */
-export function runbookSection(runbooks: Runbook[]): Widget[] {
+export function runbookSection(runbooks: AlarmKind[]): Widget[] {
   if (runbooks.length === 0) return [];
   const texts = runbooks.map((runbook) => `### ${runbook.title}\n\n${runbookSteps(runbook)}`);
   return [

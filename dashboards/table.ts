@@ -1,17 +1,18 @@
-import { TABLE_RUNBOOKS, tableAlarms } from "../alarms";
+import { TABLE_ROWS, tableAlarms, tableRegions } from "../alarms";
 import { throttleEvents } from "../alarms/capacity";
 import { isHealth } from "../alarms/composites";
 import type { AlarmDefinition } from "../alarms/definition";
-import { perMinute, signal } from "../alarms/signal";
+import type { GraphSection } from "../alarms/row";
+import { filled, line, perMinute, signal } from "../alarms/signal";
 import type { TableContext } from "../model/context";
+import { metric } from "../model/metrics/catalogue";
 import { SIDES } from "../model/scalable";
 import { type Account, COLUMNS, type DashboardBody, layOut, type Widget } from "./body";
-import { callGraphs, latencyGraphs, systemErrorGraph } from "./calls";
+import { callGraphs, latencyGraphs } from "./calls";
 import { capacitySections, membersOf, quotaGraph, sharedCapacityGraphs } from "./capacity";
-import { collectionGraphs, featureGraphs, probeGraphs, replicationGraph } from "./features";
 import { patternSections } from "./patterns";
 import { runbookSection } from "./runbooks";
-import { alarmList, graph, line, matching, section, thresholds } from "./widgets";
+import { alarmList, graph, matching, rowGraphs, section, thresholds } from "./widgets";
 
 /** The lines that one graph may have over all replicas, which keeps the dashboard within 2,500 metrics. */
 const REPLICA_LINES = 60;
@@ -41,48 +42,64 @@ function healthRow(table: TableContext, alarms: AlarmDefinition[], account: Acco
   ];
 }
 
-function replicaSections(table: TableContext, alarms: AlarmDefinition[], account: Account): Widget[] {
-  const replicas = table.spec.replicas.map(({ region }) => region);
-  const regions = [table.region, ...replicas];
-  const lag =
-    replicas.length > 0 ? regions.map((region) => replicationGraph({ ...table, region }, alarms, regions)) : [];
+/** A table in one of its regions, with its alarms there and their graphs. */
+interface RegionView {
+  table: TableContext;
+  alarms: AlarmDefinition[];
+  graphs(heading: GraphSection): Widget[];
+}
+
+function replicaSection({ table, alarms, graphs }: RegionView, account: Account): Widget[] {
+  const { region, spec } = table;
+  const maxLines = REPLICA_LINES / spec.replicas.length;
+  const title = `Alarms that are on in ${region}`;
   return [
-    ...section("Replication", lag),
-    ...replicas.flatMap((region) => {
-      const there = { ...table, region };
-      const maxLines = REPLICA_LINES / replicas.length;
-      const own = matching(alarms, { region });
-      return [
-        ...section(`Replica in ${region}`, [
-          ...sharedCapacityGraphs(membersOf(table, "table"), region, maxLines, own),
-          ...latencyGraphs(there, own),
-          systemErrorGraph(there, own),
-          quotaGraph(there, own, maxLines),
-          ...collectionGraphs(there, own),
-        ]),
-        ...alarmList({
-          title: `Alarms that are on in ${region}`,
-          alarms: own,
-          account,
-          firingOnly: true,
-          width: COLUMNS,
-          height: 2,
-        }),
-      ];
-    }),
+    ...section(`Replica in ${region}`, [
+      ...sharedCapacityGraphs(membersOf(table, "table"), region, maxLines, alarms),
+      ...latencyGraphs(table, alarms),
+      ...graphs("Latency and errors"),
+      quotaGraph(table, alarms, maxLines),
+      ...graphs("Collection"),
+      ...graphs("In the background"),
+    ]),
+    ...alarmList({ title, alarms, account, firingOnly: true, width: COLUMNS, height: 2 }),
   ];
 }
 
 export function tableDashboard(table: TableContext, account: Account): DashboardBody {
   const alarms = tableAlarms(table);
+  const regions = tableRegions(table).map(({ table: there, rows }): RegionView => {
+    const { region } = there;
+    const graphs = rowGraphs(rows, there, { region, alarms, otherwise: "In the background" });
+    return { table: there, alarms: matching(alarms, { region }), graphs };
+  });
+  const [{ graphs }, ...replicas] = regions as [RegionView, ...RegionView[]];
+  const changes = signal(metric("RemediationActions", { TableName: table.tableName }, "Sum"), filled);
   return layOut([
     ...healthRow(table, alarms, account),
     ...capacitySections(table, alarms),
-    ...section("Latency and errors", callGraphs(table, alarms)),
-    ...section("Collection", [...collectionGraphs(table, alarms), ...probeGraphs(table, alarms)]),
-    ...patternSections(table, alarms),
-    ...section("In the background", featureGraphs(table, alarms)),
-    ...replicaSections(table, alarms, account),
-    ...runbookSection(TABLE_RUNBOOKS.filter(({ kind }) => matching(alarms, { kind }).length > 0)),
+    ...section("Latency and errors", [
+      ...latencyGraphs(table, alarms),
+      ...graphs("Latency and errors"),
+      ...callGraphs(table),
+    ]),
+    ...section("Collection", graphs("Collection")),
+    ...patternSections(table, graphs),
+    ...section("In the background", [
+      graph({
+        title: "Remediation's changes",
+        region: table.region,
+        unit: "changes",
+        lines: [line("Changes", changes)],
+      }),
+      ...(table.spec.capacity ? [] : [quotaGraph(table, alarms)]),
+      ...graphs("In the background"),
+    ]),
+    ...section(
+      "Replication",
+      regions.flatMap((one) => one.graphs("Replication")),
+    ),
+    ...replicas.flatMap((replica) => replicaSection(replica, account)),
+    ...runbookSection(TABLE_ROWS.filter(({ kind }) => matching(alarms, { kind }).length > 0)),
   ]);
 }

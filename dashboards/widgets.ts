@@ -1,5 +1,6 @@
 import type { AlarmDefinition, MetricAlarmDefinition } from "../alarms/definition";
-import type { Signal } from "../alarms/signal";
+import type { AlarmRow, GraphSection } from "../alarms/row";
+import type { Line } from "../alarms/signal";
 import type { Insight, Metric } from "../model/metrics/catalogue";
 import { type Account, COLUMNS, type Mark, type SeriesOptions, type SeriesRow, type Widget } from "./body";
 
@@ -9,16 +10,6 @@ const PERIOD_SECONDS = 60;
 const GRAPH_HEIGHT = 6;
 const GRAPHS_PER_ROW = 4;
 const MAX_ALARMS_PER_WIDGET = 100;
-
-export interface Line {
-  label: string;
-  source: Signal | Metric;
-  style?: Pick<SeriesOptions, "color" | "yAxis">;
-}
-
-export function line(label: string, source: Signal | Metric, style?: Line["style"]): Line {
-  return { label, source, style };
-}
 
 function sourceRow(source: Metric | Insight, options: SeriesOptions): SeriesRow {
   if ("expression" in source) return [{ ...source, ...options }];
@@ -31,13 +22,13 @@ function sourceRow(source: Metric | Insight, options: SeriesOptions): SeriesRow 
   ];
 }
 
-function seriesRows({ label, source, style }: Line, position: number): SeriesRow[] {
+function seriesRows({ label, source, color }: Line, position: number): SeriesRow[] {
   const id = `s${position}`;
-  if (!("metrics" in source)) return [sourceRow(source, { id, label, ...style })];
+  if (!("metrics" in source)) return [sourceRow(source, { id, label, color })];
   // Ids are shared by a whole graph, and only they start with a small letter.
   const expression = source.expression.replace(/\b[a-z]\w*/g, (inner) => `${id}_${inner}`);
   return [
-    [{ id, label, expression, ...style }],
+    [{ id, label, expression, color }],
     ...Object.entries(source.metrics).map(([inner, one]) => sourceRow(one, { id: `${id}_${inner}`, visible: false })),
   ];
 }
@@ -89,6 +80,21 @@ export function thresholds(alarms: MetricAlarmDefinition[]): Mark[] {
     const when = first.comparisonOperator === "LessThanThreshold" ? `${first.route} below` : first.route;
     return { value: first.threshold, label: when + (groups.size > 1 ? which : ""), color: COLORS[first.route] };
   });
+}
+
+/** Draws the graphs that these rows ask for under a heading. Those that name no heading go under `otherwise`. */
+export function rowGraphs<Context>(
+  rows: AlarmRow<Context>[],
+  context: Context,
+  { region, alarms, otherwise }: { region: string; alarms: AlarmDefinition[]; otherwise: GraphSection },
+): (heading: GraphSection) => Widget[] {
+  const drawn = rows.map((row) => ({ kind: row.kind, own: row.draw(context) }));
+  return (heading) =>
+    drawn.flatMap(({ kind, own }) =>
+      own && (own.section ?? otherwise) === heading
+        ? graph({ ...own, region, marks: thresholds(matching(alarms, { kind, region })) })
+        : [],
+    );
 }
 
 /** A heading and its graphs, spread evenly over whole rows. Nothing, if there are no graphs. */

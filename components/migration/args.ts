@@ -1,18 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as z from "zod";
-import { alarmSetting, switches, switchShorthand } from "../../config/alarm-setting";
+import type { MigrationAlarmArgs } from "../../alarms/migration";
+import { migrationAlarmSettings } from "../../config/alarm-settings";
 import { field, inputText, section, shorthandFor, text, whole } from "../../config/fields";
 import { paceFields } from "../../config/migration";
 import { type Problem, problemIf, withRules } from "../../config/problems";
 import { KeptTable } from "../table/kept-table";
 import type { Transform } from "../transform";
-
-interface MigrationAlarmArgs {
-  enabled?: boolean;
-  /** Default: `"ticket"`. */
-  route?: "page" | "ticket";
-  minutes?: number;
-}
 
 export interface MigrationArgs {
   /** The table with one item for each profile, from `keeper.table` or `keeper.watch`. */
@@ -31,13 +25,7 @@ export interface MigrationArgs {
   writeUnitsPerSecond?: number;
   /** On both tables together, over all workers. Default: 1,000. */
   readUnitsPerSecond?: number;
-  /** @example alarms: { migrationMismatch: { route: "page", profilesPerMinute: 10 } } */
-  alarms?:
-    | boolean
-    | {
-        migrationMismatch?: boolean | (MigrationAlarmArgs & { profilesPerMinute?: number });
-        migrationRepair?: boolean | MigrationAlarmArgs;
-      };
+  alarms?: MigrationAlarmArgs;
   transform?: Transform;
 }
 
@@ -61,14 +49,7 @@ const fields = section({
   ).optional(),
   workers: whole(1, MAX_WORKERS).optional(),
   ...paceFields,
-  alarms: section(
-    {
-      ...switches,
-      migrationMismatch: alarmSetting({ profilesPerMinute: whole(1, 1e12) }),
-      migrationRepair: alarmSetting(),
-    },
-    switchShorthand,
-  ).prefault({}),
+  alarms: migrationAlarmSettings.prefault({}),
 });
 
 export type MigrationSpec = z.output<typeof fields>;

@@ -1,13 +1,14 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { tableAlarms } from "../../alarms";
+import { HOME_REGION } from "../../alarms/features";
 import { shapeOf } from "../../config/table";
-import { tableDashboard } from "../../dashboards";
+import { tableDashboard } from "../../dashboards/table";
 import type { TableContext } from "../../model/context";
 import { CONTROL_KEYS, encodeConfigRecord } from "../../model/control";
 import { tableDashboardName } from "../../model/names";
 import type { TableShape } from "../../model/spec";
-import { type Alarm, createAlarms, HOME_REGION } from "../alarm-resources";
+import { type Alarm, createAlarms } from "../alarm-resources";
 import { input } from "../inputs";
 import type { TableSetting } from "./setting";
 

@@ -1,4 +1,4 @@
-import { TABLE_RUNBOOKS } from "../../alarms";
+import { TABLE_ROWS } from "../../alarms";
 import { dashboardUrl, RUNBOOKS_PAGE, runbookAnchor } from "../../alarms/links";
 import { controlTableName, tableDashboardName } from "../../model/names";
 import { capacityCostPerHour } from "../../model/prices";
@@ -122,7 +122,7 @@ function recoverySections({ openedAtMs, clearSinceMs = openedAtMs }: Incident, f
 function links({ alarms, situation: { table } }: NoticeFacts): string[] {
   if (!table) return [];
   const { keeper, key, region } = table;
-  const runbooks = TABLE_RUNBOOKS.filter(({ kind }) => alarms.some((alarm) => alarm.kind === kind)).map(
+  const runbooks = TABLE_ROWS.filter(({ kind }) => alarms.some((alarm) => alarm.kind === kind)).map(
     ({ title }) => `Runbook: "${title}" at the foot of the dashboard, and in ${RUNBOOKS_PAGE}#${runbookAnchor(title)}`,
   );
   const status = `Status: tablekeeper status --region ${region} --control-table ${controlTableName(keeper)}`;

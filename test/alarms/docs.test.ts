@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { KEEPER_RUNBOOKS, TABLE_RUNBOOKS, tableAlarms } from "../../alarms";
+import { KEEPER_ROWS, TABLE_ROWS, tableAlarms } from "../../alarms";
 import { runbookAnchor } from "../../alarms/links";
 import { MIGRATION_ROWS } from "../../alarms/migration";
 import { runbookSteps } from "../../dashboards/runbooks";
@@ -12,7 +12,7 @@ import { EVERY_FEATURE, tableOf } from "./contexts";
 
 const page = (name) => join(__dirname, "..", "..", "docs", name);
 
-const GROUPS = { Tables: TABLE_RUNBOOKS, "The Keeper": KEEPER_RUNBOOKS, Migrations: MIGRATION_ROWS };
+const GROUPS = { Tables: TABLE_ROWS, "The Keeper": KEEPER_ROWS, Migrations: MIGRATION_ROWS };
 
 function runbook(row) {
   return `### ${row.title}\n\nKind \`${row.kind}\`, a ${row.defaults.route} by default. ${row.watches}\n\n${runbookSteps(row)}`;
@@ -34,7 +34,7 @@ test("docs/runbooks.md has the runbook of every row", async () => {
 });
 
 test("docs/alarms.md lists the defaults of every row", async () => {
-  const tables = [TABLE_RUNBOOKS, KEEPER_RUNBOOKS].map((rows) => `${rows.map(summary).join("\n")}\n`);
+  const tables = [TABLE_ROWS, KEEPER_ROWS].map((rows) => `${rows.map(summary).join("\n")}\n`);
   const text = readFileSync(page("alarms.md"), "utf8").replace(/(?<=\| Thresholds \|\n.*\n)(\|.*\n)*/g, () =>
     tables.shift(),
   );

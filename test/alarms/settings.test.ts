@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { canaryAlarms, KEEPER_RUNBOOKS, keeperAlarms, TABLE_RUNBOOKS, tableAlarms } from "../../alarms";
+import { canaryAlarms, KEEPER_ROWS, keeperAlarms, TABLE_ROWS, tableAlarms } from "../../alarms";
 import { refusedByCompiler } from "../support/compiler";
 import { EVERY_FEATURE, EVERY_PATTERN, keeperOf, ONE_INDEX, PROVISIONED, tableOf } from "./contexts";
 
@@ -25,12 +25,8 @@ function tableWith(kind, alarms) {
 }
 
 const KINDS = [
-  ...TABLE_RUNBOOKS.map((row) => [row.kind, row, (alarms) => tableWith(row.kind, alarms)]),
-  ...KEEPER_RUNBOOKS.map((row) => [
-    row.kind,
-    row,
-    (alarms) => ofKeeper(alarms).filter(({ kind }) => kind === row.kind),
-  ]),
+  ...TABLE_ROWS.map((row) => [row.kind, row, (alarms) => tableWith(row.kind, alarms)]),
+  ...KEEPER_ROWS.map((row) => [row.kind, row, (alarms) => ofKeeper(alarms).filter(({ kind }) => kind === row.kind)]),
 ];
 
 const thresholdsOf = ({ defaults: { route, minutes, wanted, ...thresholds } }) => Object.entries(thresholds);
@@ -67,8 +63,8 @@ test("the input types take every kind and threshold, and refuse a wrong one", ()
     "({ indexes: { a: { latency: false } } }) satisfies TableAlarmArgs",
     "({ latency: { operations: { Get: true } } }) satisfies TableAlarmArgs",
   ];
-  const header = `import type { KeeperAlarmArgs, TableAlarmArgs } from "./config/alarm-args"`;
-  const right = [...declare("TableAlarmArgs", TABLE_RUNBOOKS), ...declare("KeeperAlarmArgs", KEEPER_RUNBOOKS)];
+  const header = `import type { KeeperAlarmArgs, TableAlarmArgs } from "./alarms"`;
+  const right = [...declare("TableAlarmArgs", TABLE_ROWS), ...declare("KeeperAlarmArgs", KEEPER_ROWS)];
   expect(refusedByCompiler(header, [...right, ...wrong])).toEqual(wrong);
 });
 

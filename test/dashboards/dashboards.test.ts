@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { canaryAlarms, keeperAlarms, TABLE_RUNBOOKS, tableAlarms } from "../../alarms";
-import { overviewDashboard, tableDashboard } from "../../dashboards";
+import { canaryAlarms, keeperAlarms, TABLE_ROWS, tableAlarms } from "../../alarms";
 import { migrationDashboard } from "../../dashboards/migration";
+import { overviewDashboard } from "../../dashboards/overview";
+import { tableDashboard } from "../../dashboards/table";
 import { CATALOGUE, metric, OWN_NAMESPACE } from "../../model/metrics/catalogue";
 import { MetricStore, MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
 import { graphPoints } from "../../rehearsal/preview/series";
@@ -136,7 +137,7 @@ test("a tuned threshold moves on the graph, and an alarm that is off leaves its 
   const body = tableDashboard(tableOf({ alarms: { latency: { averageMs: 14 }, systemErrors: false } }), ACCOUNT);
   expect(titled(body, "Single-item latency, average")[0].annotations.horizontal).toMatchObject([{ value: 14 }]);
   expect(titled(body, "System errors")).toEqual([expect.not.objectContaining({ annotations: expect.anything() })]);
-  expect(JSON.stringify(body)).not.toContain(TABLE_RUNBOOKS.find(({ kind }) => kind === "systemErrors").nextStep);
+  expect(JSON.stringify(body)).not.toContain(TABLE_ROWS.find(({ kind }) => kind === "systemErrors").nextStep);
 });
 
 test("user errors have no dimensions, and are labelled as account-wide", () => {

@@ -1,4 +1,4 @@
-import { KEEPER_RUNBOOKS, TABLE_RUNBOOKS } from "../../../alarms";
+import { KEEPER_ROWS, TABLE_ROWS } from "../../../alarms";
 import type { MetricQuery } from "../../../alarms/definition";
 import { boundsAt } from "../../../model/schedule";
 import type { Side } from "../../../model/spec";
@@ -114,7 +114,7 @@ export class DrillSizer {
     const { table } = this;
     const alarm = this.find(choice);
     if (!alarm) throw new Inapplicable(`its alarm ${choiceWords(table, choice)} is turned off`);
-    const runbook = [...TABLE_RUNBOOKS, ...KEEPER_RUNBOOKS].find(({ kind }) => kind === choice.alarm);
+    const runbook = [...TABLE_ROWS, ...KEEPER_ROWS].find(({ kind }) => kind === choice.alarm);
     const extraMinutes = Math.max(0, alarm.minutes - (runbook?.defaults.minutes ?? 0));
     return {
       threshold: alarm.threshold,
@@ -131,8 +131,7 @@ export class DrillSizer {
       if (one.operation ? one.operation !== operation : one.side !== side) continue;
       return { ...one, minutes: minutesOf(one, one.metricQueries), pages: one.route === "page" };
     }
-    const ofKeeper =
-      KEEPER_RUNBOOKS.some((runbook) => runbook.kind === kind) && alarms.find((one) => one.kind === kind);
+    const ofKeeper = KEEPER_ROWS.some((runbook) => runbook.kind === kind) && alarms.find((one) => one.kind === kind);
     if (!ofKeeper || typeof ofKeeper.test === "string") return undefined;
     const { name, test, alarmActions } = ofKeeper;
     const pages = alarmActions.some((topic) => settings.topics.page.includes(topic));

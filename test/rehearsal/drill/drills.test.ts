@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import dynalite from "dynalite";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { ALARM_KINDS } from "../../../alarms";
+import { KEEPER_ROWS, TABLE_ROWS } from "../../../alarms";
 import { MIGRATION_ROWS } from "../../../alarms/migration";
 import { OPERATIONS } from "../../../model/metrics/dynamodb";
 import { plannedTables, tableCalled } from "../../../plan/stack/planned-table";
@@ -107,7 +107,11 @@ describe("a sound stack", () => {
     const sort = ({ kind, side, operation, index }) =>
       [kind, operation ?? side, index && "index"].filter(Boolean).join(" ");
     const planned = tables.flatMap(({ alarms }) => alarms);
-    const kinds = [...ALARM_KINDS, ...MIGRATION_ROWS.map(({ kind }) => kind), "health", "unattended"];
+    const kinds = [
+      ...[...TABLE_ROWS, ...KEEPER_ROWS, ...MIGRATION_ROWS].map(({ kind }) => kind),
+      "health",
+      "unattended",
+    ];
     expect(new Set(planned.map(({ kind }) => kind))).toEqual(new Set(kinds));
 
     const changes = results.flatMap(({ outcome }) => outcome.stateChanges);

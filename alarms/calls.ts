@@ -1,9 +1,11 @@
 import type { TableContext } from "../model/context";
-import { type Metric, metric, type Statistic } from "../model/metrics/catalogue";
+import { type Metric, metric, SIDE_WORD, type Statistic } from "../model/metrics/catalogue";
 import { OPERATIONS, type Operation } from "../model/metrics/dynamodb";
-import type { Side } from "../model/spec";
-import { alarmRow, type Layer, layerAt, type Subject } from "./row";
-import { whenBusy } from "./signal";
+import { SIDES } from "../model/scalable";
+import type { AlarmSettings, Side } from "../model/spec";
+import { alarmRow, layerAt, type Subject } from "./row";
+import { byName, bySide, COUNT, MILLISECONDS, narrower } from "./settings";
+import { filled, type Signal, whenBusy } from "./signal";
 
 interface Call {
   side?: Side;
@@ -55,7 +57,11 @@ function callsFor({ spec }: TableContext, measure: Measure): CallSubject[] {
   });
 }
 
-function layersFor(measure: Measure, setting: Layer, { operation, slower }: CallSubject): (Layer | undefined)[] {
+function layersFor(
+  measure: Measure,
+  setting: AlarmSettings,
+  { operation, slower }: CallSubject,
+): (AlarmSettings | undefined)[] {
   const threshold = measure === "average" ? "averageMs" : "p99Ms";
   const sharedMs = setting[threshold] as number | undefined;
   const own = layerAt(setting, "operations", operation);
@@ -68,6 +74,21 @@ function layersFor(measure: Measure, setting: Layer, { operation, slower }: Call
   ];
 }
 
+const OF_ONE_CALL = {
+  /** Default: 9 for single-item calls. Other operations take it only if it is over their own default. */
+  averageMs: MILLISECONDS,
+  /** Default: 50 for single-item calls. Other operations take it only if it is over their own default. */
+  p99Ms: MILLISECONDS,
+  /** A minute with fewer calls does not count. The p99 needs ten times as many. */
+  minCalls: COUNT,
+  /** Only the alarms on the average. */
+  average: narrower({}),
+  /** Only the alarms on the 99th percentile. */
+  p99: narrower({}),
+};
+
+const LATENCY_SETTINGS = { ...OF_ONE_CALL, operations: byName(OPERATIONS, OF_ONE_CALL) };
+
 const latency = alarmRow({
   kind: "latency",
   title: "Latency",
@@ -75,6 +96,8 @@ const latency = alarmRow({
     "Average time inside DynamoDB, for each operation, in minutes with at least `minCalls` calls. Query defaults " +
     "to 30 ms. Transactions, PartiQL and every call to a table with `largeValues` default to 50 ms. Scan and " +
     "batches are watched only if `operations` names them.",
+  per: "region",
+  settings: LATENCY_SETTINGS,
   defaults: { route: "page", minutes: 3, averageMs: 9, minCalls: 100, wanted: true },
   nextStep: "Check the AWS Health Dashboard, then whether items or pages have grown.",
   steps: [
@@ -83,6 +106,7 @@ const latency = alarmRow({
     "If neither changed, the cause is in DynamoDB. Open a support case with the table, operation and times. Short timeouts with retries limit the harm meanwhile.",
     "If the new latency is by design, give the operation its own `averageMs`.",
   ],
+  graph: false,
   subjects: (table: TableContext) => callsFor(table, "average"),
   layers: (setting, call) => layersFor("average", setting, call),
   condition: ({ tableName }, { averageMs, minCalls, wanted }, { operation }) => {
@@ -104,12 +128,15 @@ const tailLatency = alarmRow({
   watches:
     "The 99th percentile of single-item calls, and of Query with a default of 150 ms. It needs ten times " +
     "`minCalls`, since with fewer than 1,000 calls a p99 is one or two stray calls.",
+  per: "region",
+  settings: LATENCY_SETTINGS,
   defaults: { route: "ticket", minutes: 3, p99Ms: 50, minCalls: 100, wanted: true },
   nextStep: "Look for a few very large items or pages, and check the AWS Health Dashboard.",
   steps: [
     "Brief spikes are normal for DynamoDB. If they last and the average is steady, give callers a short timeout and a retry.",
   ],
   setting: "latency",
+  graph: false,
   subjects: (table: TableContext) => callsFor(table, "p99"),
   layers: (setting, call) => layersFor("p99", setting, call),
   condition: ({ tableName }, { p99Ms, minCalls, wanted }, { operation }) => {
@@ -126,4 +153,48 @@ const tailLatency = alarmRow({
   },
 });
 
-export const LATENCY_ROWS = [latency, tailLatency];
+/** SystemErrors exists only by operation. There are 13, and an alarm reads 10 metrics, so each side has its own. */
+const OPERATIONS_OF: Record<Side, Operation[]> = {
+  read: ["GetItem", "Query", "Scan", "BatchGetItem", "TransactGetItems", "ExecuteStatement", "BatchExecuteStatement"],
+  write: ["PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWriteItems", "ExecuteTransaction"],
+};
+
+function systemErrorsPerMinute(TableName: string, side: Side): Signal {
+  const sources = OPERATIONS_OF[side].map(
+    (Operation, i) => [`e${i}`, metric("SystemErrors", { TableName, Operation }, "Sum")] as const,
+  );
+  return {
+    metrics: Object.fromEntries(sources),
+    expression: `60 * (${sources.map(([id]) => filled(id)).join(" + ")}) / PERIOD(e0)`,
+  };
+}
+
+const systemErrors = alarmRow({
+  kind: "systemErrors",
+  title: "System errors",
+  watches:
+    "HTTP 500 replies to all 13 operations, in one alarm for reads and one for writes. PartiQL statements count " +
+    "as reads and PartiQL transactions as writes.",
+  per: "region",
+  settings: bySide({ errorsPerMinute: COUNT }),
+  defaults: { route: "page", minutes: 3, errorsPerMinute: 10 },
+  nextStep: "The fault is AWS's: check the AWS Health Dashboard, and open a support case if it lists nothing.",
+  steps: [
+    "The SDK retries these, so see whether your callers are failing too.",
+    "A write that returned 500 may have been applied. Check any write that is not safe to repeat.",
+    "If the table has replicas, send traffic to another region.",
+    "A very busy table always has a few. If this is its normal level, raise `errorsPerMinute`.",
+  ],
+  graph: { section: "Latency and errors" },
+  subjects: (_table: TableContext) => SIDES.map((side) => ({ side })),
+  condition: ({ tableName }, { errorsPerMinute }, { side }) => ({
+    ...systemErrorsPerMinute(tableName, side),
+    title: `${SIDE_WORD[side]} system errors`,
+    unit: "errors a minute",
+    alarmsWhen: ">=",
+    threshold: errorsPerMinute,
+    meaning: `DynamoDB is failing ${errorsPerMinute} or more ${side}s a minute with internal errors.`,
+  }),
+});
+
+export const CALL_ROWS = [latency, tailLatency, systemErrors];
