@@ -1,6 +1,6 @@
 import type { TableContext } from "../model/context";
+import { OPERATIONS, type Operation } from "../model/metrics/aws";
 import { type Metric, metric, SIDE_WORD, type Statistic } from "../model/metrics/catalogue";
-import { OPERATIONS, type Operation } from "../model/metrics/dynamodb";
 import { SIDES } from "../model/scalable";
 import type { AlarmSettings, Side } from "../model/spec";
 import { alarmRow, layerAt, type Subject } from "./row";

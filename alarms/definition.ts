@@ -1,5 +1,5 @@
+import type { Operation } from "../model/metrics/aws";
 import type { Metric } from "../model/metrics/catalogue";
-import type { Operation } from "../model/metrics/dynamodb";
 import type { Side } from "../model/spec";
 
 export type Route = "page" | "ticket";

@@ -1,4 +1,4 @@
-import type { Operation } from "../model/metrics/dynamodb";
+import type { Operation } from "../model/metrics/aws";
 import { alarmName, type KeeperIdentity } from "../model/names";
 import type { AlarmSettings, Side, TableShape } from "../model/spec";
 import type { MetricAlarmDefinition, Route } from "./definition";

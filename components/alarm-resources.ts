@@ -2,7 +2,7 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import type { AlarmDefinition, CompositeAlarmDefinition, MetricAlarmDefinition } from "../alarms/definition";
 import { HOME_REGION } from "../alarms/features";
-import type { Tags } from "./inputs";
+import type { Tags } from "./args";
 import type { KeeperScope } from "./scope";
 
 export type Alarm = aws.cloudwatch.MetricAlarm | aws.cloudwatch.CompositeAlarm;

@@ -1,11 +1,13 @@
+import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import type { KeeperAlarmArgs, TableAlarmArgs } from "../alarms";
-import type { PatternArgs } from "../config/patterns";
+import type { FeedLimits, SweeperPace } from "../model/patterns";
 import type { KeyType, StreamView } from "../model/spec";
-import type { Tags } from "./inputs";
-import type { Transform } from "./transform";
 
 type Text = pulumi.Input<string>;
+
+/** AWS tags, by name. */
+export type Tags = Record<string, Text>;
 
 /** A string attribute's name, or a name and a type. */
 export type KeyArgs = string | { name: string; type?: KeyType };
@@ -23,6 +25,7 @@ export interface ScheduleArgs {
   max?: number;
 }
 
+/** Auto scaling of reads or of writes, in units a second. */
 export interface ScalingArgs {
   min: number;
   /** The spending limit. Neither auto scaling nor remediation passes it. */
@@ -38,11 +41,13 @@ export interface CapacityArgs {
   write: ScalingArgs | number;
 }
 
+/** Capacity units a second. */
 export interface UnitsArgs {
   read?: number;
   write?: number;
 }
 
+/** A global index. @example { partitionKey: "profileId", sortKey: "provider", projection: ["position"] } */
 export interface IndexArgs {
   /** One attribute, or up to four. */
   partitionKey: KeyArgs | KeyArgs[];
@@ -57,6 +62,7 @@ export interface IndexArgs {
   warmThroughput?: UnitsArgs;
 }
 
+/** A Lambda function that reads the table's stream. */
 export interface SubscriberArgs {
   functionArn: Text;
   /** The function's role, to be given the right to read the stream. Default: no grant. */
@@ -71,6 +77,62 @@ export interface SubscriberArgs {
   reportsItemFailures?: boolean;
   /** @example [{ eventName: ["REMOVE"] }] */
   filters?: Record<string, unknown>[];
+}
+
+/** The table settings that switch on a data pattern. Each needs string partition and sort keys. */
+export interface PatternArgs {
+  /**
+   * Watches the client's `SplitEntities`: a dashboard row, and an alarm on parts that near 400 KB. Default: off.
+   * @example entities: true
+   */
+  entities?: boolean;
+  /**
+   * Backs the client's `LargeValues` with a private bucket, a sweeper, a dashboard row and alarms. With "chunks"
+   * there is no bucket, and what does not fit in an item is split over several. Default: off.
+   * @example largeValues: true
+   */
+  largeValues?: boolean | "s3" | "chunks" | { storage?: "s3" | "chunks" };
+  /**
+   * How many shards the client's `ShardedKeys` spreads each key over, 1 to 1,000; `true` means 10. It can be
+   * raised or lowered at any time. Default: off.
+   * @example sharding: 20
+   */
+  sharding?: boolean | number | { shards?: number };
+  /**
+   * Backs the client's `Feeds` with a sweeper, a dashboard row and alarms. Default: off.
+   * @example feeds: { maxItems: 200 }
+   */
+  feeds?: boolean | Partial<FeedLimits>;
+  /**
+   * The pace of the sweeper that comes with `largeValues` or `feeds`. Default: a pass every 24 hours, at a quarter
+   * of the table's minimum capacity and at most 200 units a second.
+   * @example sweeper: { everyHours: 6, writeUnitsPerSecond: 500 }
+   */
+  sweeper?: Partial<SweeperPace>;
+}
+
+/** Changes a resource's arguments or options in place. `name` is its logical name, such as "media/orders/by-day". */
+export type Hook<Args> = (args: Args, options: pulumi.CustomResourceOptions, name: string, type: string) => void;
+
+/**
+ * Reaches the resources under a Keeper or a table, for whatever the config has no word for.
+ *
+ * @example
+ * transform: { function: (args) => { args.tracingConfig = { mode: "Active" }; } }
+ */
+export interface Transform {
+  table?: Hook<aws.dynamodb.TableArgs>;
+  index?: Hook<aws.dynamodb.GlobalSecondaryIndexArgs>;
+  scalingTarget?: Hook<aws.appautoscaling.TargetArgs>;
+  scalingPolicy?: Hook<aws.appautoscaling.PolicyArgs>;
+  subscriber?: Hook<aws.lambda.EventSourceMappingArgs>;
+  alarm?: Hook<aws.cloudwatch.MetricAlarmArgs>;
+  dashboard?: Hook<aws.cloudwatch.DashboardArgs>;
+  function?: Hook<aws.lambda.FunctionArgs>;
+  role?: Hook<aws.iam.RoleArgs>;
+  topic?: Hook<aws.sns.TopicArgs>;
+  /** Called for every AWS resource, after the hook for its kind. */
+  any?: Hook<Record<string, unknown>>;
 }
 
 /** What a table is like, whoever owns it. */
@@ -96,7 +158,7 @@ export interface ShapeArgs extends PatternArgs {
   /** Default: "standard". */
   tableClass?: "standard" | "infrequent-access";
   /** Lets a page name hot keys, which then also show in CloudWatch. `true` is "throttled-keys". Default: off. */
-  contributorInsights?: boolean | "throttled-keys" | "all-keys";
+  contributorInsights?: boolean | "throttled-keys" | "all-keys" | { mode?: "throttled-keys" | "all-keys" };
   /** Other regions, for an on-demand table. @example ["eu-west-1"] */
   replicas?: (string | { region: string; kmsKeyArn?: Text })[];
   /** Turns on pagination alarms and the canary. Default: off; `true` is 4 segments, which may grow to 8. */
@@ -105,6 +167,7 @@ export interface ShapeArgs extends PatternArgs {
   transform?: Transform;
 }
 
+/** A table that the stack owns. @example { partitionKey: "id", ttl: "expiresAt" } */
 export interface TableArgs extends ShapeArgs {
   /** Default: `{project}-{stack}-{key}`. */
   tableName?: Text;
@@ -138,12 +201,14 @@ export interface TableArgs extends ShapeArgs {
   tags?: Tags;
 }
 
+/** A table that something else owns, as `tablekeeper describe --watch` prints it. */
 export interface WatchArgs extends ShapeArgs {
   tableName: Text;
   /** Whether capacity may be raised, within the bounds declared in `capacity`. Default: false. */
   remediation?: boolean;
 }
 
+/** What all of a Keeper's tables share. @example { notify: { page: ["oncall@example.com"] } } */
 export interface KeeperArgs {
   notify?: {
     /** Who is woken: e-mail addresses, https URLs and SNS topics' ARNs. An output must be a topic's ARN. */

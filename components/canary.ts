@@ -2,11 +2,10 @@ import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { CONFIG_PARTITION } from "../model/control";
 import { resourceName } from "../model/names";
-import { input } from "./inputs";
 import { KeeperFunction } from "./lambda";
 import { createOwnTable } from "./own-table";
 import { allow, allowTableKeys } from "./policy";
-import { POLICIES_PER_ROLE, RolePages } from "./role-pages";
+import { POLICIES_PER_ROLE, RolePolicyBatcher } from "./role-policy-batcher";
 import type { KeeperScope } from "./scope";
 import type { TableSetting } from "./table/setting";
 
@@ -16,7 +15,7 @@ const NAME = "canary";
 export class Canary extends pulumi.ComponentResource {
   readonly function: aws.lambda.Function;
   readonly table: aws.dynamodb.Table;
-  private readonly tableRights: RolePages;
+  private readonly tableRights: RolePolicyBatcher;
 
   constructor(
     private readonly scope: KeeperScope,
@@ -49,7 +48,7 @@ export class Canary extends pulumi.ComponentResource {
     );
     lambda.trigger("tick", { scheduleExpression: "rate(1 minute)" });
     this.function = lambda.function;
-    this.tableRights = new RolePages(
+    this.tableRights = new RolePolicyBatcher(
       scope,
       { nameParts: [NAME, "tables"], role: lambda.role, maxPolicies: POLICIES_PER_ROLE },
       this,
@@ -58,10 +57,10 @@ export class Canary extends pulumi.ComponentResource {
   }
 
   /** Lets the canary read a collection, and returns what must exist before it learns of it. */
-  cover({ spec, tableName }: TableSetting): pulumi.Resource[] {
-    const arn = this.scope.account.arn("dynamodb", pulumi.interpolate`table/${tableName}`);
+  allowTable({ spec, tableName }: TableSetting): pulumi.Resource[] {
+    const arn = this.scope.account.tableArn(tableName);
     this.tableRights.add(allow(["dynamodb:Query"], [arn]), tableName);
-    for (const statement of allowTableKeys(spec.kmsKeyArn ? [input(spec.kmsKeyArn)] : [])) {
+    for (const statement of allowTableKeys([spec])) {
       this.tableRights.add(statement);
     }
     return [...this.tableRights.attachments];

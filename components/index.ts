@@ -1,10 +1,11 @@
 export type { KeeperAlarmArgs, TableAlarmArgs } from "../alarms";
+export type { MigrationAlarmArgs } from "../alarms/migration";
 export type { ClientConfig } from "../model/client-config";
+export type { MigrationTables } from "../model/migration/tables";
 export type { StreamView } from "../model/spec";
 export type * from "./args";
 export { Keeper } from "./keeper";
-export * from "./migration";
+export { Migration, type MigrationArgs } from "./migration/migration";
 export { type Deployment, fromStackConfig } from "./stack-config";
 export { Table, WatchedTable } from "./table";
 export { KeptTable } from "./table/kept-table";
-export type { Hook, Transform } from "./transform";

@@ -3,9 +3,6 @@ import type * as z from "zod";
 import { isMap } from "../config/fields";
 import { ConfigError, type Path, type Problem, parse } from "../config/problems";
 import type { InputText } from "../model/spec";
-import { refusal } from "./refusal";
-
-export type Tags = Record<string, pulumi.Input<string>>;
 
 /** Gives a validated value back the Pulumi type that the model cannot name. */
 export function input(value: InputText): pulumi.Input<string>;
@@ -38,4 +35,9 @@ export function refuse(problems: Problem[]): void {
 export function checkName(name: unknown, rule: { pattern: RegExp; says: string }, noun: string): void {
   if (typeof name === "string" && rule.pattern.test(name)) return;
   refuse([{ path: [String(name)], message: `is not a legal name for a ${noun}. Use ${rule.says}.` }]);
+}
+
+/** An error that Pulumi prints as it is: with no stack trace, and without naming each property that it passed through. */
+export function refusal(message: string): Error {
+  return Object.defineProperty(new pulumi.RunError(message), "message", { get: () => message, set: () => {} });
 }

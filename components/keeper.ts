@@ -1,27 +1,27 @@
-import type * as aws from "@pulumi/aws";
+import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { canaryAlarms, keeperAlarms } from "../alarms";
 import { HOME_REGION } from "../alarms/features";
 import { keeperSchema } from "../config/keeper";
 import { type Path, problemIf } from "../config/problems";
-import { keyNames, Roster } from "../config/stack";
+import { keyNames, TableRegistry } from "../config/stack";
 import { tableSchema, watchSchema } from "../config/table";
+import { OVERVIEW_TABLES_PER_PAGE, overviewDashboard } from "../dashboards/overview";
 import type { KeeperContext, TableContext } from "../model/context";
 import { CONTROL_KEYS } from "../model/control";
-import { controlTableName, defaultTableName, KEEPER_TAG, keeperId } from "../model/names";
+import { controlTableName, defaultTableName, KEEPER_TAG, keeperId, overviewDashboardName } from "../model/names";
 import type { KeeperSpec, TableSpec, WatchSpec } from "../model/spec";
-import { Account } from "./account";
 import { type Alarm, createAlarms } from "./alarm-resources";
-import type { KeeperArgs, TableArgs, WatchArgs } from "./args";
+import type { KeeperArgs, TableArgs, Tags, WatchArgs } from "./args";
 import { Canary } from "./canary";
-import { checkName, input, refuse, type Tags } from "./inputs";
-import { overviewPages } from "./overview";
+import { checkName, input, refuse } from "./inputs";
 import { createOwnTable } from "./own-table";
-import type { Pages } from "./pages";
 import { Remediation } from "./remediation";
+import { ResourceBatcher } from "./resource-batcher";
 import type { KeeperScope } from "./scope";
+import { Account } from "./scope";
 import { Table, WatchedTable } from "./table";
-import type { Host } from "./table/kept-table";
+import type { ParentKeeper } from "./table/kept-table";
 import { Lookup } from "./table/lookup";
 import type { TableSetting } from "./table/setting";
 import { Topics } from "./topics";
@@ -43,10 +43,10 @@ export class Keeper extends pulumi.ComponentResource {
   private readonly spec: KeeperSpec;
   private readonly context: pulumi.Output<KeeperContext>;
   private readonly remediation: Remediation;
-  private readonly overview: Pages<pulumi.Output<TableContext>>;
+  private readonly overview: ResourceBatcher<pulumi.Output<TableContext>>;
   private readonly lookup: Lookup;
-  private readonly roster: Roster;
-  private readonly host: Host;
+  private readonly registry: TableRegistry;
+  private readonly keeper: ParentKeeper;
   private canary?: Canary;
 
   constructor(name: string, args: KeeperArgs = {}, options: pulumi.ComponentResourceOptions = {}) {
@@ -75,16 +75,16 @@ export class Keeper extends pulumi.ComponentResource {
     this.ticketTopic = topics.ticket;
     this.context = account.region.apply((region) => ({ identity, region, alarms: spec.alarms }));
     this.remediation = new Remediation(this.scope, spec.remediation, this);
-    this.overview = overviewPages(this.scope, this.context, this);
+    this.overview = overviewDashboards(this.scope, this.context, this);
     this.lookup = new Lookup(controlTableName(identity), this);
-    this.roster = new Roster(identity, spec.tags);
-    this.host = {
+    this.registry = new TableRegistry(identity, spec.tags);
+    this.keeper = {
       alarms: this.watchFunction(keeperAlarms, this.remediation),
-      coverTargets: (count, create) => this.remediation.coverTargets(count, create),
-      admit: (setting, { outline, resolved }) => {
+      allowTargets: (count, create) => this.remediation.allowTargets(count, create),
+      addTable: (setting, { outline, resolved }) => {
         this.overview.add(resolved);
-        const canaryRights = setting.spec.collection ? this.ensureCanary().cover(setting) : [];
-        return [...this.remediation.cover(setting, outline.owned), ...canaryRights];
+        const canaryRights = setting.spec.collection ? this.ensureCanary().allowTable(setting) : [];
+        return [...this.remediation.allowTable(setting, outline.owned), ...canaryRights];
       },
     };
     this.registerOutputs({ pageTopicArn: topics.page.arn, ticketTopicArn: topics.ticket.arn });
@@ -94,14 +94,14 @@ export class Keeper extends pulumi.ComponentResource {
   table(key: string, args: TableArgs, options: pulumi.ComponentResourceOptions = {}): Table {
     const at = ["tables", key];
     const [spec, hooked] = parseWithHooks(tableSchema, args, options, at);
-    return new Table(this.host, this.settingOf(key, spec, at), this.childOptions(hooked, at));
+    return new Table(this.keeper, this.settingOf(key, spec, at), this.childOptions(hooked, at));
   }
 
   /** Adds alarms, a dashboard and, if asked, remediation to a table that something else owns. */
   watch(key: string, args: WatchArgs, options: pulumi.ComponentResourceOptions = {}): WatchedTable {
     const at = ["watch", key];
     const [spec, hooked] = parseWithHooks(watchSchema, args, options, at);
-    return new WatchedTable(this.host, this.settingOf(key, spec, at), this.childOptions(hooked, at));
+    return new WatchedTable(this.keeper, this.settingOf(key, spec, at), this.childOptions(hooked, at));
   }
 
   private childOptions(options: pulumi.ComponentResourceOptions, at: Path): pulumi.ComponentResourceOptions {
@@ -110,9 +110,9 @@ export class Keeper extends pulumi.ComponentResource {
     return { ...options, parent: this };
   }
 
-  private settingOf<Spec extends TableSpec | WatchSpec>(key: string, spec: Spec, at: Path): TableSetting<Spec> {
+  private settingOf<Spec extends TableSpec | WatchSpec>(key: string, spec: Spec, at: string[]): TableSetting<Spec> {
     checkName(key, keyNames, "table key");
-    refuse(this.roster.enrol(key, spec, at));
+    refuse(this.registry.register(key, spec, at));
     const { scope, lookup } = this;
     return {
       scope,
@@ -143,4 +143,24 @@ export class Keeper extends pulumi.ComponentResource {
     };
     return createAlarms(this.scope, set, component);
   }
+}
+
+/** The dashboard over all of a Keeper's tables. It gains a page when one is full. */
+function overviewDashboards(
+  { identity, account }: KeeperScope,
+  keeper: pulumi.Output<KeeperContext>,
+  parent: pulumi.Resource,
+): ResourceBatcher<pulumi.Output<TableContext>> {
+  return new ResourceBatcher(OVERVIEW_TABLES_PER_PAGE, (page, entries) => {
+    const dashboardBody = pulumi
+      .all([keeper, pulumi.output(entries), account.partition, account.id])
+      .apply(([context, tables, partition, accountId]) =>
+        JSON.stringify(overviewDashboard(context, tables, { partition, accountId })),
+      );
+    new aws.cloudwatch.Dashboard(
+      `${identity.name}/overview/${page}`,
+      { dashboardName: overviewDashboardName(identity, page), dashboardBody },
+      { parent },
+    );
+  });
 }

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { InputText } from "../model/spec";
 
 export interface Statement {
   Effect: "Allow" | "Deny";
@@ -28,7 +29,8 @@ export function trustPolicy(service: string): pulumi.Output<string> {
 }
 
 /** Reading or writing a table that has a customer key takes the right to decrypt with it, through DynamoDB. */
-export function allowTableKeys(keyArns: pulumi.Input<string>[]): Statement[] {
+export function allowTableKeys(tables: { kmsKeyArn?: InputText }[]): Statement[] {
+  const keyArns = tables.flatMap(({ kmsKeyArn }) => (kmsKeyArn ? [kmsKeyArn as pulumi.Input<string>] : []));
   if (keyArns.length === 0) return [];
   return [allow(["kms:Decrypt"], keyArns, { StringLike: { "kms:ViaService": "dynamodb.*.amazonaws.com" } })];
 }

@@ -2,10 +2,10 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { alarmPrefix, KEEPER_TAG, keeperId, resourceName } from "../model/names";
 import type { KeeperSpec } from "../model/spec";
-import type { Tags } from "./inputs";
+import type { Tags } from "./args";
 import { KeeperFunction } from "./lambda";
 import { allow, policyDocument, type Statement } from "./policy";
-import { POLICIES_PER_ROLE, RolePages } from "./role-pages";
+import { POLICIES_PER_ROLE, RolePolicyBatcher } from "./role-policy-batcher";
 import type { KeeperScope } from "./scope";
 import type { TableSetting } from "./table/setting";
 import { ROUTES } from "./topics";
@@ -38,8 +38,8 @@ export class Remediation extends pulumi.ComponentResource {
   readonly function: aws.lambda.Function;
   readonly role: aws.iam.Role;
   readonly deadLetterQueue: aws.sqs.Queue;
-  private readonly insightRights: RolePages;
-  private readonly targetRights: RolePages;
+  private readonly insightRights: RolePolicyBatcher;
+  private readonly targetRights: RolePolicyBatcher;
   private readonly grants = new Map<string, pulumi.Resource>();
 
   constructor(
@@ -102,8 +102,8 @@ export class Remediation extends pulumi.ComponentResource {
     this.function = lambda.function;
     this.role = lambda.role;
     const share = { role: this.role, maxPolicies: POLICIES_PER_ROLE / 2 };
-    this.insightRights = new RolePages(scope, { ...share, nameParts: [NAME, "insights"] }, this);
-    this.targetRights = new RolePages(scope, { ...share, nameParts: [NAME, "targets"] }, this);
+    this.insightRights = new RolePolicyBatcher(scope, { ...share, nameParts: [NAME, "insights"] }, this);
+    this.targetRights = new RolePolicyBatcher(scope, { ...share, nameParts: [NAME, "targets"] }, this);
     this.registerOutputs({ functionName: this.function.name });
   }
 
@@ -111,7 +111,7 @@ export class Remediation extends pulumi.ComponentResource {
    * Lets the function set the bounds of one table's scalable targets, which `create` makes. A role has room to
    * name about 200 by ARN. Past that, `create` is given a tag for them to carry, and the right goes by the tag.
    */
-  coverTargets(count: number, create: (tags?: Tags) => aws.appautoscaling.Target[]): aws.appautoscaling.Target[] {
+  allowTargets(count: number, create: (tags?: Tags) => aws.appautoscaling.Target[]): aws.appautoscaling.Target[] {
     if (!this.targetRights.hasRoom(count)) {
       const id = keeperId(this.scope.identity);
       this.allowScalingWhere("scale-tagged", { [`aws:ResourceTag/${KEEPER_TAG}`]: id });
@@ -124,7 +124,7 @@ export class Remediation extends pulumi.ComponentResource {
   }
 
   /** Adds the other rights that a table calls for, and returns what must exist before the function learns of it. */
-  cover({ spec, tableName }: TableSetting, owned: boolean): pulumi.Resource[] {
+  allowTable({ spec, tableName }: TableSetting, owned: boolean): pulumi.Resource[] {
     const { account } = this.scope;
     if (spec.contributorInsights) {
       const arns = ["", "/index/*"].map((end) => account.arn("dynamodb", pulumi.interpolate`table/${tableName}${end}`));

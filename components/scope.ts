@@ -1,7 +1,7 @@
-import type * as aws from "@pulumi/aws";
+import * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
 import type { KeeperIdentity } from "../model/names";
-import type { Account } from "./account";
-import type { Tags } from "./inputs";
+import type { Tags } from "./args";
 import type { Topics } from "./topics";
 
 /** What a Keeper shares with every component under it. */
@@ -13,4 +13,31 @@ export interface KeeperScope {
   topics: Topics;
   controlTable: aws.dynamodb.Table;
   logRetentionDays: number;
+}
+
+/** Where a component deploys to, as its provider sees it. */
+export class Account {
+  readonly id: pulumi.Output<string>;
+  readonly partition: pulumi.Output<string>;
+  readonly region: pulumi.Output<string>;
+
+  constructor(parent: pulumi.Resource) {
+    const caller = aws.getCallerIdentityOutput({}, { parent });
+    this.id = caller.accountId;
+    this.partition = caller.arn.apply((arn) => arn.split(":")[1] ?? "aws");
+    this.region = aws.getRegionOutput({}, { parent }).region;
+  }
+
+  /** An ARN built from names, and so known at preview, unlike the output of a resource yet to be made. */
+  arn(
+    service: string,
+    resource: pulumi.Input<string>,
+    region: pulumi.Input<string> = this.region,
+  ): pulumi.Output<string> {
+    return pulumi.interpolate`arn:${this.partition}:${service}:${region}:${this.id}:${resource}`;
+  }
+
+  tableArn(name: pulumi.Input<string>): pulumi.Output<string> {
+    return this.arn("dynamodb", pulumi.interpolate`table/${name}`);
+  }
 }

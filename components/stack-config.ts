@@ -8,6 +8,7 @@ import type { KeptTable } from "./table/kept-table";
 
 const NAMESPACE = /^tablekeeper:/i;
 
+/** What `fromStackConfig` has created. */
 export interface Deployment {
   keeper: Keeper;
   /** Owned and watched tables, by key. */

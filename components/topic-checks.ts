@@ -2,7 +2,7 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import type { Route } from "../alarms/definition";
 import { kindOf } from "../config/notify";
-import { refusal } from "./refusal";
+import { refusal } from "./inputs";
 
 const MANAGED_KEY_FIX =
   "Alarms cannot publish through that key, and fail silently. " +

@@ -1,33 +1,9 @@
-import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import type * as z from "zod";
 import { field, isMap, section } from "../config/fields";
 import type { Path } from "../config/problems";
+import type { Hook, Transform } from "./args";
 import { parseArgs } from "./inputs";
-
-/** Changes a resource's arguments or options in place. `name` is its logical name, such as "media/orders/by-day". */
-export type Hook<Args> = (args: Args, options: pulumi.CustomResourceOptions, name: string, type: string) => void;
-
-/**
- * Reaches the resources under a Keeper or a table, for whatever the config has no word for.
- *
- * @example
- * transform: { function: (args) => { args.tracingConfig = { mode: "Active" }; } }
- */
-export interface Transform {
-  table?: Hook<aws.dynamodb.TableArgs>;
-  index?: Hook<aws.dynamodb.GlobalSecondaryIndexArgs>;
-  scalingTarget?: Hook<aws.appautoscaling.TargetArgs>;
-  scalingPolicy?: Hook<aws.appautoscaling.PolicyArgs>;
-  subscriber?: Hook<aws.lambda.EventSourceMappingArgs>;
-  alarm?: Hook<aws.cloudwatch.MetricAlarmArgs>;
-  dashboard?: Hook<aws.cloudwatch.DashboardArgs>;
-  function?: Hook<aws.lambda.FunctionArgs>;
-  role?: Hook<aws.iam.RoleArgs>;
-  topic?: Hook<aws.sns.TopicArgs>;
-  /** Called for every AWS resource, after the hook for its kind. */
-  any?: Hook<Record<string, unknown>>;
-}
 
 const KIND_OF_TYPE: Record<string, keyof Transform> = {
   "aws:dynamodb/table:Table": "table",

@@ -1,14 +1,13 @@
-import type * as z from "zod";
-import { isTimezone, type Schedule, timingProblem } from "../model/schedule";
-import type { Capacity, Scaling } from "../model/spec";
-import { isMap, named, section, text, whole } from "./fields";
+import { isTimezone, timingProblem } from "../model/schedule";
+import type { Scaling } from "../model/spec";
+import { isMap, named, plainNames, section, text, whole } from "./fields";
 import { type Intact, type Problem, problemIf, withRules } from "./problems";
 
 export const MAX_UNITS = 100_000_000;
 
 const units = whole(1, MAX_UNITS);
 
-const schedule: z.ZodType<Schedule> = withRules(
+const schedule = withRules(
   section({
     cron: text('a cron expression in AWS\'s six fields, such as "0 18 ? * MON-FRI *"').optional(),
     at: text('a local time, such as "2027-11-26T06:00:00"', /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d$/).optional(),
@@ -46,13 +45,9 @@ function boundProblems({ min, max, schedules }: Scaling, intact: Intact): Proble
   ];
 }
 
-const scheduleNames = {
-  pattern: /^[\w.-]{1,100}$/,
-  says: "1 to 100 letters, digits, dots, dashes or underscores",
-  max: 20,
-};
+const scheduleNames = { ...plainNames(1, 100), max: 20 };
 
-const scaling: z.ZodType<Scaling> = withRules(
+const scaling = withRules(
   section(
     {
       min: units,
@@ -65,7 +60,7 @@ const scaling: z.ZodType<Scaling> = withRules(
   boundProblems,
 );
 
-export const capacity: z.ZodType<Capacity> = section({ read: scaling, write: scaling });
+export const capacity = section({ read: scaling, write: scaling });
 
 export const maxThroughput = section({ read: units.optional(), write: units.optional() });
 

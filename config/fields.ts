@@ -180,3 +180,14 @@ export function feature<Shape extends z.ZodRawShape>(
 export function shorthandFor(key: string): (value: unknown) => unknown {
   return (value) => (value === undefined || isMap(value) ? value : { [key]: value });
 }
+
+export const KMS_KEY_ARN = /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/.+/;
+export const BUCKET_NAME = /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/;
+
+/** The rule for names that are safe in any of AWS's identifiers. */
+export function plainNames(minLength: number, maxLength: number): { pattern: RegExp; says: string } {
+  return {
+    pattern: new RegExp(`^[\\w.-]{${minLength},${maxLength}}$`),
+    says: `${minLength} to ${maxLength} letters, digits, dots, dashes or underscores`,
+  };
+}

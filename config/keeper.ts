@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { KeeperSpec } from "../model/spec";
 import { keeperAlarmSettings } from "./alarm-settings";
+import type { Drift, None } from "./drift";
 import { field, flag, section, whole } from "./fields";
 import { notify } from "./notify";
 import { tags } from "./tags";
@@ -19,4 +20,6 @@ export const keeperFields = {
   tags: tags.default({}),
 };
 
-export const keeperSchema: z.ZodType<KeeperSpec> = section(keeperFields);
+export const keeperSchema = section(keeperFields);
+
+export type KeeperSchemaDrift = None<Drift<KeeperSpec, z.output<typeof keeperSchema>>>;

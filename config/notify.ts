@@ -1,5 +1,5 @@
 import type { InputText } from "../model/spec";
-import { inputText, isDeferred, list, named, section, shorthandFor } from "./fields";
+import { inputText, isDeferred, KMS_KEY_ARN, list, named, plainNames, section, shorthandFor } from "./fields";
 import { problemIf, withRules } from "./problems";
 
 const EMAIL = /^[^\s@,;:<>]+@[^\s@,;<>]+\.[^\s@,;<>]+$/;
@@ -36,11 +36,7 @@ const destinations = list(
  * Endpoints whose URL is an output. They go by name: SNS has one subscription for each URL, so one that moved to
  * another place in a list would be deleted along with its old place.
  */
-const urls = named(
-  "endpoint",
-  { pattern: /^[\w.-]{1,64}$/, says: "1 to 64 letters, digits, dots, dashes or underscores", max: 20 },
-  inputText("an https URL", HTTPS),
-).default({});
+const urls = named("endpoint", { ...plainNames(1, 64), max: 20 }, inputText("an https URL", HTTPS)).default({});
 
 export const notify = withRules(
   section(
@@ -51,7 +47,7 @@ export const notify = withRules(
       ticketUrls: urls,
       kmsKeyArn: inputText(
         "a customer key's ARN. Alarms cannot publish to a topic that uses the AWS-managed key, alias/aws/sns",
-        /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/.+/,
+        KMS_KEY_ARN,
       ).optional(),
     },
     shorthandFor("page"),

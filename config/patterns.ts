@@ -1,39 +1,7 @@
-import { DEFAULT_FEED_LIMITS, type FeedLimits, MAX_FEED_LIMITS, MAX_SHARDS, type SweeperPace } from "../model/patterns";
+import { DEFAULT_FEED_LIMITS, type FeedLimits, MAX_FEED_LIMITS, MAX_SHARDS } from "../model/patterns";
 import type { TableShape } from "../model/spec";
 import { choice, feature, section, shorthandFor, whole } from "./fields";
 import { type Intact, type Problem, problemIf } from "./problems";
-
-/** The table settings that switch on a data pattern. Each needs string partition and sort keys. */
-export interface PatternArgs {
-  /**
-   * Watches the client's `SplitEntities`: a dashboard row, and an alarm on parts that near 400 KB. Default: off.
-   * @example entities: true
-   */
-  entities?: boolean;
-  /**
-   * Backs the client's `LargeValues` with a private bucket, a sweeper, a dashboard row and alarms. With "chunks"
-   * there is no bucket, and what does not fit in an item is split over several. Default: off.
-   * @example largeValues: true
-   */
-  largeValues?: boolean | "s3" | "chunks" | { storage?: "s3" | "chunks" };
-  /**
-   * How many shards the client's `ShardedKeys` spreads each key over, 1 to 1,000; `true` means 10. It can be
-   * raised or lowered at any time. Default: off.
-   * @example sharding: 20
-   */
-  sharding?: boolean | number | { shards?: number };
-  /**
-   * Backs the client's `Feeds` with a sweeper, a dashboard row and alarms. Default: off.
-   * @example feeds: { maxItems: 200 }
-   */
-  feeds?: boolean | Partial<FeedLimits>;
-  /**
-   * The pace of the sweeper that comes with `largeValues` or `feeds`. Default: a pass every 24 hours, at a quarter
-   * of the table's minimum capacity and at most 200 units a second.
-   * @example sweeper: { everyHours: 6, writeUnitsPerSecond: 500 }
-   */
-  sweeper?: Partial<SweeperPace>;
-}
 
 const feedLimit = (name: keyof FeedLimits) => whole(1, MAX_FEED_LIMITS[name]).default(DEFAULT_FEED_LIMITS[name]);
 
@@ -51,7 +19,7 @@ export const patternFields = {
     readUnitsPerSecond: whole(1, 10_000).optional(),
     writeUnitsPerSecond: whole(1, 10_000).optional(),
   }).optional(),
-} satisfies Record<keyof PatternArgs, unknown>;
+};
 
 export function patternProblems(table: TableShape, intact: Intact): Problem[] {
   const switchedOn = (["entities", "largeValues", "sharding", "feeds"] as const).filter((name) => table[name]);

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { defaultTableName, type KeeperIdentity } from "../model/names";
 import type { TableSpec, WatchSpec } from "../model/spec";
-import { isMap, named, section } from "./fields";
+import { isMap, named, plainNames, section } from "./fields";
 import { keeperFields } from "./keeper";
 import { type Intact, type Path, type Problem, problemIf, withRules } from "./problems";
 import { tableSchema, watchSchema } from "./table";
@@ -10,14 +10,10 @@ import { MAX_TAGS } from "./tags";
 /** Each table's fallback page names one shared alarm, and AWS lets 150 composites name the same one. */
 export const MAX_TABLES = 100;
 
-export const keyNames = {
-  pattern: /^[\w.-]{1,255}$/,
-  says: "1 to 255 letters, digits, dots, dashes or underscores",
-  max: MAX_TABLES,
-};
+export const keyNames = { ...plainNames(1, 255), max: MAX_TABLES };
 
 /** The keys and table names that a Keeper has given out. */
-export class Roster {
+export class TableRegistry {
   private readonly keys = new Set<string>();
   private readonly keyOfName = new Map<string, string>();
 
@@ -27,7 +23,7 @@ export class Roster {
   ) {}
 
   /** Adds a table, and tells what is wrong with it beside the others. */
-  enrol(key: string, spec: TableSpec | WatchSpec, path: Path): Problem[] {
+  register(key: string, spec: TableSpec | WatchSpec, path: Path): Problem[] {
     const name = spec.tableName ?? defaultTableName(this.stack, key);
     const twin = typeof name === "string" ? this.keyOfName.get(name) : undefined;
     const tagCount = Object.keys({ ...this.keeperTags, ...("tags" in spec && spec.tags) }).length;
@@ -63,7 +59,7 @@ export type StackSpec = z.output<typeof stackConfig>;
 /** Everything under `tablekeeper:` in a stack's config. */
 export function stackSchema(stack: Omit<KeeperIdentity, "name">): z.ZodType<StackSpec> {
   return withRules(stackConfig, (spec: StackSpec, intact: Intact) => {
-    const roster = new Roster(stack, intact("tags") ? spec.tags : {});
+    const registry = new TableRegistry(stack, intact("tags") ? spec.tags : {});
     const groups = (["tables", "watch"] as const).map((group) => ({
       group,
       entries: isMap(spec[group]) ? Object.entries(spec[group]) : [],
@@ -77,7 +73,7 @@ export function stackSchema(stack: Omit<KeeperIdentity, "name">): z.ZodType<Stac
       ...groups.flatMap(({ group, entries }) =>
         entries
           .filter(([key]) => intact(group, key, "tableName") && intact(group, key, "tags"))
-          .flatMap(([key, table]) => roster.enrol(key, table, [group, key])),
+          .flatMap(([key, table]) => registry.register(key, table, [group, key])),
       ),
     ];
   });

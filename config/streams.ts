@@ -1,4 +1,17 @@
-import { choice, feature, field, flag, inputText, isMap, list, named, section, shorthandFor, whole } from "./fields";
+import {
+  choice,
+  feature,
+  field,
+  flag,
+  inputText,
+  isMap,
+  list,
+  named,
+  plainNames,
+  section,
+  shorthandFor,
+  whole,
+} from "./fields";
 
 const subscriber = section(
   {
@@ -14,11 +27,7 @@ const subscriber = section(
 );
 
 /** AWS throttles a shard that has more than two readers. */
-const subscriberNames = {
-  pattern: /^[\w.-]{1,64}$/,
-  says: "1 to 64 letters, digits, dots, dashes or underscores",
-  max: 2,
-};
+const subscriberNames = { ...plainNames(1, 64), max: 2 };
 
 export const stream = feature(
   {

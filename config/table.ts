@@ -2,8 +2,10 @@ import type * as z from "zod";
 import type { InputText, TableShape, TableSpec, WatchSpec } from "../model/spec";
 import { tableAlarmSettings } from "./alarm-settings";
 import { capacity, maxThroughput, warmThroughput } from "./capacity";
+import type { Drift, None } from "./drift";
 import {
   asFlag,
+  BUCKET_NAME,
   choice,
   feature,
   field,
@@ -11,14 +13,14 @@ import {
   inputText,
   isDeferred,
   isMap,
+  KMS_KEY_ARN,
   list,
   section,
   shorthandFor,
   text,
   whole,
 } from "./fields";
-import { awsNames, globalIndexes, localIndexes } from "./indexes";
-import { attributeName, key } from "./keys";
+import { attributeName, awsNames, globalIndexes, key, localIndexes } from "./keys";
 import { patternFields } from "./patterns";
 import { withRules } from "./problems";
 import { kinesis, stream } from "./streams";
@@ -27,7 +29,7 @@ import { tags } from "./tags";
 
 export const kmsKeyArn = inputText(
   "a KMS key's ARN (not an alias, which would show as a change on every deploy)",
-  /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/.+/,
+  KMS_KEY_ARN,
 );
 
 export const region = field<string>(
@@ -57,7 +59,6 @@ function fromJson(value: unknown): unknown {
   }
 }
 
-/** What a table is like: all that alarms, dashboards, remediation and the client need to know. */
 const shapeFields = {
   partitionKey: key,
   sortKey: key.optional(),
@@ -83,7 +84,6 @@ const shapeFields = {
   replicas: list(section({ region, kmsKeyArn: kmsKeyArn.optional() }, shorthandFor("region")), 0, 10).default([]),
   collection: feature({
     segments: whole(1, 64).default(4),
-    /** How far remediation may raise the live segment count. Left out: 8, or `segments` if that is more. */
     maxSegments: whole(1, 64).optional(),
     canaryKey: field<string>(
       "a partition key value",
@@ -104,13 +104,13 @@ const ownedTable = section({
   pointInTimeRecovery: flag().default(true),
   recoveryDays: whole(1, 35).optional(),
   deletionProtection: flag().default(true),
-  resourcePolicy: field<InputText | Record<string, unknown>>(
+  resourcePolicy: field<InputText | object>(
     "an IAM policy with a Statement, as a map or as JSON",
     isPolicy,
     fromJson,
   ).optional(),
   importFrom: section({
-    bucket: inputText("an S3 bucket's name", /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/),
+    bucket: inputText("an S3 bucket's name", BUCKET_NAME),
     bucketOwner: inputText("an account id of 12 digits, in quotes", /^\d{12}$/).optional(),
     prefix: inputText("the start of the objects' keys").optional(),
     format: choice(["dynamodb-json", "ion", "csv"]).default("dynamodb-json"),
@@ -121,7 +121,6 @@ const ownedTable = section({
     csvHeaders: list(text("a column's name"), 1, 255).optional(),
   }).optional(),
   adopt: feature({
-    /** The auto scaling that the live table already has. */
     scaling: list(
       section({
         index: text("an index's name").optional(),
@@ -139,6 +138,10 @@ const watchedTable = section({ tableName, ...shapeFields, remediation: flag().de
 
 export const tableSchema: z.ZodType<TableSpec> = withRules(ownedTable, tableProblems);
 export const watchSchema: z.ZodType<WatchSpec> = withRules(watchedTable, tableProblems);
+
+export type TableSchemaDrift = None<
+  Drift<TableSpec, z.output<typeof ownedTable>> | Drift<WatchSpec, z.output<typeof watchedTable>>
+>;
 
 /** A spec without what only its owner's deploy needs. */
 export function shapeOf(spec: TableShape): TableShape {

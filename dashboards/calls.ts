@@ -2,8 +2,8 @@ import { latencyOf } from "../alarms/calls";
 import type { AlarmDefinition } from "../alarms/definition";
 import { line, perMinute, perSecond, signal } from "../alarms/signal";
 import type { TableContext } from "../model/context";
+import { OPERATIONS, type Operation } from "../model/metrics/aws";
 import { metric } from "../model/metrics/catalogue";
-import { OPERATIONS, type Operation } from "../model/metrics/dynamodb";
 import type { Widget } from "./body";
 import { graph, matching, thresholds } from "./widgets";
 

@@ -6,7 +6,7 @@ import { MigrationError, StageError } from "../client/migration/errors";
 import { checkDefinition, type MigrationDefinition } from "../client/migration/format";
 import { Sides } from "../client/migration/sides";
 import { StageWatch } from "../client/migration/stage-watch";
-import { MIGRATION_METRICS } from "../model/metrics/migration";
+import { MIGRATION_METRICS } from "../model/metrics/own";
 import type { Run } from "../model/migration/runs";
 import { mayCopy, type StageRecord, showDial } from "../model/migration/stages";
 import type { Pace } from "../model/migration/tables";

@@ -74,6 +74,7 @@ export interface TableShape {
   tableClass: TableClass;
   contributorInsights?: { mode: "throttled-keys" | "all-keys" };
   replicas: { region: string; kmsKeyArn?: InputText }[];
+  /** Remediation may raise the live segment count to `maxSegments`. */
   collection?: { segments: number; maxSegments?: number; canaryKey?: string };
   entities?: Record<string, never>;
   largeValues?: { storage: "s3" | "chunks" };
@@ -92,7 +93,7 @@ export interface TableSpec extends TableShape {
   pointInTimeRecovery: boolean;
   recoveryDays?: number;
   deletionProtection: boolean;
-  resourcePolicy?: InputText | Record<string, unknown>;
+  resourcePolicy?: InputText | object;
   importFrom?: {
     bucket: InputText;
     bucketOwner?: InputText;

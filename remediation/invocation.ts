@@ -4,7 +4,7 @@ import type { SNSClient } from "@aws-sdk/client-sns";
 import type { DynamoClient } from "../client/core/query-page";
 import type { TableContext } from "../model/context";
 import type { RemediationSettings } from "../model/lambda-settings";
-import type { REMEDIATION_METRICS } from "../model/metrics/remediation";
+import type { REMEDIATION_METRICS } from "../model/metrics/own";
 import type { HistoryEntry, Pause } from "../model/remediation-records";
 
 /** Only `send` is asked of each SDK client, so that a simulation can stand in for it. */

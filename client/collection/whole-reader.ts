@@ -1,7 +1,7 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
 import { LRUCache } from "lru-cache";
 import { SEGMENTS_SORT_KEY } from "../../model/control";
-import { COLLECTION_METRICS } from "../../model/metrics/collection";
+import { COLLECTION_METRICS } from "../../model/metrics/own";
 import { ControlReader } from "../core/control-reader";
 import { type KeyValue, keyIdentity } from "../core/keys";
 import { Metrics } from "../core/metrics";

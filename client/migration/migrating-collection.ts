@@ -1,5 +1,5 @@
 import { itemBytes } from "../../model/item-size";
-import { MIGRATION_METRICS } from "../../model/metrics/migration";
+import { MIGRATION_METRICS } from "../../model/metrics/own";
 import { isWithin, newReadPercent, type StageRecord } from "../../model/migration/stages";
 import { Collection } from "../collection/collection";
 import { listOf, type ReadOptions } from "../collection/options";

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { MIGRATION_METRICS } from "../../model/metrics/migration";
+import type { MIGRATION_METRICS } from "../../model/metrics/own";
 import type { MatchClass } from "../../model/migration/runs";
 import { idInSortKey } from "../collection/sort-key";
 import type { RawItem } from "../core/decode";

@@ -5,7 +5,7 @@ import {
   type ReturnValue,
   UpdateItemCommand,
 } from "@aws-sdk/client-dynamodb";
-import { PATTERN_METRICS } from "../../model/metrics/patterns";
+import { PATTERN_METRICS } from "../../model/metrics/own";
 import { type PartitionKind, partitionPrefix } from "../../model/patterns";
 import { batchGet, batchWrite } from "../core/batch";
 import { decodeItem, type RawItem } from "../core/decode";

@@ -1,6 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { migrationAlarms } from "../../alarms/migration";
+import { type MigrationAlarmArgs, migrationAlarms } from "../../alarms/migration";
 import { keyNames } from "../../config/stack";
 import { migrationDashboard } from "../../dashboards/migration";
 import {
@@ -11,21 +11,45 @@ import {
 } from "../../model/migration/context";
 import { FORMAT_FILE, type MigrationTables } from "../../model/migration/tables";
 import { type Alarm, createAlarms } from "../alarm-resources";
+import type { Transform } from "../args";
 import { checkName, input } from "../inputs";
 import { KeeperFunction } from "../lambda";
 import { createOwnTable } from "../own-table";
 import { policyDocument, trustPolicy } from "../policy";
 import { grant } from "../table/grants";
+import type { KeptTable } from "../table/kept-table";
 import { contextsOf } from "../table/monitoring";
 import type { TableSetting } from "../table/setting";
 import { parseWithHooks } from "../transform";
-import { type MigrationArgs, type MigrationSpec, migrationSchema, workerCount } from "./args";
-import { bundleModule } from "./code";
+import { bundleModule } from "./bundle-module";
 import { Rights } from "./rights";
+import { type MigrationSpec, migrationSchema, workerCount } from "./schema";
 import { stateMachine } from "./state-machine";
 
 /** Lambda gives one whole processor at this size, and a worker has use for no more. */
 const WORKER_MEMORY_MB = 1769;
+
+/** The two tables of a migration, how to convert between them, and how fast to go. */
+export interface MigrationArgs {
+  /** The table with one item for each profile, from `keeper.table` or `keeper.watch`. */
+  from: KeptTable;
+  /** If that table has a sort key: its value on a profile's item, such as `"history"`. */
+  fromSortKey?: string | number;
+  /** The table that is to hold the collection. */
+  to: KeptTable;
+  /** The file whose default export has `id`, `split` and `join`. It is bundled into the workers with its imports. */
+  module: string;
+  /** Where exports of the old table are read from. Default: a new bucket, which is emptied and removed with this. */
+  exports?: { bucket: pulumi.Input<string>; prefix?: string; kmsKeyArn?: pulumi.Input<string> };
+  /** How many Lambda runs work at once. Default: one for each 500 units a second of the greater rate. */
+  workers?: number;
+  /** On the new table, over all workers. Default: 1,000. */
+  writeUnitsPerSecond?: number;
+  /** On both tables together, over all workers. Default: 1,000. */
+  readUnitsPerSecond?: number;
+  alarms?: MigrationAlarmArgs;
+  transform?: Transform;
+}
 
 /**
  * Moves a table from one item for each profile to a collection: the journal and its repair, the state machine that

@@ -7,7 +7,7 @@ import { input } from "../inputs";
 import { allow, allowTableKeys, type Statement } from "../policy";
 import { type Access, accessStatements } from "../table/grants";
 import type { KeptTable } from "../table/kept-table";
-import type { MigrationSpec } from "./args";
+import type { MigrationSpec } from "./schema";
 
 /** What each role in a migration may do. None of them can move the dial, and no worker can write to the old table. */
 export class Rights {
@@ -66,20 +66,20 @@ export class Rights {
   }
 
   private onTable({ setting: { scope, tableName, spec } }: KeptTable, actions: string[]): Statement[] {
-    const arn = scope.account.arn("dynamodb", pulumi.interpolate`table/${tableName}`);
+    const arn = scope.account.tableArn(tableName);
     return [
       allow(
         actions.map((action) => `dynamodb:${action}`),
         [arn],
       ),
-      ...allowTableKeys(spec.kmsKeyArn ? [input(spec.kmsKeyArn)] : []),
+      ...allowTableKeys([spec]),
     ];
   }
 
   /** The work table serves this migration alone, so a partition's kind is all that has to match. */
   private onWorkTable(actions: string[], kinds: string[]): Statement {
     const { scope, key } = this.spec.to.setting;
-    const arn = scope.account.arn("dynamodb", `table/${migrationName({ keeper: scope.identity, key }, "work")}`);
+    const arn = scope.account.tableArn(migrationName({ keeper: scope.identity, key }, "work"));
     return allow(
       actions.map((action) => `dynamodb:${action}`),
       [arn],
@@ -92,7 +92,7 @@ export class Rights {
   private onStageAndRates(): Statement[] {
     const { scope, tableName } = this.spec.to.setting;
     return [
-      allow(["dynamodb:Query"], [scope.account.arn("dynamodb", `table/${controlTableName(scope.identity)}`)], {
+      allow(["dynamodb:Query"], [scope.account.tableArn(controlTableName(scope.identity))], {
         "ForAllValues:StringEquals": { "dynamodb:LeadingKeys": [pulumi.output(tableName).apply(applicationPartition)] },
       }),
       this.onWorkTable(["UpdateItem"], ["reads", "writes"]),

@@ -1,7 +1,6 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { type SweeperPace, sweeperNameParts, sweeperPartition } from "../../model/patterns";
-import { input } from "../inputs";
 import { KeeperFunction } from "../lambda";
 import { allow, allowTableKeys } from "../policy";
 import type { TableSetting } from "../table/setting";
@@ -16,7 +15,7 @@ export function createSweeper(
   { tableName, pace, bucket }: { tableName: pulumi.Output<string>; pace: SweeperPace; bucket?: aws.s3.Bucket },
   parent: pulumi.Resource,
 ): aws.lambda.Function {
-  const tableArn = scope.account.arn("dynamodb", pulumi.interpolate`table/${knownName}`);
+  const tableArn = scope.account.tableArn(knownName);
   const ownRecord = pulumi.output(knownName).apply(sweeperPartition);
   const sweeper = new KeeperFunction(
     scope,
@@ -43,7 +42,7 @@ export function createSweeper(
           "ForAllValues:StringEquals": { "dynamodb:LeadingKeys": [ownRecord] },
         }),
         ...(bucket ? [allowObjects(["s3:DeleteObject"], bucket.arn)] : []),
-        ...allowTableKeys(spec.kmsKeyArn ? [input(spec.kmsKeyArn)] : []),
+        ...allowTableKeys([spec]),
       ],
       timeoutSeconds: 900,
       memoryMb: 256,

@@ -22,7 +22,7 @@ function subscribe(
       allow(STREAM_ACTIONS, [table.streamArn]),
       // Lambda tests for this right, which cannot be scoped.
       allow(["dynamodb:ListStreams"], ["*"]),
-      ...allowTableKeys(spec.kmsKeyArn ? [input(spec.kmsKeyArn)] : []),
+      ...allowTableKeys([spec]),
     ];
     const grant =
       subscriber.roleName &&

@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { projectionCode, TYPE_CODES } from "../../model/aws-terms";
 import type { KeySpec, TableSpec } from "../../model/spec";
 import { maxThroughputSetting, startingCapacity, warmThroughputSetting } from "../guards/settings";
-import type { Cleared } from "./preflight";
+import type { CheckedTable } from "./preflight";
 import type { TableSetting } from "./setting";
 
 function keySchemas(keys: KeySpec[], keyType: string): aws.types.input.dynamodb.GlobalSecondaryIndexKeySchema[] {
@@ -14,14 +14,14 @@ function keySchemas(keys: KeySpec[], keyType: string): aws.types.input.dynamodb.
 export function createGlobalIndexes(
   { name, spec, tableName }: TableSetting<TableSpec>,
   table: { resource: aws.dynamodb.Table; name: pulumi.Output<string> },
-  cleared: pulumi.Output<Cleared>,
+  checked: pulumi.Output<CheckedTable>,
   parent: pulumi.Resource,
 ): Map<string, aws.dynamodb.GlobalSecondaryIndex> {
   const indexes = new Map<string, aws.dynamodb.GlobalSecondaryIndex>();
   for (const [indexName, index] of Object.entries(spec.indexes)) {
     const capacity = index.capacity ?? spec.capacity;
-    const liveIndex = cleared.apply(({ live }) => live?.indexes.get(indexName));
-    const start = capacity && cleared.apply(({ live }) => startingCapacity(indexName, capacity, live));
+    const liveIndex = checked.apply(({ live }) => live?.indexes.get(indexName));
+    const start = capacity && checked.apply(({ live }) => startingCapacity(indexName, capacity, live));
     const resource = new aws.dynamodb.GlobalSecondaryIndex(
       `${name}/${indexName}`,
       {

@@ -2,9 +2,8 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { applicationPartition } from "../../model/control";
 import { controlTableName, resourceName } from "../../model/names";
-import { input } from "../inputs";
+import { refusal } from "../inputs";
 import { allow, allowTableKeys, policyDocument, type Statement } from "../policy";
-import { refusal } from "../refusal";
 import type { TableSetting } from "./setting";
 
 export type Access = "read" | "read-write";
@@ -29,10 +28,10 @@ export function accessStatements({ scope, spec, tableName }: TableSetting, acces
       arns(""),
     ),
     ...(hasIndexes ? [allow(["dynamodb:Query", "dynamodb:Scan"], arns("/index/*"))] : []),
-    allow(["dynamodb:Query"], [scope.account.arn("dynamodb", `table/${controlTableName(scope.identity)}`)], {
+    allow(["dynamodb:Query"], [scope.account.tableArn(controlTableName(scope.identity))], {
       "ForAllValues:StringEquals": { "dynamodb:LeadingKeys": [pulumi.output(tableName).apply(applicationPartition)] },
     }),
-    ...allowTableKeys([spec, ...spec.replicas].flatMap(({ kmsKeyArn }) => (kmsKeyArn ? [input(kmsKeyArn)] : []))),
+    ...allowTableKeys([spec, ...spec.replicas]),
   ];
 }
 

@@ -4,7 +4,7 @@ import { scalableTargets } from "../../model/scalable";
 import type { TableSpec, WatchSpec } from "../../model/spec";
 import { createAttachments } from "./attachments";
 import { createGlobalIndexes } from "./global-indexes";
-import { type Host, KeptTable } from "./kept-table";
+import { KeptTable, type ParentKeeper } from "./kept-table";
 import { checkWatched, preflight } from "./preflight";
 import { createScaling } from "./scaling";
 import type { TableSetting } from "./setting";
@@ -23,7 +23,7 @@ export class Table extends KeptTable {
   readonly table: aws.dynamodb.Table;
   readonly indexes: ReadonlyMap<string, aws.dynamodb.GlobalSecondaryIndex>;
 
-  constructor(host: Host, setting: TableSetting<TableSpec>, options: pulumi.ComponentResourceOptions) {
+  constructor(keeper: ParentKeeper, setting: TableSetting<TableSpec>, options: pulumi.ComponentResourceOptions) {
     const { spec } = setting;
     // Adopting changes nothing on the table, so remediation only pages until that is over.
     super(
@@ -31,23 +31,23 @@ export class Table extends KeptTable {
       spec.adopt ? { ...setting, spec: { ...spec, remediation: false } } : setting,
       spec.adopt ? formerly(WATCHED, options) : options,
     );
-    const cleared = preflight(setting, this);
-    this.table = createTable(setting, cleared, this);
+    const checked = preflight(setting, this);
+    this.table = createTable(setting, checked, this);
     const name = settledName(this.table, setting);
-    this.indexes = createGlobalIndexes(setting, { resource: this.table, name }, cleared, this);
-    const targets = host.coverTargets(scalableTargets(spec).length, (tags = {}) =>
+    this.indexes = createGlobalIndexes(setting, { resource: this.table, name }, checked, this);
+    const targets = keeper.allowTargets(scalableTargets(spec).length, (tags = {}) =>
       createScaling({ ...setting, tags }, name, this.indexes, this),
     );
     createAttachments(setting, this.table, this.indexes, this);
-    this.keep(host, { owned: true, tableName: name, resources: [this.table, ...targets] });
+    this.addSharedResources(keeper, { owned: true, tableName: name, resources: [this.table, ...targets] });
   }
 }
 
 /** A table that something else owns. Made by `Keeper.watch`. */
 export class WatchedTable extends KeptTable {
-  constructor(host: Host, setting: TableSetting<WatchSpec>, options: pulumi.ComponentResourceOptions) {
+  constructor(keeper: ParentKeeper, setting: TableSetting<WatchSpec>, options: pulumi.ComponentResourceOptions) {
     super(WATCHED, setting, formerly(OWNED, options));
     checkWatched(setting, this);
-    this.keep(host, { owned: false, tableName: pulumi.output(setting.tableName), resources: [] });
+    this.addSharedResources(keeper, { owned: false, tableName: pulumi.output(setting.tableName), resources: [] });
   }
 }

@@ -11,15 +11,15 @@ import { type Contexts, contextsOf, Monitoring, recordContext } from "./monitori
 import type { TableSetting } from "./setting";
 
 /** What a table needs of the Keeper that it joins. */
-export interface Host {
+export interface ParentKeeper {
   alarms: ReadonlyMap<string, Alarm>;
-  coverTargets: Remediation["coverTargets"];
+  allowTargets: Remediation["allowTargets"];
   /** Takes the table into the overview and the functions' rights. Returns what its record must wait for. */
-  admit(setting: TableSetting, contexts: Contexts): pulumi.Resource[];
+  addTable(setting: TableSetting, contexts: Contexts): pulumi.Resource[];
 }
 
 /** What a subclass has made or found: the table's name once it exists, and its auto scaling. */
-export interface Footing {
+export interface TableResources {
   owned: boolean;
   tableName: pulumi.Output<string>;
   resources: pulumi.Resource[];
@@ -53,17 +53,17 @@ export abstract class KeptTable extends pulumi.ComponentResource {
   }
 
   /** Adds all that owned and watched tables share. A subclass calls this last. */
-  protected keep(host: Host, { owned, tableName, resources }: Footing): void {
+  protected addSharedResources(keeper: ParentKeeper, { owned, tableName, resources }: TableResources): void {
     const { setting } = this;
     const { scope, spec } = setting;
     this.tableName = tableName;
-    this.arn = scope.account.arn("dynamodb", pulumi.interpolate`table/${tableName}`);
+    this.arn = scope.account.tableArn(tableName);
     this.patterns = addPatterns(setting, tableName, this);
 
     const contexts = contextsOf(setting, owned);
-    const dependsOn = [...resources, ...this.patterns.resources, ...host.admit(setting, contexts)];
+    const dependsOn = [...resources, ...this.patterns.resources, ...keeper.addTable(setting, contexts)];
     const record = recordContext(setting, contexts, { parent: this, dependsOn });
-    const monitoring = new Monitoring(setting, contexts, { record, keeperAlarms: host.alarms }, this);
+    const monitoring = new Monitoring(setting, contexts, { record, keeperAlarms: keeper.alarms }, this);
     this.context = contexts.resolved;
     this.alarms = monitoring.alarms;
     this.dashboard = monitoring.dashboard;

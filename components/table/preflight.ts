@@ -5,11 +5,11 @@ import type { TableSpec, WatchSpec } from "../../model/spec";
 import { deployStops, handOverStops } from "../guards/guards";
 import type { LiveTable } from "../guards/live-table";
 import { deployWarnings, watchWarnings } from "../guards/warnings";
-import { refusal } from "../refusal";
+import { refusal } from "../inputs";
 import type { TableSetting } from "./setting";
 
 /** A table that may be deployed, and what is there now. */
-export interface Cleared {
+export interface CheckedTable {
   tableName: string;
   live?: LiveTable;
 }
@@ -41,7 +41,7 @@ function claim(table: string, keeper: string): Problem[] {
 }
 
 /** Compares the config with the live table. Resolves only if the deploy is safe, so the table's inputs wait on it. */
-export function preflight(setting: TableSetting<TableSpec>, parent: pulumi.Resource): pulumi.Output<Cleared> {
+export function preflight(setting: TableSetting<TableSpec>, parent: pulumi.Resource): pulumi.Output<CheckedTable> {
   const { scope, lookup, key, spec, at } = setting;
   const { account, identity } = scope;
   return pulumi.all([setting.tableName, account.region, account.id]).apply(async ([tableName, region, accountId]) => {

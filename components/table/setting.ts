@@ -1,7 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Path } from "../../config/problems";
 import type { TableShape } from "../../model/spec";
-import type { Tags } from "../inputs";
+import type { Tags } from "../args";
 import type { KeeperScope } from "../scope";
 import type { Lookup } from "./lookup";
 
@@ -13,7 +12,7 @@ export interface TableSetting<Spec extends TableShape = TableShape> {
   /** The start of the logical name of each of the table's resources. */
   name: string;
   /** Where the user wrote the config, for messages. */
-  at: Path;
+  at: string[];
   spec: Spec;
   tableName: pulumi.Input<string>;
   tags: Tags;

@@ -5,7 +5,7 @@ import type { TableSpec } from "../../model/spec";
 import { replicaKeyStops } from "../guards/guards";
 import { localProjection, maxThroughputSetting, ttlSetting, warmThroughputSetting } from "../guards/settings";
 import { input } from "../inputs";
-import { type Cleared, stop } from "./preflight";
+import { type CheckedTable, stop } from "./preflight";
 import type { TableSetting } from "./setting";
 
 type Inputs = aws.dynamodb.TableArgs;
@@ -28,12 +28,12 @@ function importTable({ importFrom }: TableSpec): Inputs["importTable"] {
   };
 }
 
-function replicas({ spec, at }: TableSetting<TableSpec>, cleared: pulumi.Output<Cleared>): Inputs["replicas"] {
+function replicas({ spec, at }: TableSetting<TableSpec>, checked: pulumi.Output<CheckedTable>): Inputs["replicas"] {
   return spec.replicas.map(({ region, kmsKeyArn }) => ({
     regionName: region,
     kmsKeyArn:
       kmsKeyArn &&
-      cleared.apply(({ live }) =>
+      checked.apply(({ live }) =>
         pulumi.output(input(kmsKeyArn)).apply((arn) => {
           const stops = replicaKeyStops(region, arn, live);
           return stops.length > 0 ? stop(stops, at) : arn;
@@ -58,7 +58,7 @@ function ignoredProperties(spec: TableSpec): string[] {
 
 export function createTable(
   setting: TableSetting<TableSpec>,
-  cleared: pulumi.Output<Cleared>,
+  checked: pulumi.Output<CheckedTable>,
   parent: pulumi.Resource,
 ): aws.dynamodb.Table {
   const { spec } = setting;
@@ -66,19 +66,19 @@ export function createTable(
   return new aws.dynamodb.Table(
     setting.name,
     {
-      name: cleared.tableName,
+      name: checked.tableName,
       hashKey: spec.partitionKey.name,
       rangeKey: spec.sortKey?.name,
       attributes: attributes(spec),
       billingMode: spec.capacity ? "PROVISIONED" : "PAY_PER_REQUEST",
       readCapacity: spec.capacity?.read.min,
       writeCapacity: spec.capacity?.write.min,
-      onDemandThroughput: cleared.apply(({ live }) =>
+      onDemandThroughput: checked.apply(({ live }) =>
         spec.capacity ? undefined : maxThroughputSetting(spec.maxThroughput, live),
       ),
-      warmThroughput: cleared.apply(({ live }) => warmThroughputSetting(spec.warmThroughput, live)),
-      ttl: cleared.apply(({ live }) => ttlSetting(spec, live)),
-      localSecondaryIndexes: cleared.apply(({ live }) =>
+      warmThroughput: checked.apply(({ live }) => warmThroughputSetting(spec.warmThroughput, live)),
+      ttl: checked.apply(({ live }) => ttlSetting(spec, live)),
+      localSecondaryIndexes: checked.apply(({ live }) =>
         Object.entries(spec.localIndexes).map(([name, { sortKey, projection }]) => ({
           name,
           rangeKey: sortKey.name,
@@ -91,7 +91,7 @@ export function createTable(
       tableClass: tableClassCode(spec),
       pointInTimeRecovery: { enabled: spec.pointInTimeRecovery, recoveryPeriodInDays: spec.recoveryDays },
       deletionProtectionEnabled: spec.deletionProtection,
-      replicas: replicas(setting, cleared),
+      replicas: replicas(setting, checked),
       importTable: importTable(spec),
       tags: setting.tags,
     },

@@ -3,7 +3,7 @@ import { flushMetrics, Metrics, type MetricsDestination } from "../../client/cor
 import type { DynamoClient } from "../../client/core/query-page";
 import type { TableContext } from "../../model/context";
 import type { CanarySettings } from "../../model/lambda-settings";
-import { CANARY_METRICS } from "../../model/metrics/canary";
+import { CANARY_METRICS } from "../../model/metrics/own";
 import { keeperId } from "../../model/names";
 import { ControlStore } from "../../remediation/control-table";
 import { type ProbeResult, Prober } from "./prober";

@@ -5,7 +5,7 @@ import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { SNSClient } from "@aws-sdk/client-sns";
 import { flushMetrics, Metrics } from "../../client/core/metrics";
-import { REMEDIATION_METRICS } from "../../model/metrics/remediation";
+import { REMEDIATION_METRICS } from "../../model/metrics/own";
 import type { HistoryEntry } from "../../model/remediation-records";
 import type { RemediationClients } from "../../remediation/invocation";
 import { reconcile } from "../../remediation/reconcile";

@@ -2,7 +2,7 @@ import type { S3Client } from "@aws-sdk/client-s3";
 import { Metrics, type MetricsDestination } from "../../client/core/metrics";
 import type { DynamoClient } from "../../client/core/query-page";
 import { type SweepResult, sweep } from "../../client/versions/sweep";
-import { PATTERN_METRICS } from "../../model/metrics/patterns";
+import { PATTERN_METRICS } from "../../model/metrics/own";
 import type { SweeperSettings } from "../../model/patterns";
 import { type Pacing, pacedClient } from "./paced-client";
 import { type Progress, readProgress, writeProgress } from "./progress";

@@ -1,11 +1,6 @@
 import type { Side } from "../spec";
-import { CANARY_METRICS } from "./canary";
-import { COLLECTION_METRICS } from "./collection";
-import { DYNAMODB_METRICS, type Operation } from "./dynamodb";
-import { MIGRATION_METRICS } from "./migration";
-import { LAMBDA_METRICS, SQS_METRICS } from "./other-services";
-import { PATTERN_METRICS } from "./patterns";
-import { REMEDIATION_METRICS } from "./remediation";
+import { DYNAMODB_METRICS, LAMBDA_METRICS, type Operation, SQS_METRICS } from "./aws";
+import { CANARY_METRICS, COLLECTION_METRICS, MIGRATION_METRICS, PATTERN_METRICS, REMEDIATION_METRICS } from "./own";
 
 export const OWN_NAMESPACE = "Tablekeeper";
 

@@ -1,5 +1,4 @@
-import { CANARY_METRICS } from "../../model/metrics/canary";
-import { REMEDIATION_METRICS } from "../../model/metrics/remediation";
+import { CANARY_METRICS, REMEDIATION_METRICS } from "../../model/metrics/own";
 import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../../model/prices";
 import { outputsOf, type PlannedResource } from "../planned-resource";
 import { readStack, type StackTable } from "../stack";

@@ -1,5 +1,4 @@
-import type { CANARY_METRICS } from "../../model/metrics/canary";
-import type { COLLECTION_METRICS } from "../../model/metrics/collection";
+import type { CANARY_METRICS, COLLECTION_METRICS } from "../../model/metrics/own";
 import { keeperId } from "../../model/names";
 import { PAGE_BYTES } from "../../model/segments";
 import type { Conditions } from "./drill";

@@ -12,10 +12,10 @@ import {
   text,
   whole,
 } from "../../config/fields";
-import { awsNames } from "../../config/indexes";
+import { awsNames } from "../../config/keys";
 import { problemIf, withRules } from "../../config/problems";
 import { region } from "../../config/table";
-import { OPERATIONS } from "../../model/metrics/dynamodb";
+import { OPERATIONS } from "../../model/metrics/aws";
 import { SIDES } from "../../model/scalable";
 import { HEALTH } from "./drill";
 

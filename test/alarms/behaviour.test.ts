@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { canaryAlarms, keeperAlarms, tableAlarms } from "../../alarms";
+import { OPERATIONS } from "../../model/metrics/aws";
 import { metric } from "../../model/metrics/catalogue";
-import { OPERATIONS } from "../../model/metrics/dynamodb";
 import { keeperId } from "../../model/names";
 import { EXTRA_PERIODS, nextState } from "../../rehearsal/cloudwatch/alarm-state";
 import { compileQueries } from "../../rehearsal/cloudwatch/metric-math";

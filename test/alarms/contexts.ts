@@ -1,7 +1,7 @@
 import { keeperSchema } from "../../config/keeper";
 import { parse } from "../../config/problems";
 import { tableSchema } from "../../config/table";
-import { OPERATIONS } from "../../model/metrics/dynamodb";
+import { OPERATIONS } from "../../model/metrics/aws";
 
 export const IDENTITY = { project: "shop", stack: "prod", name: "main" };
 export const ACCOUNT = { partition: "aws", accountId: "111122223333" };

@@ -6,7 +6,7 @@ import dynalite from "dynalite";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { KEEPER_ROWS, TABLE_ROWS } from "../../../alarms";
 import { MIGRATION_ROWS } from "../../../alarms/migration";
-import { OPERATIONS } from "../../../model/metrics/dynamodb";
+import { OPERATIONS } from "../../../model/metrics/aws";
 import { plannedTables, tableCalled } from "../../../plan/stack/planned-table";
 import { DEFAULT_START_MS } from "../../../rehearsal/drill/drill";
 import { runDrill } from "../../../rehearsal/drill/run-drill";

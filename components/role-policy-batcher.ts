@@ -1,9 +1,9 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { resourceName } from "../model/names";
-import { Pages } from "./pages";
+import { refusal } from "./inputs";
 import { policyDocument, type Statement } from "./policy";
-import { refusal } from "./refusal";
+import { ResourceBatcher } from "./resource-batcher";
 import type { KeeperScope } from "./scope";
 
 /** A managed policy holds 6,144 characters. The rest is kept for its actions and conditions. */
@@ -30,18 +30,18 @@ function merged(grants: Grant[]): Statement[] {
 }
 
 /** Rights that one of our functions gains table by table, packed into as few policies as will hold them. */
-export class RolePages {
+export class RolePolicyBatcher {
   /** What must be in place before the function relies on the rights added so far. */
   readonly attachments: pulumi.Resource[] = [];
-  private readonly pages: Pages<Grant>;
+  private readonly batches: ResourceBatcher<Grant>;
 
   constructor(
     scope: KeeperScope,
     private readonly args: { nameParts: string[]; role: aws.iam.Role; maxPolicies: number },
     parent: pulumi.Resource,
   ) {
-    this.pages = new Pages(ARN_CHARACTERS_PER_POLICY, (page, grants) => {
-      const parts = [...args.nameParts, String(page)];
+    this.batches = new ResourceBatcher(ARN_CHARACTERS_PER_POLICY, (number, grants) => {
+      const parts = [...args.nameParts, String(number)];
       const logicalName = [scope.identity.name, ...parts].join("/");
       const policy = new aws.iam.Policy(
         logicalName,
@@ -56,7 +56,7 @@ export class RolePages {
 
   /** Whether a statement on this many ARNs, which contain no table's name, would fit. */
   hasRoom(arns: number): boolean {
-    return this.pages.pageFor(arns * ARN_CHARACTERS) <= this.args.maxPolicies;
+    return this.batches.batchFor(arns * ARN_CHARACTERS) <= this.args.maxPolicies;
   }
 
   /** `tableName` is the name that the statement's ARNs contain, if any. It sizes them before they are known. */
@@ -64,12 +64,12 @@ export class RolePages {
     const grant = statement as Grant;
     const size =
       grant.Resource.length * (ARN_CHARACTERS + (typeof tableName === "string" ? tableName.length : LONGEST_NAME));
-    if (this.pages.pageFor(size) > this.args.maxPolicies) {
+    if (this.batches.batchFor(size) > this.args.maxPolicies) {
       throw refusal(
         `The ${this.args.nameParts[0]} function's role would need more policies than AWS allows. Add tables ` +
           "without an await between them, shorten their names, or give some to another Keeper.",
       );
     }
-    this.pages.add(grant, size);
+    this.batches.add(grant, size);
   }
 }

@@ -1,33 +1,9 @@
-import type * as pulumi from "@pulumi/pulumi";
 import type * as z from "zod";
-import type { MigrationAlarmArgs } from "../../alarms/migration";
 import { migrationAlarmSettings } from "../../config/alarm-settings";
-import { field, inputText, section, shorthandFor, text, whole } from "../../config/fields";
+import { BUCKET_NAME, field, inputText, section, shorthandFor, text, whole } from "../../config/fields";
 import { paceFields } from "../../config/migration";
 import { type Problem, problemIf, withRules } from "../../config/problems";
 import { KeptTable } from "../table/kept-table";
-import type { Transform } from "../transform";
-
-export interface MigrationArgs {
-  /** The table with one item for each profile, from `keeper.table` or `keeper.watch`. */
-  from: KeptTable;
-  /** If that table has a sort key: its value on a profile's item, such as `"history"`. */
-  fromSortKey?: string | number;
-  /** The table that is to hold the collection. */
-  to: KeptTable;
-  /** The file whose default export has `id`, `split` and `join`. It is bundled into the workers with its imports. */
-  module: string;
-  /** Where exports of the old table are read from. Default: a new bucket, which is emptied and removed with this. */
-  exports?: { bucket: pulumi.Input<string>; prefix?: string; kmsKeyArn?: pulumi.Input<string> };
-  /** How many Lambda runs work at once. Default: one for each 500 units a second of the greater rate. */
-  workers?: number;
-  /** On the new table, over all workers. Default: 1,000. */
-  writeUnitsPerSecond?: number;
-  /** On both tables together, over all workers. Default: 1,000. */
-  readUnitsPerSecond?: number;
-  alarms?: MigrationAlarmArgs;
-  transform?: Transform;
-}
 
 /** Each worker books the shared rate on one item, which takes 1,000 writes a second. */
 const MAX_WORKERS = 500;
@@ -41,7 +17,7 @@ const fields = section({
   module: text("the path of the module that exports id, split and join"),
   exports: section(
     {
-      bucket: inputText("a bucket's name", /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/),
+      bucket: inputText("a bucket's name", BUCKET_NAME),
       prefix: text("a key prefix without *, ? or $", /^[^*?$]+$/).optional(),
       kmsKeyArn: inputText("a KMS key's ARN", /^arn:/).optional(),
     },
