@@ -6,9 +6,8 @@ import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { SNS } from "@aws-sdk/client-sns";
 import { SQS } from "@aws-sdk/client-sqs";
 import { expect, it } from "vitest";
-import { Account } from "../../components/scope";
 import { SETTINGS_VARIABLE } from "../../model/lambda-settings";
-import { CAPACITY, contextOf } from "../remediation/account";
+import { Account, CAPACITY, contextOf } from "../remediation/account";
 
 const TableName = "remediation-orders";
 const [dynamodb, cloudwatch, scaling] = [new DynamoDB(), new CloudWatch(), new ApplicationAutoScaling()];

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { Account } from "../../components/scope";
-import { accountWith, CAPACITY, contextOf, failWith, MINUTE, metricOf } from "./account";
+import { Account, accountWith, CAPACITY, contextOf, failWith, MINUTE, metricOf } from "./account";
 
 const INDEX = { indexes: { gsi1: { partitionKey: "g" } } };
 

@@ -1,7 +1,16 @@
 import { describe, expect, it } from "vitest";
-import { Account } from "../../components/scope";
 import { tableDashboardName } from "../../model/names";
-import { accountWith, CAPACITY, contextOf, failWith, KEEPER, metricOf, PAGE_TOPIC, raisedAccount } from "./account";
+import {
+  Account,
+  accountWith,
+  CAPACITY,
+  contextOf,
+  failWith,
+  KEEPER,
+  metricOf,
+  PAGE_TOPIC,
+  raisedAccount,
+} from "./account";
 
 const FAR_TOPIC = "arn:aws:sns:eu-west-1:123456789012:pager";
 

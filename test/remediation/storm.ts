@@ -1,9 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { unsafeUniformIntDistribution, xoroshiro128plus } from "pure-rand";
-import { Account } from "../../components/scope";
 import { encodePause, PAUSE_KEY } from "../../model/remediation-records";
 import { awsError } from "../../rehearsal/aws/service";
-import { CAPACITY, contextOf, MINUTE, metricOf, START_MS } from "./account";
+import { Account, CAPACITY, contextOf, MINUTE, metricOf, START_MS } from "./account";
 
 const STORM_MINUTES = 18;
 const RUN_LIMIT_MS = 50_000;
