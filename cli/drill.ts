@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { runProgram, type StackChoice } from "../plan/program";
+import { goOffline } from "../plan/program/offline";
 import { plannedTables, tableCalled } from "../plan/stack/planned-table";
 import { BUILT_INS } from "../rehearsal/drill/built-in";
 import { type DrillResult, runDrill } from "../rehearsal/drill/run-drill";
 import { drillSources, type SelectedDrill, selectDrills } from "../rehearsal/drill/selection";
-import { goOffline } from "../rehearsal/local/offline";
 import { writePreview } from "../rehearsal/preview";
 import type { Recording } from "../rehearsal/recording";
 import { blocks, checkLine, comparisonLines, timelineLines } from "./drill-text";

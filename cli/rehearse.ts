@@ -4,12 +4,13 @@ import { Presets, SingleBar } from "cli-progress";
 import type { Command } from "commander";
 import type { PlannedResource } from "../plan/planned-resource";
 import { runProgram, type StackChoice } from "../plan/program";
+import { goOffline } from "../plan/program/offline";
 import { type PlannedTable, plannedTables } from "../plan/stack/planned-table";
 import type { DrillResult } from "../rehearsal/drill/run-drill";
 import { type CanaryRun, runCanary } from "../rehearsal/local/canary-run";
 import { chooseIncident, playIncident } from "../rehearsal/local/incident";
 import { createTables, type LocalTable } from "../rehearsal/local/local-tables";
-import { goOffline, whileServing } from "../rehearsal/local/offline";
+import { whileServing } from "../rehearsal/local/loopback";
 import {
   collectionTable,
   loadProfiles,

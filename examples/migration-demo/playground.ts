@@ -7,8 +7,8 @@ import { DynamoDBClient, PutItemCommand, paginateScan } from "@aws-sdk/client-dy
 import type { RawItem } from "../../client/core/decode";
 import { encodeItem } from "../../client/core/encode";
 import { builtFile } from "../../model/built-files";
+import { goOffline, offlineSettings } from "../../plan/program/offline";
 import { createTable } from "../../rehearsal/local/local-tables";
-import { goOffline, offlineSettings } from "../../rehearsal/local/offline";
 import definition from "./module";
 import { writeExport } from "./write-export";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { number } from "../../cli/migrate/report";
 import { Collection } from "../../client/collection";
-import { whileServing } from "../../rehearsal/local/offline";
+import { whileServing } from "../../rehearsal/local/loopback";
 import definition, { KEPT_TITLES, type Progress } from "./module";
 import { exitOf, Playground } from "./playground";
 import { Traffic } from "./traffic";

@@ -1,10 +1,10 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { builtFile } from "../../model/built-files";
+import { offlineSettings } from "../../plan/program/offline";
 import type { PlannedFunction } from "../../plan/stack/planned-function";
 import type { MetricId } from "../cloudwatch/metric-store";
 import type { Invocation, Reply } from "./function-host";
-import { offlineSettings } from "./offline";
 
 export interface Invoked<Result> {
   result: Result;

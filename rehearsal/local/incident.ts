@@ -10,7 +10,7 @@ import { type DrillResult, runDrill } from "../drill/run-drill";
 import type { Services } from "../drill/simulated-account";
 import { embeddedMetrics, withBuiltFunction } from "./built-function";
 import { gateway } from "./gateway";
-import { whileServing } from "./offline";
+import { whileServing } from "./loopback";
 
 export interface Incident {
   table: PlannedTable;

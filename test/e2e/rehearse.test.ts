@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { whileServing } from "../../rehearsal/local/offline";
+import { whileServing } from "../../rehearsal/local/loopback";
 import { tablekeeper } from "../rehearsal/local/command";
 
 const scratch = mkdtempSync(join(tmpdir(), "tablekeeper-"));

@@ -14,7 +14,7 @@ import { drillSources, selectDrills } from "../../../rehearsal/drill/selection";
 import { runCanary } from "../../../rehearsal/local/canary-run";
 import { chooseIncident, playIncident } from "../../../rehearsal/local/incident";
 import { createTables } from "../../../rehearsal/local/local-tables";
-import { whileServing } from "../../../rehearsal/local/offline";
+import { whileServing } from "../../../rehearsal/local/loopback";
 import { planProgram, ROOT } from "../../support/plan";
 
 const FIXTURES = join(__dirname, "fixtures");

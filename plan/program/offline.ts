@@ -1,6 +1,3 @@
-import { once } from "node:events";
-import type { Server } from "node:http";
-import type { AddressInfo } from "node:net";
 import { devNull } from "node:os";
 
 /** The discard port, on which nothing listens. */
@@ -19,21 +16,10 @@ export function offlineSettings(endpoint: string = NOWHERE): Record<string, stri
   };
 }
 
-/** Replaces every AWS setting but the region, which decides what a program plans. Child processes inherit this. */
+/** Replaces every AWS setting but the region and account, which decide what a program plans. Child processes inherit this. */
 export function goOffline(environment: NodeJS.ProcessEnv): void {
   for (const name of Object.keys(environment)) {
-    if (/^AWS_(?!(DEFAULT_)?REGION$)/i.test(name)) delete environment[name];
+    if (/^AWS_(?!(DEFAULT_)?REGION$|ACCOUNT(_ID)?$)/i.test(name)) delete environment[name];
   }
   Object.assign(environment, offlineSettings());
-}
-
-/** Serves on a free loopback port for as long as `use` runs. */
-export async function whileServing<T>(server: Server, use: (endpoint: string) => Promise<T>): Promise<T> {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  try {
-    return await use(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
-  } finally {
-    server.closeAllConnections();
-    await new Promise((resolve) => server.close(resolve));
-  }
 }
