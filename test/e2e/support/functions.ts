@@ -12,12 +12,12 @@ export async function deployedFunction(stackName, kind) {
 }
 
 /** Runs a function's bundle in Node with its deployed environment, `minutesLater` than now. */
-export async function invoke(stack, kind, { event = {}, minutesLater = 0 } = {}) {
+export async function invoke(stack, kind, { event = {}, minutesLater = 0, checkout = ROOT } = {}) {
   const { Environment } = await deployedFunction(stack.name, kind);
   const script = `
     const now = Date.now;
     Date.now = () => now() + ${minutesLater * 60_000};
-    require(${JSON.stringify(join(ROOT, "dist", "bundles", kind))})
+    require(${JSON.stringify(join(checkout, "dist", "bundles", kind))})
       .handler(${JSON.stringify(event)}, {})
       .then((result) => console.log(JSON.stringify({ result })));`;
   stack.recorder.take();

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { copyFileSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
@@ -21,11 +21,17 @@ export async function succeed(running) {
   return result;
 }
 
-/** A stack of this project's own program, in a scratch copy, whose AWS calls are recorded. */
-export async function openStack(name) {
+/** A stack of a checkout's own program, in a scratch copy, whose AWS calls are recorded. */
+export async function openStack(name, checkout = ROOT) {
   const folder = mkdtempSync(join(tmpdir(), "tablekeeper-"));
-  for (const file of ["Pulumi.yaml", "index.ts", "package.json"]) copyFileSync(join(ROOT, file), join(folder, file));
-  for (const shared of ["components", "node_modules"]) symlinkSync(join(ROOT, shared), join(folder, shared));
+  function useCheckout(root) {
+    for (const file of ["Pulumi.yaml", "index.ts", "package.json"]) copyFileSync(join(root, file), join(folder, file));
+    for (const shared of ["src", "components", "node_modules"]) {
+      rmSync(join(folder, shared), { force: true });
+      if (existsSync(join(root, shared))) symlinkSync(join(root, shared), join(folder, shared));
+    }
+  }
+  useCheckout(checkout);
   const recorder = await startRecorder();
   const stackFile = join(folder, `Pulumi.${name}.yaml`);
 
@@ -42,6 +48,7 @@ export async function openStack(name) {
     name,
     recorder,
     pulumi,
+    useCheckout,
     /** Replaces the config, and keeps the stack's salt. */
     configure(config) {
       const settings = { ...parse(readFileSync(stackFile, "utf8")), config: { "aws:region": "us-east-1", ...config } };
