@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import ts from "typescript";
 import { expect, it } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { parse } from "../config/problems";
@@ -10,7 +11,7 @@ const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const manual = readdirSync(join(ROOT, "docs"))
   .filter((file) => file.endsWith(".md"))
   .map((file) => `docs/${file}`);
-const pages = ["README.md", "CHANGELOG.md", ...manual];
+const pages = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "examples/README.md", ...manual];
 
 function anchorsOf(page) {
   return [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
@@ -31,6 +32,47 @@ it("has no link to a page or heading that is not there", () => {
       .map(([link]) => `${page}: ${link}`),
   );
   expect(broken).toEqual([]);
+});
+
+/** What is wrong with each table in a page. Markdown drops a row's extra cells, and pads its missing ones, in silence. */
+function brokenRows(text) {
+  const cells = (row) =>
+    row
+      .trim()
+      .split(/(?<!\\)\|/)
+      .slice(1, -1);
+  return [...text.replace(/^ *```.*?^ *```/gms, "").matchAll(/(^.+\n)?((?:^ *\|.*\n?)+)/gm)].flatMap(
+    ([all, before]) => {
+      if (before && !/^ *[|#]/.test(before)) return [`no blank line after: ${before.trim()}`];
+      const [header, rule = "", ...rows] = all.split("\n").filter((line) => /^ *\|/.test(line));
+      if (!/^ *(\| *:?-+:? *)+\|$/.test(rule)) return [`no rule under: ${header}`];
+      return [rule, ...rows].filter((row) => cells(row).length !== cells(header).length || !row.endsWith("|"));
+    },
+  );
+}
+
+it("has no table that would render wrongly", () => {
+  expect(pages.flatMap((page) => brokenRows(read(page)).map((row) => `${page}: ${row}`))).toEqual([]);
+  const broken = ["| a | b |\n|---|---|\n| | c | d |", "| a | b |\n|---|---|\n| `c|d` | e |", "| a | b |\n| c | d |"];
+  expect(broken.map((table) => brokenRows(table).length)).toEqual([1, 1, 1]);
+});
+
+it("gives every name that the package exports a doc comment", () => {
+  const entries = ["components", "client"].map((folder) => join(ROOT, folder, "index.ts"));
+  const options = { noLib: true, types: [], module: ts.ModuleKind.Node16 };
+  const host = ts.createCompilerHost(options);
+  // Other packages' types take seconds to load, and hold none of these names.
+  host.fileExists = (file) => !file.includes("node_modules") && existsSync(file);
+  const program = ts.createProgram(entries, options, host);
+  const checker = program.getTypeChecker();
+  const exported = entries
+    .flatMap((entry) => checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))))
+    .map((symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol))
+    .filter((symbol) => !checker.isUnknownSymbol(symbol));
+  expect(exported.map(({ name }) => name)).toEqual(expect.arrayContaining(["Keeper", "Collection"]));
+  expect(exported.filter((one) => one.getDocumentationComment(checker).length === 0).map(({ name }) => name)).toEqual(
+    [],
+  );
 });
 
 it("lists every page in the README", () => {
