@@ -1,13 +1,19 @@
 import type {
   DescribeAlarmsInput,
   DescribeAlarmsOutput,
+  GetAlarmMuteRuleInput,
+  GetAlarmMuteRuleOutput,
   GetMetricDataInput,
   GetMetricDataOutput,
+  ListAlarmMuteRulesInput,
+  ListAlarmMuteRulesOutput,
   MetricAlarm,
   MetricDataQuery,
 } from "@aws-sdk/client-cloudwatch";
+import { MADE_UP_ACCOUNT } from "../../plan/program/made-up";
 import { compileQueries, type Query } from "../cloudwatch/metric-math";
 import { type MetricStore, MINUTE_MS } from "../cloudwatch/metric-store";
+import { awsError } from "./service";
 
 function queryOf({ Id: id = "", ReturnData: returnData = true, Expression, MetricStat }: MetricDataQuery): Query {
   if (!MetricStat) return { id, returnData, expression: Expression };
@@ -22,12 +28,37 @@ export class CloudWatchService {
   constructor(
     private readonly region: string,
     private readonly store: MetricStore,
-    private readonly alarms: () => MetricAlarm[],
+    private readonly alarms: (state?: string) => MetricAlarm[],
+    /** The mute rules that are in force: the names of the alarms of each, by its own name. */
+    private readonly muteRules: () => Map<string, string[]> = () => new Map(),
   ) {}
 
-  DescribeAlarms({ AlarmNamePrefix = "", StateValue }: DescribeAlarmsInput): DescribeAlarmsOutput {
-    const found = this.alarms().filter((alarm) => alarm.AlarmName?.startsWith(AlarmNamePrefix));
-    return { MetricAlarms: found.filter((alarm) => !StateValue || alarm.StateValue === StateValue) };
+  DescribeAlarms(input: DescribeAlarmsInput): DescribeAlarmsOutput {
+    const { AlarmNamePrefix = "", AlarmNames, StateValue, MaxRecords = 50, NextToken = 0 } = input;
+    const found = this.alarms(StateValue).filter(
+      ({ AlarmName = "", StateValue: state }) =>
+        AlarmName.startsWith(AlarmNamePrefix) &&
+        (AlarmNames?.includes(AlarmName) ?? true) &&
+        state === (StateValue ?? state),
+    );
+    const end = Number(NextToken) + Math.min(MaxRecords, 100);
+    return {
+      MetricAlarms: found.slice(Number(NextToken), end),
+      NextToken: end < found.length ? String(end) : undefined,
+    };
+  }
+
+  ListAlarmMuteRules({ AlarmName }: ListAlarmMuteRulesInput): ListAlarmMuteRulesOutput {
+    const rules = [...this.muteRules()].filter(([, alarms]) => !AlarmName || alarms.includes(AlarmName));
+    return {
+      AlarmMuteRuleSummaries: rules.map(([name]) => ({ AlarmMuteRuleArn: this.muteRuleArn(name), Status: "ACTIVE" })),
+    };
+  }
+
+  GetAlarmMuteRule({ AlarmMuteRuleName: Name = "" }: GetAlarmMuteRuleInput): GetAlarmMuteRuleOutput {
+    const AlarmNames = this.muteRules().get(Name);
+    if (!AlarmNames) throw awsError("ResourceNotFoundException", `There is no mute rule ${Name}`);
+    return { Name, AlarmMuteRuleArn: this.muteRuleArn(Name), Status: "ACTIVE", MuteTargets: { AlarmNames } };
   }
 
   GetMetricData({ MetricDataQueries = [], StartTime, EndTime }: GetMetricDataInput): GetMetricDataOutput {
@@ -47,5 +78,9 @@ export class CloudWatchService {
         };
       }),
     };
+  }
+
+  private muteRuleArn(name: string): string {
+    return `arn:aws:cloudwatch:${this.region}:${MADE_UP_ACCOUNT}:alarm-mute-rule:${name}`;
   }
 }

@@ -66,8 +66,11 @@ export interface DescribedHolder {
   index?: string;
   isUpdating: boolean;
   lastIncreaseMs?: number;
+  lastDecreaseMs?: number;
+  decreasesToday?: number;
   units: Record<Side, number>;
   maxUnits?: Partial<Record<Side, number>>;
+  warmUnits?: Record<Side, number>;
 }
 
 export interface DescribedTable {
@@ -80,6 +83,9 @@ function describe({
   index,
   isUpdating,
   lastIncreaseMs,
+  lastDecreaseMs,
+  decreasesToday = 0,
+  warmUnits,
   units,
   maxUnits = {},
 }: DescribedHolder): GlobalSecondaryIndexDescription {
@@ -91,7 +97,10 @@ function describe({
       ReadCapacityUnits: units.read,
       WriteCapacityUnits: units.write,
       LastIncreaseDateTime: lastIncreaseMs === undefined ? undefined : new Date(lastIncreaseMs),
+      LastDecreaseDateTime: lastDecreaseMs === undefined ? undefined : new Date(lastDecreaseMs),
+      NumberOfDecreasesToday: decreasesToday,
     },
+    WarmThroughput: warmUnits && { ReadUnitsPerSecond: warmUnits.read, WriteUnitsPerSecond: warmUnits.write },
     ...(Math.max(read, write) > 0 && {
       OnDemandThroughput: { MaxReadRequestUnits: read, MaxWriteRequestUnits: write },
     }),
@@ -107,12 +116,14 @@ export class DynamoService extends ControlTable {
   DescribeTable({ TableName = "" }: DescribeTableInput): DescribeTableOutput {
     const table = this.tableCalled(TableName);
     if (!table) throw awsError("ResourceNotFoundException", `Table: ${TableName} not found`);
-    const [{ IndexName: _, IndexStatus: TableStatus, ...own } = {}, ...indexes] = table.holders.map(describe);
+    const [{ IndexName: _, IndexStatus: TableStatus, WarmThroughput, ...own } = {}, ...indexes] =
+      table.holders.map(describe);
     return {
       Table: {
         ...own,
         TableName,
         TableStatus,
+        WarmThroughput: WarmThroughput && { ...WarmThroughput, Status: "ACTIVE" },
         ...(table.isOnDemand && { BillingModeSummary: { BillingMode: "PAY_PER_REQUEST" } }),
         ...(indexes.length > 0 && { GlobalSecondaryIndexes: indexes }),
       },

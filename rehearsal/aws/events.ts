@@ -23,7 +23,7 @@ export function scheduledEvent(atMs: number, region: string): BusEvent {
   };
 }
 
-export function stateChangeEvent({ atMs, alarm, state, previous }: StateChange): BusEvent {
+export function stateChangeEvent({ atMs, alarm, state, previous, actions }: StateChange): BusEvent {
   const timestamp = new Date(atMs).toISOString().replace("Z", "+0000");
   return {
     ...envelope(atMs, alarm.region),
@@ -35,6 +35,7 @@ export function stateChangeEvent({ atMs, alarm, state, previous }: StateChange):
       state: { value: state, reason: "Simulated", timestamp },
       previousState: { value: previous, reason: "Simulated", timestamp },
       configuration: { description: alarm.description },
+      ...(actions === "muted" && { muteDetail: {} }),
     },
   };
 }

@@ -1,4 +1,3 @@
-import type { MetricAlarm } from "@aws-sdk/client-cloudwatch";
 import type { PlannedAlarm, Threshold } from "../../plan/stack/planned-alarms";
 import { compileRule } from "./alarm-rule";
 import { type AlarmState, EXTRA_PERIODS, nextState } from "./alarm-state";
@@ -8,13 +7,20 @@ import type { MetricStore } from "./metric-store";
 export interface LiveAlarm {
   readonly planned: PlannedAlarm;
   state: AlarmState;
+  sinceMs: number;
+  /** A disabled or muted alarm still changes state, and EventBridge is still told. */
+  actions: AlarmActions;
 }
+
+export const ALARM_ACTIONS = ["enabled", "disabled", "muted"] as const;
+export type AlarmActions = (typeof ALARM_ACTIONS)[number];
 
 export interface StateChange {
   atMs: number;
   alarm: PlannedAlarm;
   state: AlarmState;
   previous: AlarmState;
+  actions: AlarmActions;
 }
 
 type NextState = (nowMs: number, current: AlarmState) => AlarmState;
@@ -32,15 +38,24 @@ function thresholdRule(test: Threshold, store: MetricStore, region: string): Nex
   const [signal, ...others] = compileQueries(test.queries, store, region);
   if (!signal || others.length > 0) throw new Error("exactly one of its queries must have returnData");
   const count = test.evaluationPeriods + EXTRA_PERIODS;
+  /** The state in which the alarm is known to stay for as long as its metrics are empty. Most are, most of the time. */
+  let resting: AlarmState | undefined;
   return (nowMs, current) => {
-    const points = signal.read(nowMs - count * signal.periodSeconds * 1000, count);
-    const verdicts = points.map((point) => (point === undefined ? point : breaches(point, test.threshold)));
-    return nextState(verdicts, test, current);
+    const startMs = nowMs - count * signal.periodSeconds * 1000;
+    const isEmpty = signal.isEmptySince(startMs);
+    if (isEmpty && current === resting) return current;
+    const verdicts = signal
+      .read(startMs, count)
+      .map((point) => (point === undefined ? point : breaches(point, test.threshold)));
+    const state = nextState(verdicts, test, current);
+    if (isEmpty && state === current) resting = state;
+    return state;
   };
 }
 
 /** Evaluates alarms as CloudWatch does: each minute, over a window that slides. Every alarm starts OK. */
 export class AlarmEvaluator {
+  readonly alarms: readonly LiveAlarm[];
   /** A composite comes after its children. */
   private readonly watched = new Map<PlannedAlarm, LiveAlarm & { next: NextState }>();
 
@@ -51,23 +66,7 @@ export class AlarmEvaluator {
     private readonly store: MetricStore,
   ) {
     for (const alarm of alarms) this.watch(alarm, []);
-  }
-
-  get alarms(): LiveAlarm[] {
-    return [...this.watched.values()];
-  }
-
-  /** The metric alarms of one region, as DescribeAlarms gives them. */
-  describe(region: string): MetricAlarm[] {
-    return this.alarms
-      .filter(({ planned }) => planned.region === region && typeof planned.test !== "string")
-      .map(({ planned: { name, arn, description, alarmActions }, state }) => ({
-        AlarmName: name,
-        AlarmArn: arn,
-        AlarmDescription: description,
-        AlarmActions: alarmActions,
-        StateValue: state,
-      }));
+    this.alarms = [...this.watched.values()];
   }
 
   evaluate(atMs: number): StateChange[] {
@@ -75,14 +74,22 @@ export class AlarmEvaluator {
     for (const live of this.watched.values()) {
       const previous = live.state;
       live.state = live.next(atMs, previous);
-      if (live.state !== previous) changes.push({ atMs, alarm: live.planned, state: live.state, previous });
+      if (live.state === previous) continue;
+      live.sinceMs = atMs;
+      changes.push({ atMs, alarm: live.planned, state: live.state, previous, actions: live.actions });
     }
     return changes;
   }
 
   private watch(planned: PlannedAlarm, parents: PlannedAlarm[]): LiveAlarm {
     try {
-      const live = this.watched.get(planned) ?? { planned, state: "OK", next: this.ruleOf(planned, parents) };
+      const live = this.watched.get(planned) ?? {
+        planned,
+        state: "OK",
+        sinceMs: 0,
+        actions: "enabled",
+        next: this.ruleOf(planned, parents),
+      };
       this.watched.set(planned, live);
       return live;
     } catch (cause) {

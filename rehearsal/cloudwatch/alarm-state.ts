@@ -11,13 +11,16 @@ export function nextState(
   { evaluationPeriods, datapointsToAlarm, treatMissingData }: Evaluation,
   current: AlarmState,
 ): AlarmState {
-  const real = breaches.filter((point) => point !== undefined).slice(-evaluationPeriods);
-  const breaching = real.filter(Boolean).length;
-  const shortfall = evaluationPeriods - real.length;
+  let [real, breaching] = [0, 0];
+  for (let i = breaches.length - 1; i >= 0 && real < evaluationPeriods; i--) {
+    if (breaches[i] !== undefined) real++;
+    if (breaches[i]) breaching++;
+  }
+  const shortfall = evaluationPeriods - real;
   if (breaching + (treatMissingData === "breaching" ? shortfall : 0) >= datapointsToAlarm) return "ALARM";
-  if (treatMissingData === "breaching" || treatMissingData === "notBreaching" || breaching < real.length) return "OK";
+  if (treatMissingData === "breaching" || treatMissingData === "notBreaching" || breaching < real) return "OK";
   if (treatMissingData === "ignore") return current;
-  if (real.length === 0) return "INSUFFICIENT_DATA";
+  if (real === 0) return "INSUFFICIENT_DATA";
   // Every real point breaches, but there are too few. That alarms once the oldest is M periods old.
   return breaches.length - breaches.indexOf(true) >= datapointsToAlarm ? "ALARM" : current;
 }

@@ -23,6 +23,8 @@ export interface CompiledQuery {
   periodSeconds: number;
   /** `count` periods from `startMs`, a whole minute. */
   read(startMs: number, count: number): Series;
+  /** Whether all that it reads is empty from this time on, so that every such range gives the same series. */
+  isEmptySince(atMs: number): boolean;
 }
 
 type Term = (periods: Periods) => Value;
@@ -33,6 +35,8 @@ interface Scope {
   region: string;
   /** The period of each metric that the query has reached so far. */
   periods: Set<number>;
+  /** For each source of data that it has reached. */
+  emptiness: ((sinceMs: number) => boolean)[];
   /** The ids that are being compiled, outermost first. */
   path: string[];
 }
@@ -53,9 +57,11 @@ function queryTerm({ id, metric, expression = "", region, period }: Query, scope
   const seconds = metric?.period ?? period ?? DEFAULT_PERIOD_SECONDS;
   if (!(seconds > 0 && seconds % 60 === 0)) throw new Error("only periods of whole minutes are modelled");
   scope.periods.add(seconds);
-  return metric
+  const reader = metric
     ? scope.store.reader(region ?? scope.region, metric, metric.stat)
     : insightsReader(expression, scope.store, region ?? scope.region);
+  scope.emptiness.push(reader.isEmptySince);
+  return reader;
 }
 
 function applied(apply: MathFunction, args: Term[]): Term {
@@ -83,6 +89,7 @@ function callTerm(name: string, args: Syntax[], scope: Scope): Term {
   if (name === "EPOCH" && first) {
     // The argument lends only its period.
     term(first, scope);
+    scope.emptiness.push(() => false);
     return ({ startMs, periodSeconds, count }) =>
       Array.from({ length: count }, (_, i) => startMs / 1000 + i * periodSeconds);
   }
@@ -130,8 +137,14 @@ function compile(query: Query, scope: Scope): CompiledQuery {
   if (scope.periods.size > 1) throw new Error(`it mixes periods of ${[...scope.periods].join(" and ")} seconds`);
   const [periodSeconds = DEFAULT_PERIOD_SECONDS] = scope.periods;
   // Types do not depend on the data, so one trial finds every wrong one.
-  if (!Array.isArray(evaluate({ startMs: 0, periodSeconds, count: 1 }))) throw new Error("it is not one time series");
-  return { query, periodSeconds, read: (startMs, count) => evaluate({ startMs, periodSeconds, count }) as Series };
+  if (!query.metric && !Array.isArray(evaluate({ startMs: 0, periodSeconds, count: 1 })))
+    throw new Error("it is not one time series");
+  return {
+    query,
+    periodSeconds,
+    read: (startMs, count) => evaluate({ startMs, periodSeconds, count }) as Series,
+    isEmptySince: (atMs) => scope.emptiness.every((isEmpty) => isEmpty(atMs)),
+  };
 }
 
 /** Prepares each query that has `returnData`. One that cannot be evaluated is an error, never an empty series. */
@@ -140,7 +153,7 @@ export function compileQueries(queries: readonly Query[], store: MetricStore, re
     .filter(({ returnData }) => returnData)
     .map((query) => {
       try {
-        return compile(query, { queries, store, region, periods: new Set(), path: [] });
+        return compile(query, { queries, store, region, periods: new Set(), emptiness: [], path: [] });
       } catch (cause) {
         const source = query.expression ?? query.metric?.metricName;
         throw new Error(`Cannot evaluate ${query.id} (${source}): ${(cause as Error).message}.`, { cause });

@@ -17,57 +17,106 @@ export interface Periods {
   count: number;
 }
 
-export type MetricReader = (periods: Periods) => Series;
-export type MetricWriter = (atMs: number, value: number, count?: number) => void;
-
-/** `count` observations of one value. */
-interface Sample {
-  value: number;
-  count: number;
+export interface MetricReader {
+  (periods: Periods): Series;
+  /** Whether the metric holds nothing from this time on. */
+  isEmptySince(atMs: number): boolean;
 }
 
-/** One metric's samples, by the minute since the epoch. */
-type Stream = Map<number, Sample[]>;
+export type MetricWriter = (atMs: number, value: number, count?: number) => void;
+
+/** What one metric holds for one minute. */
+interface Observations {
+  sum: number;
+  count: number;
+  /** Each value, followed by how often it was observed. */
+  values: number[];
+}
+
+interface Stream {
+  dimensions: MetricId["dimensions"];
+  /** By the minute since the epoch. */
+  minutes: Map<number, Observations>;
+  lastMinute: number;
+}
 
 /** The metrics that share a name, by their dimensions. */
-type Family = Map<string, { dimensions: MetricId["dimensions"]; stream: Stream }>;
+type Family = Map<string, Stream>;
 
-type Statistic = (samples: Sample[]) => number;
-
-const sum: Statistic = (samples) => samples.reduce((total, { value, count }) => total + value * count, 0);
-const sampleCount: Statistic = (samples) => samples.reduce((total, { count }) => total + count, 0);
-
-const STATISTICS = new Map<string, Statistic>([
-  ["Sum", sum],
-  ["SampleCount", sampleCount],
-  ["Average", (samples) => sum(samples) / sampleCount(samples)],
-  ["Minimum", (samples) => samples.reduce((least, { value }) => Math.min(least, value), Infinity)],
-  ["Maximum", (samples) => samples.reduce((most, { value }) => Math.max(most, value), -Infinity)],
-]);
+type Statistic = (observations: Observations) => number;
 
 function percentile(percent: number): Statistic {
-  return (samples) => {
-    let rank = (sampleCount(samples) * percent) / 100;
-    let reached = 0;
-    for (const { value, count } of samples.toSorted((a, b) => a.value - b.value)) {
-      reached = value;
-      rank -= count;
+  return ({ count, values }) => {
+    let rank = (count * percent) / 100;
+    let reached = -Infinity;
+    // A minute holds few distinct values, so each round finds the next one without sorting.
+    for (;;) {
+      let next = Infinity;
+      for (let i = 0; i < values.length; i += 2)
+        if ((values[i] as number) > reached) next = Math.min(next, values[i] as number);
+      if (next === Infinity) break;
+      reached = next;
+      for (let i = 0; i < values.length; i += 2) if (values[i] === reached) rank -= values[i + 1] as number;
       if (rank <= 1e-9) break;
     }
     return reached;
   };
 }
 
+const STATISTICS = new Map<string, Statistic>([
+  ["Sum", ({ sum }) => sum],
+  ["SampleCount", ({ count }) => count],
+  ["Average", ({ sum, count }) => sum / count],
+  ["Minimum", percentile(0)],
+  [
+    "Maximum",
+    ({ values }) => values.reduce((most, value, i) => (i % 2 === 0 ? Math.max(most, value) : most), -Infinity),
+  ],
+]);
+
 function statistic(name: string): Statistic {
-  const known = /^p(100|\d\d?(\.\d+)?)$/.test(name) ? percentile(Number(name.slice(1))) : STATISTICS.get(name);
+  const known = STATISTICS.get(name);
   if (known) return known;
+  if (/^p(100|\d\d?(\.\d+)?)$/.test(name)) return percentile(Number(name.slice(1)));
   throw new Error(`the statistic "${name}" is not modelled. Use ${[...STATISTICS.keys()].join(", ")} or a percentile`);
+}
+
+function observe(into: Observations, value: number, count: number): void {
+  const { values } = into;
+  into.sum += value * count;
+  into.count += count;
+  let i = 0;
+  while (i < values.length && values[i] !== value) i += 2;
+  values[i] = value;
+  values[i + 1] = (values[i + 1] ?? 0) + count;
+}
+
+/** All that some streams hold from one minute until another. */
+function observationsIn(streams: readonly Stream[], from: number, until: number): Observations | undefined {
+  let first: Observations | undefined;
+  let all: Observations | undefined;
+  for (const { minutes, lastMinute } of streams) {
+    for (let minute = from; minute < until && minute <= lastMinute; minute++) {
+      const more = minutes.get(minute);
+      if (!more) continue;
+      if (!first) {
+        first = more;
+        continue;
+      }
+      all ??= { ...first, values: [...first.values] };
+      for (let i = 0; i < more.values.length; i += 2)
+        observe(all, more.values[i] as number, more.values[i + 1] as number);
+    }
+  }
+  return all ?? first;
 }
 
 /** What CloudWatch holds, to the minute. */
 export class MetricStore {
   /** Minutes from this one on are still on their way, and cannot be read yet. */
   arrivedBeforeMs = Infinity;
+  /** How many minutes later than that a namespace's metrics arrive. */
+  extraDelayMinutes: Record<string, number> = {};
 
   private readonly families = new Map<string, Family>();
 
@@ -81,56 +130,53 @@ export class MetricStore {
     return (atMs, value, count = 1) => {
       if (count <= 0) return;
       const minute = Math.floor(atMs / MINUTE_MS);
-      const samples = stream.get(minute) ?? [];
-      const same = samples.find((sample) => sample.value === value);
-      if (same) same.count += count;
-      else if (samples.push({ value, count }) === 1) stream.set(minute, samples);
+      const held = stream.minutes.get(minute);
+      if (held) observe(held, value, count);
+      else stream.minutes.set(minute, { sum: value * count, count, values: [value, count] });
+      stream.lastMinute = Math.max(stream.lastMinute, minute);
     };
   }
 
   /** Forgets what a metric holds for one minute. */
   erase(region: string, metric: MetricId, atMs: number): void {
-    this.stream(region, metric).delete(Math.floor(atMs / MINUTE_MS));
+    this.stream(region, metric).minutes.delete(Math.floor(atMs / MINUTE_MS));
   }
 
   /** A function that reads one statistic of one metric. Throws if the statistic is unknown. */
   reader(region: string, metric: MetricId, stat: string): MetricReader {
     const streams = [this.stream(region, metric)];
-    const summarise = statistic(stat);
-    return (periods) => this.read(streams, summarise, periods);
+    return this.readerOf(() => streams, metric.namespace, statistic(stat));
   }
 
   /** Like `reader`, over every metric of this name that has the dimensions in `schema` and the values in `metric`. */
   schemaReader(region: string, metric: MetricId, schema: readonly string[], stat: string): MetricReader {
     const family = this.family(region, metric);
-    const summarise = statistic(stat);
     const fits = (dimensions: MetricId["dimensions"]): boolean =>
       Object.keys(dimensions).sort().join() === schema.toSorted().join() &&
       Object.entries(metric.dimensions).every(([name, value]) => dimensions[name] === value);
-    return (periods) => {
-      const streams = [...family.values()].filter(({ dimensions }) => fits(dimensions)).map(({ stream }) => stream);
-      return this.read(streams, summarise, periods);
-    };
+    const streams = (): Stream[] => [...family.values()].filter(({ dimensions }) => fits(dimensions));
+    return this.readerOf(streams, metric.namespace, statistic(stat));
   }
 
-  private read(streams: Stream[], summarise: Statistic, { startMs, periodSeconds, count }: Periods): Series {
-    const series: Series = [];
-    const arrived = this.arrivedBeforeMs / MINUTE_MS;
-    for (let first = startMs / MINUTE_MS; series.length < count; first += periodSeconds / 60) {
-      const samples: Sample[] = [];
-      for (let minute = first; minute < Math.min(first + periodSeconds / 60, arrived); minute++) {
-        for (const stream of streams) {
-          const more = stream.get(minute);
-          if (more) samples.push(...more);
-        }
+  private readerOf(streamsNow: () => Stream[], namespace: string, summarise: Statistic): MetricReader {
+    const read = ({ startMs, periodSeconds, count }: Periods): Series => {
+      const streams = streamsNow();
+      const arrived = this.arrivedBeforeMs / MINUTE_MS - (this.extraDelayMinutes[namespace] ?? 0);
+      const width = periodSeconds / 60;
+      const series: Series = [];
+      for (let first = startMs / MINUTE_MS; series.length < count; first += width) {
+        const observations = observationsIn(streams, first, Math.min(first + width, arrived));
+        series.push(observations && summarise(observations));
       }
-      series.push(samples.length > 0 ? summarise(samples) : undefined);
-    }
-    return series;
+      return series;
+    };
+    read.isEmptySince = (atMs: number): boolean =>
+      streamsNow().every(({ lastMinute }) => lastMinute < atMs / MINUTE_MS);
+    return read;
   }
 
   private family(region: string, { namespace, metricName }: MetricId): Family {
-    const key = JSON.stringify([region, namespace, metricName]);
+    const key = `${region}\n${namespace}\n${metricName}`;
     const family = this.families.get(key) ?? new Map();
     this.families.set(key, family);
     return family;
@@ -138,9 +184,12 @@ export class MetricStore {
 
   private stream(region: string, metric: MetricId): Stream {
     const family = this.family(region, metric);
-    const key = JSON.stringify(Object.entries(metric.dimensions).sort());
-    const member = family.get(key) ?? { dimensions: metric.dimensions, stream: new Map() };
-    family.set(key, member);
-    return member.stream;
+    const { dimensions } = metric;
+    const key = Object.keys(dimensions)
+      .sort()
+      .reduce((text, name) => `${text}${name}\n${dimensions[name]}\n`, "");
+    const stream = family.get(key) ?? { dimensions, minutes: new Map(), lastMinute: -Infinity };
+    family.set(key, stream);
+    return stream;
   }
 }

@@ -1,7 +1,7 @@
 import type { CANARY_METRICS, COLLECTION_METRICS } from "../../model/metrics/own";
 import { keeperId } from "../../model/names";
 import { PAGE_BYTES } from "../../model/segments";
-import type { Conditions } from "./drill";
+import type { DrilledTable } from "./drilled-table";
 import type { SimulatedAccount } from "./simulated-account";
 
 type OwnMetric = keyof typeof CANARY_METRICS | keyof typeof COLLECTION_METRICS;
@@ -24,28 +24,41 @@ function publisher(account: SimulatedAccount, region: string, dimensions: Record
 }
 
 /** A minute of `readAll` calls, by clients that remember no sizes and so start at the live segment count. */
-export function publishCollectionReads(account: SimulatedAccount, { collectionReads, collectionMb }: Conditions): void {
+export function publishCollectionReads(account: SimulatedAccount, { planned, conditions }: DrilledTable): void {
+  const { collectionReads, collectionMb } = conditions;
   if (collectionReads === 0) return;
-  const publish = publisher(
-    account,
-    account.setup.region,
-    { TableName: account.planned.context.tableName },
-    collectionReads * 60,
-  );
-  const { overflows, ms } = readOf(collectionMb, account.segments ?? 1);
+  const publish = publisher(account, account.region, { TableName: planned.context.tableName }, collectionReads * 60);
+  const { overflows, ms } = readOf(collectionMb, account.segmentsOf(planned.context) ?? 1);
   publish("CollectionBytes", collectionMb * PAGE_BYTES);
   publish("CollectionReadTime", ms);
   publish("PaginationEvents", Number(overflows));
 }
 
-/** One run of the canary. Its probe of the table fails when every call to the table does. */
-export function publishCanaryRun(account: SimulatedAccount, { canary, errorPercent }: Conditions): void {
+/** One run of the canary. Its probe of a table fails when every call to the table does. */
+export function publishCanaryRun(account: SimulatedAccount): void {
+  const { canary } = account.tables[0].conditions;
   if (canary === "silent") return;
-  const { keeper, tableName, spec, region } = account.planned.context;
+  const { keeper, region } = account.planned.context;
   const publish = publisher(account, region, { Keeper: keeperId(keeper) });
-  publish("CanarySuccess", Number(canary === "healthy"));
-  if (canary !== "healthy") return;
+  const succeeds = canary === "healthy" && !account.isDynamoDown;
+  publish("CanarySuccess", Number(succeeds));
+  if (!succeeds) return;
   publish("CanaryLatency", readOf(CANARY_MB, 1).ms);
-  if (spec.collection)
-    publisher(account, region, { TableName: tableName })("CanaryProbeSuccess", Number(errorPercent < 100));
+  for (const { planned, conditions } of account.tables) {
+    const { spec, tableName: TableName } = planned.context;
+    if (spec.collection)
+      publisher(account, region, { TableName })("CanaryProbeSuccess", Number(conditions.errorPercent < 100));
+  }
+}
+
+/** A minute of a stream's subscribers. Lambda reports nothing for one that has no records, or whose mapping is disabled. */
+export function publishSubscribers(account: SimulatedAccount, table: DrilledTable): void {
+  const { writes, hotWrites, subscribers } = table.conditions;
+  if (subscribers === "healthy") table.streamReadAtMs = account.nowMs;
+  if (subscribers === "silent" || writes + hotWrites === 0) return;
+  for (const FunctionName of Object.values(table.planned.context.subscriberFunctions)) {
+    account.publish("AWS/Lambda", "Invocations", { FunctionName }, 1);
+    account.publish("AWS/Lambda", "Errors", { FunctionName }, Number(subscribers === "failing"));
+    account.publish("AWS/Lambda", "IteratorAge", { FunctionName }, account.nowMs - table.streamReadAtMs + 500);
+  }
 }

@@ -16,8 +16,33 @@ function timingProblems({ minutes, steps, series, expect }: DrillFile): Problem[
       `is ${value}, but the drill ends at ${minutes}. Lower it, or raise minutes.`,
     );
   return [
-    ...steps.flatMap(({ minute }, i) => [
+    ...steps.flatMap(({ minute, rampMinutes, forMinutes, everyMinutes, until }, i) => [
       ...late(minute, "steps", i, "minute"),
+      ...problemIf(
+        !!rampMinutes && !!forMinutes,
+        ["steps", i, "rampMinutes"],
+        "cannot go with forMinutes. Use two steps.",
+      ),
+      ...problemIf(
+        !!everyMinutes && !forMinutes,
+        ["steps", i, "everyMinutes"],
+        "needs forMinutes, the length of each spell.",
+      ),
+      ...problemIf(
+        (forMinutes ?? 0) > (everyMinutes ?? Infinity),
+        ["steps", i, "forMinutes"],
+        "is longer than everyMinutes. Lower it.",
+      ),
+      ...problemIf(
+        until !== undefined && !everyMinutes,
+        ["steps", i, "until"],
+        "needs everyMinutes. To end one spell, give forMinutes.",
+      ),
+      ...problemIf(
+        (until ?? Infinity) <= minute,
+        ["steps", i, "until"],
+        `is ${until}, which is not after minute. Raise it.`,
+      ),
       ...problemIf(
         minute < (steps[i - 1]?.minute ?? 0),
         ["steps", i, "minute"],
@@ -39,13 +64,19 @@ function timingProblems({ minutes, steps, series, expect }: DrillFile): Problem[
 }
 
 /** What the drill names and the table lacks. */
-function nameProblems({ steps, expect, region }: DrillFile, table: PlannedTable): Problem[] {
+function nameProblems({ steps, expect, region }: DrillFile, table: PlannedTable, others: PlannedTable[]): Problem[] {
   const { spec, key } = table.context;
+  const contexts = [table, ...others].map(({ context }) => context);
+  const specs = contexts.map((context) => context.spec);
   const unknown = (what: string, known: string[], given: string | undefined, ...path: Path): Problem[] =>
     given === undefined || known.includes(given)
       ? []
       : [{ path, message: `"${given}" is not ${what} of ${key}. ${suggest(given, known)}` }];
-  const index = unknown.bind(undefined, "a global index", Object.keys(spec.indexes));
+  const index = unknown.bind(
+    undefined,
+    "a global index",
+    specs.flatMap(({ indexes }) => Object.keys(indexes)),
+  );
   const lacks = (has: unknown, asked: unknown, what: string, ...path: Path): Problem[] =>
     problemIf(
       asked !== undefined && !has,
@@ -56,7 +87,35 @@ function nameProblems({ steps, expect, region }: DrillFile, table: PlannedTable)
     ...unknown("a region", [table.context.region, ...spec.replicas.map((one) => one.region)], region, "region"),
     ...steps.flatMap((step, i) => [
       ...Object.keys(step.indexes ?? {}).flatMap((name) => index(name, "steps", i, "indexes")),
-      ...lacks(spec.collection, step.collectionReads, "a collection", "steps", i, "collectionReads"),
+      ...unknown(
+        "a table in this drill",
+        contexts.map((context) => context.key),
+        step.table,
+        "steps",
+        i,
+        "table",
+      ),
+      ...problemIf(
+        (step.table ?? key) !== key && !!(step.canary ?? step.remediation ?? step.dynamodb),
+        ["steps", i, "table"],
+        "cannot go with canary, remediation or dynamodb, which are not one table's. Use two steps.",
+      ),
+      ...lacks(
+        contexts.some((one) => Object.keys(one.subscriberFunctions).length > 0),
+        step.subscribers,
+        "a stream subscriber",
+        "steps",
+        i,
+        "subscribers",
+      ),
+      ...lacks(
+        specs.some(({ collection }) => collection),
+        step.collectionReads,
+        "a collection",
+        "steps",
+        i,
+        "collectionReads",
+      ),
       ...lacks(table.canary, step.canary, "a canary", "steps", i, "canary"),
     ]),
     ...(expect.raised ?? []).flatMap((one, i) => index(one.index, "expect", "raised", i, "index")),
@@ -96,6 +155,6 @@ function seriesProblems({ series }: DrillFile, { programAlarms }: PlannedTable):
 }
 
 /** The problems of a well-formed drill file on one table. */
-export function drillProblems(file: DrillFile, table: PlannedTable): Problem[] {
-  return [...timingProblems(file), ...nameProblems(file, table), ...seriesProblems(file, table)];
+export function drillProblems(file: DrillFile, table: PlannedTable, others: PlannedTable[]): Problem[] {
+  return [...timingProblems(file), ...nameProblems(file, table, others), ...seriesProblems(file, table)];
 }

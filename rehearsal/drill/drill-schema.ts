@@ -17,9 +17,11 @@ import { problemIf, withRules } from "../../config/problems";
 import { region } from "../../config/table";
 import { OPERATIONS } from "../../model/metrics/aws";
 import { SIDES } from "../../model/scalable";
+import { ALARM_ACTIONS } from "../cloudwatch/alarm-evaluator";
+import { SIZING_MINUTES } from "../dynamodb/load";
 import { HEALTH } from "./drill";
 
-const MAX_MINUTES = 7 * 24 * 60;
+const MAX_MINUTES = 15 * 24 * 60;
 
 const minute = amount(0, MAX_MINUTES);
 const rate = amount(0, 100_000_000);
@@ -41,8 +43,16 @@ const range = withRules(
   ],
 ).optional();
 
+const delay = whole(0, 30);
+const tableKey = name("a table's key in the config");
+
 const step = section({
   minute,
+  second: whole(0, 59).optional(),
+  table: tableKey.optional(),
+  forMinutes: amount(0.01, MAX_MINUTES).optional(),
+  everyMinutes: amount(0.1, MAX_MINUTES).optional(),
+  until: minute.optional(),
   rampMinutes: minute.optional(),
   reads: rate.optional(),
   writes: rate.optional(),
@@ -50,6 +60,8 @@ const step = section({
   writeUnits: units.optional(),
   readOperation: operation.optional(),
   writeOperation: operation.optional(),
+  readsPerCall: whole(1, 100).optional(),
+  writesPerCall: whole(1, 100).optional(),
   hotReads: rate.optional(),
   hotWrites: rate.optional(),
   hotSecondsPerMinute: whole(1, 60).optional(),
@@ -61,10 +73,14 @@ const step = section({
   latencyMs: amount(0.01, 1_000_000).optional(),
   p99Ms: amount(0.01, 1_000_000).optional(),
   errorPercent: amount(0, 100).optional(),
+  throttlePercent: amount(0, 100).optional(),
   collectionReads: rate.optional(),
   collectionMb: amount(0, 100_000).optional(),
   canary: choice(HEALTH).optional(),
   remediation: choice(HEALTH).optional(),
+  dynamodb: choice(HEALTH).optional(),
+  subscribers: choice(HEALTH).optional(),
+  alarmActions: choice(ALARM_ACTIONS).optional(),
 });
 
 const series = section({
@@ -127,15 +143,21 @@ const start = field<string>(
 
 export const drillSchema = section({
   name: name("a name for the drill").optional(),
-  table: name("a table's key in the config").optional(),
+  table: tableKey.optional(),
+  otherTables: list(tableKey, 1, 500).optional(),
   start: start.optional(),
   minutes: whole(1, MAX_MINUTES),
   region: region.optional(),
   assume: section({
-    metricDelayMinutes: whole(0, 10).optional(),
+    metricDelayMinutes: delay.optional(),
+    namespaceDelayMinutes: named("namespace", { pattern: /^[ -~]{1,255}$/, says: "ASCII", max: 30 }, delay).optional(),
     updateSeconds: whole(0, 3600).optional(),
     burstSeconds: whole(0, 300).optional(),
     attempts: whole(1, 20).optional(),
+    clients: whole(1, 100_000).optional(),
+    scaleOutFrom: choice(SIZING_MINUTES).optional(),
+    scaleInFrom: choice(SIZING_MINUTES).optional(),
+    tickSecond: whole(0, 59).optional(),
   }).optional(),
   steps: list(step, 0, 2000).default([]),
   series: list(series, 0, 200).default([]),

@@ -1,4 +1,6 @@
 import type { Side } from "../../model/spec";
+import type { PlannedTable } from "../../plan/stack/planned-table";
+import type { AlarmActions } from "../cloudwatch/alarm-evaluator";
 import type { MetricId } from "../cloudwatch/metric-store";
 import type { Assumptions, Load } from "../dynamodb/load";
 
@@ -7,16 +9,28 @@ export type Health = (typeof HEALTH)[number];
 
 /** The load, and the health of the Keeper's functions, at one moment. */
 export interface Conditions extends Load {
-  /** Calls of `readAll` a second, and the size that each finds. Their capacity counts under `reads`. */
-  collectionReads: number;
-  collectionMb: number;
   canary: Health;
   remediation: Health;
+  /** DynamoDB itself, the control table included. Every call fails, and when it is silent no metric says so. */
+  dynamodb: Health;
+  /** The stream's subscribers. Silent is a disabled event source mapping. */
+  subscribers: Health;
+  /** Of the table's own alarms. */
+  alarmActions: AlarmActions;
 }
 
 /** A change of conditions. What it leaves out stays as it was. */
 export interface Step extends Partial<Conditions> {
   minute: number;
+  /** Added to `minute`. */
+  second?: number;
+  /** The key of the one table that it is for. Left out: each table of the drill. */
+  table?: string;
+  /** Makes the step a spell, after which things are as they would have been without it. */
+  forMinutes?: number;
+  /** Repeats the spell, from one start to the next, for as long as it would start before minute `until`. */
+  everyMinutes?: number;
+  until?: number;
   /** Numbers move evenly to their new values over this time. Left out: at once. */
   rampMinutes?: number;
 }
@@ -75,6 +89,8 @@ export interface Drill {
   /** Where the traffic goes. Left out: the home region. */
   region?: string;
   assume?: Partial<Assumptions>;
+  /** Further tables of the same Keeper, which take the same steps. */
+  otherTables?: PlannedTable[];
   steps: Step[];
   series?: RawSeries[];
   expect: Expectations;

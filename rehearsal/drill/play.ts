@@ -1,41 +1,59 @@
 import { boundsAt } from "../../model/schedule";
+import type { PlannedAlarm } from "../../plan/stack/planned-alarms";
 import type { PlannedFunction } from "../../plan/stack/planned-function";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import type { FloorChange } from "../aws/auto-scaling";
+import type { CallCount } from "../aws/call-meter";
 import { scheduledEvent, stateChangeEvent } from "../aws/events";
 import type { StateChange } from "../cloudwatch/alarm-evaluator";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
-import { DEFAULT_ASSUMPTIONS } from "../dynamodb/load";
+import type { OperationMinute } from "../dynamodb/request-counts";
 import { capacityWords } from "../dynamodb/scaled-table";
 import type { Throttling } from "../dynamodb/table-model";
-import type { Recording } from "../recording";
+import type { Recording, TimelineEntry } from "../recording";
 import { chosenAlarms, shortName } from "./alarm-choice";
-import { publishCanaryRun, publishCollectionReads } from "./client-metrics";
-import type { Conditions, Drill } from "./drill";
+import { publishCanaryRun, publishCollectionReads, publishSubscribers } from "./client-metrics";
+import type { Drill } from "./drill";
+import { assumptionsOf, type DrilledTable, endMs } from "./drilled-table";
 import { RemediationFunction } from "./remediation-function";
 import type { Responder } from "./responders";
 import { SimulatedAccount } from "./simulated-account";
-import { stepWords, Timetable } from "./timetable";
+import { startSecond, stepWords } from "./timetable";
 
-export interface DrillOutcome extends Throttling {
+/** What a drill's tables refused, and the list price of their capacity. */
+export interface Totals extends Throttling {
+  costUsd: number;
+}
+
+export interface DrillOutcome extends Totals {
   recording: Recording;
   stateChanges: StateChange[];
   floorChanges: FloorChange[];
   /** Each capacity whose floor is not, at the end, what config and schedules say. */
   floorsLeft: string[];
   segments?: number;
-  costUsd: number;
+  /** The model's own count of requests, by the table's key. `requestCounts` says how many were bad. */
+  requests: Record<string, OperationMinute[]>;
+  /** Remediation's calls to AWS, by operation. */
+  calls: Record<string, CallCount>;
   remediationFailures: string[];
 }
 
-/** Gives alarms and auto scaling a past to look back on. */
-const WARM_UP_MINUTES = 20;
-const SLICE_SECONDS = 10;
-/** EventBridge picks the second of a schedule. Mid-minute, a tick is neither the best case nor the worst. */
-const TICK_OFFSET_MS = 30_000;
+export function totalsOf(tables: readonly DrilledTable[]): Totals {
+  const all = tables.map(({ scaled: { model } }) => ({ ...model.throttling, costUsd: model.costUsd }));
+  const sum = (key: keyof Totals): number => all.reduce((total, one) => total + (one[key] ?? 0), 0);
+  const times = all.flatMap(({ firstMs = [], lastMs = [] }) => [firstMs, lastMs].flat());
+  return {
+    throttledRequests: sum("throttledRequests"),
+    failedRequests: sum("failedRequests"),
+    costUsd: sum("costUsd"),
+    ...(times.length > 0 && { firstMs: Math.min(...times), lastMs: Math.max(...times) }),
+  };
+}
 
-function isDue(lambda: PlannedFunction | undefined, nowMs: number): boolean {
-  return lambda?.everyMinutes !== undefined && nowMs % (lambda.everyMinutes * MINUTE_MS) === TICK_OFFSET_MS;
+/** The drill's table, with the alarms of the drill's other tables too. */
+export function withOtherAlarms(table: PlannedTable, { otherTables = [] }: Pick<Drill, "otherTables">): PlannedTable {
+  return { ...table, alarms: [...new Set([table, ...otherTables].flatMap(({ alarms }) => alarms))] };
 }
 
 function overwriteSeries(account: SimulatedAccount, drill: Drill, minute: number): void {
@@ -45,89 +63,105 @@ function overwriteSeries(account: SimulatedAccount, drill: Drill, minute: number
       ({ from, until = Infinity, everyMinutes }) =>
         minute >= from && minute < until && (minute - from) % everyMinutes === 0,
     )
-    .map((series) => ({ series, region: series.region ?? drill.region ?? account.planned.context.region }));
+    .map((series) => ({ series, region: series.region ?? account.region }));
   for (const { series, region } of due) account.store.erase(region, series, atMs);
   for (const { series, region } of due) account.store.add(region, series, atMs, series.value, series.samples);
 }
 
-async function evaluateAlarms(
-  account: SimulatedAccount,
-  lambda: RemediationFunction,
-  now: Conditions,
-): Promise<StateChange[]> {
+function runAlarmActions(account: SimulatedAccount, { name, alarmActions, description }: PlannedAlarm): void {
+  for (const topic of alarmActions) account.deliver(topic, `ALARM: ${shortName(account.planned, name)}`, description);
+}
+
+async function evaluateAlarms(account: SimulatedAccount, lambda: RemediationFunction): Promise<StateChange[]> {
   const { planned } = account;
   const changes = account.evaluator.evaluate(account.nowMs);
-  for (const { atMs, alarm, state } of changes) {
-    const name = shortName(planned, alarm.name);
-    account.timeline.push({ type: "alarm", atMs, alarmName: alarm.name, state, text: `${name} is ${state}` });
-    for (const topic of state === "ALARM" ? alarm.alarmActions : []) {
-      account.deliver(topic, `ALARM: ${name}`, alarm.description);
-    }
+  for (const { atMs, alarm, state, actions } of changes) {
+    const text = `${shortName(planned, alarm.name)} is ${state}`;
+    account.timeline.push({ type: "alarm", atMs, alarmName: alarm.name, state, text });
+    if (state === "ALARM" && actions === "enabled") runAlarmActions(account, alarm);
   }
   for (const event of changes.filter(({ alarm }) => alarm.region === planned.context.region).map(stateChangeEvent)) {
-    if (planned.remediation.receives(event)) await lambda.invoke(event, now.remediation);
+    if (planned.remediation.receives(event)) await lambda.invoke(event);
   }
   return changes;
 }
 
-function floorsLeft({ table, nowMs }: SimulatedAccount): string[] {
-  const left = table.targets.filter(({ min, scaling }) => min !== boundsAt(scaling, nowMs).min);
-  return left.map(({ throughput }) => capacityWords(throughput));
+function floorsLeft({ tables, nowMs }: SimulatedAccount): string[] {
+  const targets = tables.flatMap(({ scaled }) => scaled.targets);
+  return targets.filter(({ min, scaling }) => min !== boundsAt(scaling, nowMs).min).map(capacityWords);
 }
 
-/** Plays a drill on one table, in simulated time. Throws if one of its alarms cannot be evaluated. */
-export async function play(planned: PlannedTable, drill: Drill, responder: Responder): Promise<DrillOutcome> {
-  const { startMs, expect } = drill;
-  const { tableName, region } = planned.context;
-  const endMs = startMs + drill.minutes * MINUTE_MS;
-  const assumptions = { ...DEFAULT_ASSUMPTIONS, ...drill.assume };
-  const timetable = new Timetable(drill.steps);
-  const named = [...(expect.fires ?? []), ...(expect.neverFires ?? [])].flatMap((one) => chosenAlarms(planned, one));
-  const account = new SimulatedAccount(planned, {
-    atMs: startMs - WARM_UP_MINUTES * MINUTE_MS,
-    region: drill.region ?? region,
-    load: timetable.at(0),
-    assumptions,
-    alarms: [...planned.alarms, ...named],
-  });
-  const lambda = new RemediationFunction(account, responder);
-  const { table, timeline, store } = account;
-  const stateChanges: StateChange[] = [];
+function recordingOf({ planned, store, timeline }: SimulatedAccount, drill: Drill): Recording {
+  const { name: title, startMs } = drill;
+  const steps = drill.steps.map(
+    (step): TimelineEntry => ({ type: "scenario", atMs: startMs + startSecond(step) * 1000, text: stepWords(step) }),
+  );
+  const entries = [...steps, ...timeline].filter(({ atMs }) => atMs >= startMs).sort((a, b) => a.atMs - b.atMs);
+  return {
+    title,
+    tableName: planned.context.tableName,
+    startMs,
+    endMs: endMs(drill),
+    metrics: store,
+    timeline: entries,
+  };
+}
 
-  for (; ; account.nowMs += SLICE_SECONDS * 1000) {
+/** Plays a drill in simulated time. Throws if one of its alarms cannot be evaluated. */
+export async function play(table: PlannedTable, drill: Drill, responder: Responder): Promise<DrillOutcome> {
+  const { startMs, expect } = drill;
+  const planned = withOtherAlarms(table, drill);
+  const { metricDelayMinutes, namespaceDelayMinutes, tickSecond } = assumptionsOf(drill);
+  const named = [...(expect.fires ?? []), ...(expect.neverFires ?? [])].flatMap((one) => chosenAlarms(planned, one));
+  const account = new SimulatedAccount(planned, drill, [...planned.alarms, ...named]);
+  const lambda = new RemediationFunction(account, responder);
+  const { tables, timeline, store } = account;
+  const stateChanges: StateChange[] = [];
+  const isDue = (scheduled: PlannedFunction | undefined): boolean =>
+    account.nowMs % ((scheduled?.everyMinutes ?? Infinity) * MINUTE_MS) === tickSecond * 1000;
+  for (const [namespace, minutes] of Object.entries(namespaceDelayMinutes)) {
+    store.extraDelayMinutes[namespace] = minutes - metricDelayMinutes;
+  }
+
+  for (;;) {
     const atMs = account.nowMs;
     const minute = (atMs - startMs) / MINUTE_MS;
-    const now = timetable.at(minute);
-    if (minute === 0) table.model.resetTotals();
-    for (const text of table.scale(atMs)) timeline.push({ type: "scaling", atMs, text });
+    for (const one of tables) {
+      const label = tables.length > 1 ? `${one.planned.context.key}: ` : "";
+      for (const text of one.advance(atMs)) timeline.push({ type: "scaling", atMs, text: label + text });
+    }
+    for (const alarm of account.updateAlarmActions()) runAlarmActions(account, alarm.planned);
     if (Number.isInteger(minute)) {
-      overwriteSeries(account, drill, minute - 1);
-      store.arrivedBeforeMs = atMs - assumptions.metricDelayMinutes * MINUTE_MS;
-      if (minute >= 0) stateChanges.push(...(await evaluateAlarms(account, lambda, now)));
-      if (atMs === endMs) break;
-      publishCollectionReads(account, now);
+      if (drill.series?.length) overwriteSeries(account, drill, minute - 1);
+      store.arrivedBeforeMs = atMs - metricDelayMinutes * MINUTE_MS;
+      if (minute >= 0) stateChanges.push(...(await evaluateAlarms(account, lambda)));
+      if (minute === drill.minutes) break;
+      for (const one of tables) {
+        publishCollectionReads(account, one);
+        publishSubscribers(account, one);
+      }
       lambda.publishQueueDepth();
     }
-    if (isDue(planned.remediation, atMs)) await lambda.invoke(scheduledEvent(atMs, region), now.remediation);
-    if (isDue(planned.canary, atMs)) publishCanaryRun(account, now);
-    table.model.serve(atMs, SLICE_SECONDS, now);
+    if (isDue(planned.remediation)) await lambda.invoke(scheduledEvent(atMs, planned.context.region));
+    if (isDue(planned.canary)) publishCanaryRun(account);
+    const tickMs = atMs - (atMs % MINUTE_MS) + tickSecond * 1000;
+    account.nowMs = tables.reduce(
+      (soonest, one) => Math.min(soonest, one.steadyUntilMs(atMs)),
+      tickMs > atMs ? tickMs : Infinity,
+    );
+    for (const one of tables) one.serve(atMs, account.nowMs);
   }
 
   store.arrivedBeforeMs = Infinity;
-  const steps = drill.steps.map((step) => ({
-    type: "scenario" as const,
-    atMs: startMs + step.minute * MINUTE_MS,
-    text: stepWords(step),
-  }));
-  const entries = [...steps, ...timeline].filter(({ atMs }) => atMs >= startMs).sort((a, b) => a.atMs - b.atMs);
   return {
-    ...table.model.throttling,
-    recording: { title: drill.name, tableName, startMs, endMs, metrics: store, timeline: entries },
+    ...totalsOf(tables),
+    recording: recordingOf(account, drill),
     stateChanges,
     floorChanges: account.services.scaling.floorChanges,
     floorsLeft: floorsLeft(account),
-    segments: account.segments,
-    costUsd: table.model.costUsd,
+    segments: account.segmentsOf(planned.context),
+    requests: Object.fromEntries(tables.map((one) => [one.planned.context.key, one.scaled.model.minutes])),
+    calls: account.meter.counts,
     remediationFailures: [...lambda.failures],
   };
 }

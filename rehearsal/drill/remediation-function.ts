@@ -1,6 +1,5 @@
 import type { BusEvent } from "../aws/events";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
-import type { Health } from "./drill";
 import type { Responder } from "./responders";
 import type { SimulatedAccount } from "./simulated-account";
 
@@ -21,19 +20,19 @@ export class RemediationFunction {
     this.respond = responder(account);
   }
 
-  async invoke(event: BusEvent, health: Health): Promise<void> {
-    if (health === "silent") return;
+  async invoke(event: BusEvent): Promise<void> {
     const { account } = this;
+    const health = account.tables[0].conditions.remediation;
+    if (health === "silent") return;
+    const fail = (message: string): undefined => void (account.isDynamoDown || this.failures.add(message));
     const dimensions = { FunctionName: account.planned.remediation.name };
     const before = account.timeline.length;
     const response =
-      health === "healthy"
-        ? await this.respond(event).catch((error: Error) => void this.failures.add(error.message))
-        : undefined;
+      health === "healthy" ? await this.respond(event).catch((error: Error) => fail(error.message)) : undefined;
     account.publish("AWS/Lambda", "Invocations", dimensions, 1);
     account.publish("AWS/Lambda", "Errors", dimensions, response ? 0 : 1);
     if (!response) this.failedAtMs.push(account.nowMs);
-    for (const failure of response?.failures ?? []) this.failures.add(failure);
+    for (const failure of response?.failures ?? []) fail(failure);
     const actions = (response?.history ?? []).filter(({ action }) => action !== "notified");
     // They were taken before the messages that tell of them.
     account.timeline.splice(

@@ -22,7 +22,7 @@ export const remediation: Responder = (account) => {
   const { dynamodb, cloudwatch, scaling, sns } = account.services;
   const clients = {
     dynamodb: clientOf(dynamodb),
-    cloudwatch: clientOf(cloudwatch),
+    cloudwatch: clientOf(cloudwatch(account.planned.context.region)),
     scaling: clientOf(scaling),
     sns: (region: string) => clientOf(sns(region)),
   };
@@ -44,7 +44,8 @@ export const autoScalingAlone: Responder = () => async () => NOTHING;
 export const flatStep: Responder = (account) => {
   const leaseEnds = new Map<ScaledTarget, number>();
   return async () => {
-    const { nowMs, table, evaluator, planned } = account;
+    const { nowMs, evaluator, planned } = account;
+    const table = account.tables[0].scaled;
     const throttled = evaluator.alarms.filter(
       (alarm) => alarm.state === "ALARM" && alarm.planned.kind === "throttling",
     );

@@ -1,7 +1,7 @@
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { type Baselines, type Check, checksOf } from "./checks";
 import type { Drill } from "./drill";
-import { type DrillOutcome, play } from "./play";
+import { type DrillOutcome, play, withOtherAlarms } from "./play";
 import { autoScalingAlone, flatStep, type Responder, remediation } from "./responders";
 
 async function playBaselines(table: PlannedTable, drill: Drill): Promise<Baselines> {
@@ -24,6 +24,6 @@ export async function runDrill(
 ): Promise<DrillResult> {
   const outcome = await play(table, drill, responder);
   const baselines = drill.expect.beatsBaselines ? await playBaselines(table, drill) : undefined;
-  const checks = checksOf(table, drill.expect, outcome, baselines);
+  const checks = checksOf(withOtherAlarms(table, drill), drill.expect, outcome, baselines);
   return { table, drill, outcome, baselines, checks, passed: checks.every(({ holds }) => holds) };
 }

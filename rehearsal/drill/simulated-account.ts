@@ -1,70 +1,150 @@
+import type { MetricAlarm } from "@aws-sdk/client-cloudwatch";
+import type { TableContext } from "../../model/context";
 import { applicationPartition } from "../../model/control";
+import { alarmName } from "../../model/names";
 import { decodeSegments } from "../../model/remediation-records";
 import type { PlannedAlarm } from "../../plan/stack/planned-alarms";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { AutoScalingService } from "../aws/auto-scaling";
+import { CallMeter } from "../aws/call-meter";
 import { CloudWatchService } from "../aws/cloudwatch";
 import { DynamoService } from "../aws/dynamodb";
+import { awsError } from "../aws/service";
 import { SnsService } from "../aws/sns";
-import { AlarmEvaluator } from "../cloudwatch/alarm-evaluator";
+import { AlarmEvaluator, type LiveAlarm } from "../cloudwatch/alarm-evaluator";
 import { MetricStore } from "../cloudwatch/metric-store";
-import type { Assumptions, Load } from "../dynamodb/load";
-import { ScaledTable } from "../dynamodb/scaled-table";
 import { TableMetrics } from "../dynamodb/table-metrics";
 import type { TimelineEntry } from "../recording";
+import type { Drill } from "./drill";
+import { DrilledTable, warmUpStartMs } from "./drilled-table";
 
 /** All that remediation can reach. None of it knows the drill. */
 export interface Services {
   dynamodb: DynamoService;
-  cloudwatch: CloudWatchService;
   scaling: AutoScalingService;
+  cloudwatch(region: string): CloudWatchService;
   sns(region: string): SnsService;
 }
 
-export interface AccountSetup {
-  atMs: number;
-  /** Where the load goes. */
-  region: string;
-  load: Load;
-  assumptions: Assumptions;
-  alarms: PlannedAlarm[];
-}
-
-/** A simulated account that holds one table and its Keeper. */
+/** A simulated account that holds a Keeper and the tables of one drill. */
 export class SimulatedAccount {
   nowMs: number;
   readonly store = new MetricStore();
   readonly timeline: TimelineEntry[] = [];
-  readonly table: ScaledTable;
+  /** The drill's own table comes first. Its conditions say how DynamoDB and the Keeper's functions are doing. */
+  readonly tables: [DrilledTable, ...DrilledTable[]];
+  /** Where the load goes. */
+  readonly region: string;
   readonly evaluator: AlarmEvaluator;
+  readonly meter = new CallMeter(() => this.nowMs);
   readonly services: Services;
+  private readonly dynamodb: DynamoService;
+  /** Each table's own alarms. */
+  private readonly alarmsOf: Map<DrilledTable, LiveAlarm[]>;
 
   constructor(
     readonly planned: PlannedTable,
-    readonly setup: AccountSetup,
+    drill: Drill,
+    alarms: PlannedAlarm[],
   ) {
-    const { tableName, region } = planned.context;
-    const now = (): number => this.nowMs;
-    this.nowMs = setup.atMs;
-    const metrics = new TableMetrics(this.store, setup.region, tableName);
-    this.table = new ScaledTable(planned, setup, metrics, setup.assumptions);
-    this.evaluator = new AlarmEvaluator(setup.alarms, planned.programAlarms, this.store);
+    const { region: home, keeper } = planned.context;
+    const { otherTables = [] } = drill;
+    this.nowMs = warmUpStartMs(drill);
+    this.region = drill.region ?? home;
+    const drilled = (table: PlannedTable): DrilledTable =>
+      new DrilledTable(table, drill, new TableMetrics(this.store, this.region, table.context.tableName));
+    this.tables = [drilled(planned), ...otherTables.map(drilled)];
+    this.evaluator = new AlarmEvaluator(alarms, planned.programAlarms, this.store);
+    this.alarmsOf = new Map(
+      this.tables.map((table) => {
+        const prefix = `${alarmName(keeper, [table.planned.context.key])}/`;
+        return [table, this.evaluator.alarms.filter((alarm) => alarm.planned.name.startsWith(prefix))];
+      }),
+    );
+
+    const byName = new Map(this.tables.map(({ scaled }) => [scaled.tableName, scaled]));
+    const targets = this.tables.flatMap(({ scaled }) => scaled.targets);
+    this.dynamodb = new DynamoService((name) => byName.get(name)?.describe(this.nowMs));
+    for (const { configRecord } of [planned, ...otherTables]) this.dynamodb.PutItem({ Item: configRecord });
+    const { meter } = this;
     this.services = {
-      dynamodb: new DynamoService((name) => (name === tableName ? this.table.description : undefined)),
-      cloudwatch: new CloudWatchService(region, this.store, () => this.evaluator.describe(region)),
-      scaling: new AutoScalingService(() => this.table.targets, now),
-      sns: (topicRegion) =>
-        new SnsService(topicRegion, ({ TopicArn, Message, pager }) =>
-          this.deliver(TopicArn, pager.NewStateReason, Message, pager.NewStateValue === "OK"),
+      dynamodb: meter.metered(this.dynamodb, home, () => {
+        if (this.isDynamoDown) throw awsError("InternalServerError", "Internal server error");
+      }),
+      scaling: meter.metered(
+        new AutoScalingService(
+          () => targets,
+          () => this.nowMs,
+        ),
+        home,
+      ),
+      cloudwatch: (region) =>
+        meter.metered(
+          new CloudWatchService(
+            region,
+            this.store,
+            (state) => this.describeAlarms(region, state),
+            () => this.muteRules,
+          ),
+          region,
+        ),
+      sns: (region) =>
+        meter.metered(
+          new SnsService(region, ({ TopicArn, Message, pager }) =>
+            this.deliver(TopicArn, pager.NewStateReason, Message, pager.NewStateValue === "OK"),
+          ),
+          region,
         ),
     };
-    this.services.dynamodb.PutItem({ Item: planned.configRecord });
+  }
+
+  /** Whether the control table and DescribeTable fail. An outage in a replica's region leaves them working. */
+  get isDynamoDown(): boolean {
+    return this.tables[0].conditions.dynamodb !== "healthy" && this.region === this.planned.context.region;
+  }
+
+  /** Disables or mutes alarms as the conditions say. Returns those that are on and whose mute has just ended. */
+  updateAlarmActions(): LiveAlarm[] {
+    const unmuted: LiveAlarm[] = [];
+    for (const [{ conditions }, alarms] of this.alarmsOf) {
+      if (alarms[0]?.actions === conditions.alarmActions) continue;
+      for (const alarm of alarms) {
+        if (alarm.actions === "muted" && conditions.alarmActions === "enabled" && alarm.state === "ALARM")
+          unmuted.push(alarm);
+        alarm.actions = conditions.alarmActions;
+      }
+    }
+    return unmuted;
+  }
+
+  private get muteRules(): Map<string, string[]> {
+    const muted = [...this.alarmsOf].filter(([, alarms]) => alarms[0]?.actions === "muted");
+    return new Map(
+      muted.map(([table, alarms]) => [table.planned.context.key, alarms.map(({ planned }) => planned.name)]),
+    );
+  }
+
+  private describeAlarms(region: string, wanted?: string): MetricAlarm[] {
+    return this.evaluator.alarms
+      .filter(
+        ({ planned, state }) =>
+          state === (wanted ?? state) && planned.region === region && typeof planned.test !== "string",
+      )
+      .map(({ planned, state, sinceMs, actions }) => ({
+        AlarmName: planned.name,
+        AlarmArn: planned.arn,
+        AlarmDescription: planned.description,
+        AlarmActions: planned.alarmActions,
+        ActionsEnabled: actions !== "disabled",
+        StateValue: state,
+        StateUpdatedTimestamp: new Date(sinceMs),
+        StateTransitionedTimestamp: new Date(sinceMs),
+      }));
   }
 
   /** The segment count that clients read with now. */
-  get segments(): number | undefined {
-    const { tableName, spec } = this.planned.context;
-    const { Items = [] } = this.services.dynamodb.Query({
+  segmentsOf({ tableName, spec }: TableContext): number | undefined {
+    const { Items = [] } = this.dynamodb.Query({
       KeyConditionExpression: "pk = :pk",
       ExpressionAttributeValues: { ":pk": { S: applicationPartition(tableName) } },
     });

@@ -8,77 +8,165 @@ const IDLE: Conditions = {
   writeUnits: 1,
   readOperation: "GetItem",
   writeOperation: "PutItem",
+  readsPerCall: 1,
+  writesPerCall: 1,
   hotReads: 0,
   hotWrites: 0,
   hotSecondsPerMinute: 60,
   indexes: {},
   latencyMs: 4,
+  p99Ms: undefined,
   errorPercent: 0,
+  throttlePercent: 0,
   collectionReads: 0,
   collectionMb: 0.1,
   canary: "healthy",
   remediation: "healthy",
+  dynamodb: "healthy",
+  subscribers: "healthy",
+  alarmActions: "enabled",
 };
 
-/** How one setting moves from its old value to that of the last step that named it. */
+/** A ramp is followed in steps of this length. */
+const RAMP_STEP_SECONDS = 10;
+
+/** A number on its way from its old value to that of the last step that named it. */
 interface Ramp {
-  from: unknown;
-  to: unknown;
-  minute: number;
-  rampMinutes: number;
+  /** Left out for a setting of the table itself. */
+  index?: string;
+  key: string;
+  from: number;
+  to: number;
+  start: number;
+  seconds: number;
 }
 
-function valueAt({ from, to, minute, rampMinutes }: Ramp, now: number): unknown {
-  if (typeof from !== "number" || typeof to !== "number" || now >= minute + rampMinutes) return to;
-  return from + ((to - from) * Math.max(0, now - minute)) / rampMinutes;
+const toSeconds = (minutes: number): number => Math.ceil(minutes * 60 - 1e-6);
+
+/** The second of the drill at which a step takes effect. */
+export const startSecond = ({ minute, second = 0 }: Pick<Step, "minute" | "second">): number =>
+  toSeconds(minute) + second;
+
+function settingsOf({
+  minute,
+  second,
+  table,
+  rampMinutes,
+  forMinutes,
+  everyMinutes,
+  until,
+  ...settings
+}: Step): Partial<Conditions> {
+  return settings;
 }
 
-/** Follows a drill's steps. Each setting keeps its own ramp, so a step does not disturb another's ramp. */
+/** Whether a spell is on at a second, and the next second at which that changes. */
+function spellAt(spell: Step, now: number): { isOn: boolean; until: number } {
+  const { forMinutes = 0, everyMinutes, until = Infinity } = spell;
+  const first = startSecond(spell);
+  if (now < first) return { isOn: false, until: first };
+  const period = everyMinutes ? toSeconds(everyMinutes) : Infinity;
+  const newest = Math.min(now, until * 60 - 1);
+  const start = newest - ((newest - first) % period);
+  const end = start + toSeconds(forMinutes);
+  return now < end
+    ? { isOn: true, until: end }
+    : { isOn: false, until: start + period < until * 60 ? start + period : Infinity };
+}
+
+function changed(conditions: Conditions, { indexes, ...own }: Partial<Conditions>): Conditions {
+  const next = { ...conditions, ...own };
+  for (const [name, values] of Object.entries(indexes ?? {})) {
+    next.indexes = { ...next.indexes, [name]: { ...next.indexes[name], ...values } };
+  }
+  return next;
+}
+
+/** Follows a drill's steps. Each setting ramps by itself, so a step does not disturb another's ramp. */
 export class Timetable {
-  private readonly own = new Map<string, Ramp>();
-  private readonly indexes = new Map<string, Map<string, Ramp>>();
+  /** The second at which the conditions next differ from those that `at` last gave. */
+  nextChangeSecond = -Infinity;
+  private readonly steps: Step[];
+  private readonly spells: Step[];
+  /** The conditions without spells, and with them. */
+  private lasting = IDLE;
+  private current = IDLE;
+  private ramps: Ramp[] = [];
   private taken = 0;
 
-  /** `steps` are in order of time. */
-  constructor(private readonly steps: readonly Step[]) {}
-
-  /** The conditions at a minute, which never goes back. Before the start they are those of minute 0. */
-  at(minute: number): Conditions {
-    const now = Math.max(0, minute);
-    for (let step = this.steps[this.taken]; step && step.minute <= now; step = this.steps[++this.taken])
-      this.take(step);
-    const read = (ramps: Map<string, Ramp>): object =>
-      Object.fromEntries([...ramps].map(([key, ramp]) => [key, valueAt(ramp, now)]));
-    const indexes = Object.fromEntries([...this.indexes].map(([name, ramps]) => [name, read(ramps)]));
-    return { ...IDLE, ...read(this.own), indexes };
+  constructor(steps: readonly Step[]) {
+    this.steps = steps.filter(({ forMinutes }) => !forMinutes).sort((a, b) => startSecond(a) - startSecond(b));
+    this.spells = steps.filter(({ forMinutes }) => forMinutes);
   }
 
-  private take({ minute, rampMinutes = 0, indexes = {}, ...settings }: Step): void {
-    const start = (ramps: Map<string, Ramp>, values: object, defaults: Record<string, unknown>): void => {
+  /** The conditions at a second, which never goes back. Before the start they are those of second 0, without spells. */
+  at(second: number): Conditions {
+    const now = Math.max(0, second);
+    if (second < this.nextChangeSecond) return this.current;
+    let step = this.steps[this.taken];
+    for (; step && startSecond(step) <= now; step = this.steps[++this.taken]) this.take(step);
+    this.moveRamps(now);
+    this.current = this.lasting;
+    this.nextChangeSecond = step ? startSecond(step) : Infinity;
+    if (this.ramps.length > 0) this.changeBy(now - (now % RAMP_STEP_SECONDS) + RAMP_STEP_SECONDS);
+    for (const spell of this.spells) {
+      const { isOn, until } = spellAt(spell, second);
+      if (isOn) this.current = changed(this.current, settingsOf(spell));
+      this.changeBy(until);
+    }
+    return this.current;
+  }
+
+  private changeBy(second: number): void {
+    this.nextChangeSecond = Math.min(this.nextChangeSecond, second);
+  }
+
+  private moveRamps(now: number): void {
+    for (const { index, key, from, to, start, seconds } of this.ramps) {
+      const value = { [key]: now >= start + seconds ? to : from + ((to - from) * (now - start)) / seconds };
+      this.lasting = changed(this.lasting, index === undefined ? value : { indexes: { [index]: value } });
+    }
+    this.ramps = this.ramps.filter(({ start, seconds }) => now < start + seconds);
+  }
+
+  private take(step: Step): void {
+    const [start, seconds] = [startSecond(step), (step.rampMinutes ?? 0) * 60];
+    this.moveRamps(start);
+    const before = this.lasting;
+    const settings = settingsOf(step);
+    const ramp = (values: object, old: object, index?: string): void => {
       for (const [key, to] of Object.entries(values)) {
-        const before = ramps.get(key);
-        ramps.set(key, { from: before ? valueAt(before, minute) : defaults[key], to, minute, rampMinutes });
+        this.ramps = this.ramps.filter((one) => one.key !== key || one.index !== index);
+        if (seconds > 0 && typeof to === "number")
+          this.ramps.push({ index, key, from: Reflect.get(old, key), to, start, seconds });
       }
     };
-    const current = (key: "writeUnits" | "latencyMs"): number => {
-      const ramp = this.own.get(key);
-      return ramp ? Number(valueAt(ramp, minute)) : IDLE[key];
-    };
-    for (const [name, values] of Object.entries(indexes)) {
-      const ramps = this.indexes.get(name) ?? new Map<string, Ramp>();
-      this.indexes.set(name, ramps);
-      start(ramps, values, { reads: 0, writeUnits: current("writeUnits") });
+    ramp(settings, { ...before, p99Ms: before.p99Ms ?? TAIL_FACTOR * before.latencyMs });
+    for (const [index, values] of Object.entries(settings.indexes ?? {})) {
+      ramp(values, { reads: 0, writeUnits: before.writeUnits, ...before.indexes[index] }, index);
     }
-    start(this.own, settings, { ...IDLE, p99Ms: TAIL_FACTOR * current("latencyMs") });
+    this.lasting = changed(before, settings);
   }
 }
 
 /** A step as one line, such as "reads 1400/s, canary silent, over 5 minutes". */
-export function stepWords({ minute: _, rampMinutes, indexes = {}, ...settings }: Step): string {
+export function stepWords(step: Step): string {
+  const { indexes = {}, ...settings } = settingsOf(step);
+  const { table, rampMinutes, forMinutes, everyMinutes, until } = step;
   const shown = (key: string, value: unknown): string =>
-    typeof value === "number" ? `${Number(value.toFixed(2))}${/(read|write)s$/i.test(key) ? "/s" : ""}` : String(value);
+    typeof value === "number"
+      ? `${Number(value < 1 ? value.toPrecision(2) : value.toFixed(2))}${/(read|write)s$/i.test(key) ? "/s" : ""}`
+      : String(value);
   const pairs = (values: object, prefix = ""): string[] =>
     Object.entries(values).map(([key, value]) => `${prefix}${key} ${shown(key, value)}`);
-  const ofIndexes = Object.entries(indexes).flatMap(([name, values]) => pairs(values, `${name} `));
-  return [...pairs(settings), ...ofIndexes, ...(rampMinutes ? [`over ${rampMinutes} minutes`] : [])].join(", ");
+  return [
+    ...pairs(settings),
+    ...Object.entries(indexes).flatMap(([name, values]) => pairs(values, `${name} `)),
+    table && `on ${table}`,
+    rampMinutes && `over ${rampMinutes} minutes`,
+    forMinutes && `for ${forMinutes} minutes${everyMinutes ? ` in every ${everyMinutes}` : ""}`,
+    until && `until minute ${until}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
 }

@@ -3,7 +3,7 @@ import { boundsAt, nextRunMs, type Schedule } from "../../model/schedule";
 import type { Side } from "../../model/spec";
 import type { PlannedScaling } from "../../plan/stack/planned-capacity";
 import type { PlannedTable } from "../../plan/stack/planned-table";
-import type { DescribedTable } from "../aws/dynamodb";
+import type { DescribedHolder, DescribedTable } from "../aws/dynamodb";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
 import type { Assumptions, Load } from "./load";
 import { offeredUnits } from "./load";
@@ -34,7 +34,7 @@ export class ScaledTable {
   constructor(
     { capacities, context }: Pick<PlannedTable, "capacities" | "context">,
     first: { atMs: number; load: Load },
-    metrics: TableMetrics,
+    metrics: TableMetrics | undefined,
     private readonly assumptions: Assumptions,
   ) {
     this.tableName = context.tableName;
@@ -53,21 +53,38 @@ export class ScaledTable {
     return updates;
   }
 
-  get description(): DescribedTable {
-    const holders = [undefined, ...this.model.indexNames].map((index) => {
-      const [read, write] = SIDES.map((side) => this.model.throughputOf(side, index));
-      const units = (of: unknown): number => (of instanceof ProvisionedThroughput ? of.units : 0);
-      const cap = (of: unknown): number | undefined => (of instanceof OnDemandThroughput ? of.maxUnits : undefined);
-      const { isUpdating, lastIncreaseMs } = this.updatesOf(index);
-      return {
+  describe(nowMs: number): DescribedTable {
+    const holders = [undefined, ...this.model.indexNames].map((index): DescribedHolder => {
+      const updates = this.updatesOf(index);
+      const { isUpdating, lastIncreaseMs, lastDecreaseMs } = updates;
+      const holder = {
         index,
         isUpdating,
         lastIncreaseMs,
-        units: { read: units(read), write: units(write) },
-        maxUnits: { read: cap(read), write: cap(write) },
+        lastDecreaseMs,
+        decreasesToday: updates.decreasesToday(nowMs),
       };
+      const [read, write] = SIDES.map((side) => this.model.throughputOf(side, index));
+      if (read instanceof OnDemandThroughput && write instanceof OnDemandThroughput) {
+        const warmUnits = { read: Math.ceil(read.warmUnits), write: Math.ceil(write.warmUnits) };
+        return {
+          ...holder,
+          units: { read: 0, write: 0 },
+          maxUnits: { read: read.maxUnits, write: write.maxUnits },
+          warmUnits,
+        };
+      }
+      const units = (of: unknown): number => (of instanceof ProvisionedThroughput ? of.units : 0);
+      return { ...holder, units: { read: units(read), write: units(write) } };
     });
     return { isOnDemand: this.targets.length === 0, holders };
+  }
+
+  /** When the next update that is under way ends. */
+  get nextUpdateMs(): number {
+    let soonest = Infinity;
+    for (const { doneMs } of this.updates.values()) soonest = Math.min(soonest, doneMs);
+    return soonest;
   }
 
   /** Ends updates that are due and, on the minute, runs schedules and policies. Returns what changed, in words. */
@@ -84,7 +101,7 @@ export class ScaledTable {
       action.dueMs = nextRunMs(schedule, nowMs) ?? Infinity;
       changes.push(`${name} set ${capacityWords(target.throughput)} to ${target.min}-${target.max}`);
     }
-    for (const target of this.targets) target.track(nowMs, this.assumptions.metricDelayMinutes);
+    for (const target of this.targets) target.track(nowMs, this.assumptions);
     return changes;
   }
 

@@ -2,8 +2,20 @@ import type { Bounds } from "../../model/schedule";
 import type { Side } from "../../model/spec";
 import type { PlannedScaling } from "../../plan/stack/planned-capacity";
 import type { TargetState } from "../aws/auto-scaling";
-import { trackedUnits } from "./target-tracking";
+import type { Assumptions, SizingMinute } from "./load";
 import type { CapacityUpdates, ProvisionedThroughput } from "./throughput";
+
+const MINUTES_TO_SCALE_OUT = 2;
+const MINUTES_TO_SCALE_IN = 15;
+
+/** At a target of 70, scale-in was measured to start under 50. The level for targets under 40 is a guess. */
+const scaleInPercent = (targetPercent: number): number => Math.max(targetPercent - 20, targetPercent / 2);
+
+const SIZING: Record<SizingMinute, (minutes: number[]) => number> = {
+  newest: (minutes) => minutes.at(-1) ?? 0,
+  oldest: (minutes) => minutes[0] ?? 0,
+  busiest: (minutes) => Math.max(...minutes),
+};
 
 /** One scalable target of Application Auto Scaling, and its policy. */
 export class ScaledTarget implements TargetState {
@@ -36,8 +48,8 @@ export class ScaledTarget implements TargetState {
     this.scaleTo(nowMs, this.throughput.units);
   }
 
-  /** Lets the policy act, at the end of each minute. It cannot see the newest `delayMinutes` yet. */
-  track(nowMs: number, delayMinutes: number): void {
+  /** Lets the policy act, at the end of each minute. It sees only what was consumed, and not the newest minutes. */
+  track(nowMs: number, assumptions: Assumptions): void {
     const { throughput, usage } = this;
     const { policy } = this.scaling;
     usage.push((throughput.consumedUnits - this.consumedSoFar) / 60);
@@ -45,19 +57,30 @@ export class ScaledTarget implements TargetState {
     if (usage.length > 60) usage.shift();
     if (!policy || this.updates.isUpdating) return;
 
-    const seen = usage.slice(0, Math.max(0, usage.length - delayMinutes));
-    const wanted = trackedUnits(seen, throughput.units, policy.targetPercent);
-    if (wanted === undefined) return;
-    const isIn = wanted < throughput.units;
-    if (isIn && nowMs < this.coolUntilMs) return;
-    if (this.scaleTo(nowMs, wanted)) this.coolUntilMs = isIn ? nowMs + policy.scaleInCooldownSeconds * 1000 : 0;
+    const { targetPercent } = policy;
+    const seen = usage.length - (assumptions.namespaceDelayMinutes["AWS/DynamoDB"] ?? assumptions.metricDelayMinutes);
+    const lasting = (minutes: number, holds: (percent: number) => boolean): number[] | undefined => {
+      for (let i = seen - 1; i >= seen - minutes; i--)
+        if (i < 0 || !holds((100 * (usage[i] ?? 0)) / throughput.units)) return undefined;
+      return usage.slice(seen - minutes, seen);
+    };
+    const unitsFor = (minutes: number[], sizing: SizingMinute): number =>
+      Math.ceil((100 * SIZING[sizing](minutes)) / targetPercent - 1e-6);
+
+    const busy = lasting(MINUTES_TO_SCALE_OUT, (percent) => percent > targetPercent + 1e-6);
+    if (busy && this.scaleTo(nowMs, unitsFor(busy, assumptions.scaleOutFrom))) this.coolUntilMs = 0;
+    const quiet =
+      nowMs >= this.coolUntilMs && lasting(MINUTES_TO_SCALE_IN, (percent) => percent < scaleInPercent(targetPercent));
+    if (quiet && this.scaleTo(nowMs, unitsFor(quiet, assumptions.scaleInFrom))) {
+      this.coolUntilMs = nowMs + policy.scaleInCooldownSeconds * 1000;
+    }
   }
 
   private scaleTo(nowMs: number, wanted: number): boolean {
     const units = Math.min(Math.max(wanted, this.min), this.max);
     if (units === this.throughput.units) return false;
     const refusal = this.updates.start(nowMs, this.throughput, units);
-    this.activities.push({ atMs: nowMs, units, refusal });
+    if (this.activities.push({ atMs: nowMs, units, refusal }) > 50) this.activities.shift();
     return refusal === undefined;
   }
 }

@@ -20,7 +20,10 @@ const SLOW_SHARE = 0.02;
  * catalogue that the alarms use, so that a mistake in either shows as a failed drill.
  */
 export class TableMetrics {
-  private readonly writers = new Map<string, MetricWriter>();
+  /** While false, nothing is published. */
+  isReporting = true;
+  /** By the metric's name, and then by its second dimension's value. */
+  private readonly writers = new Map<string, Map<string | undefined, MetricWriter>>();
 
   constructor(
     private readonly store: MetricStore,
@@ -29,7 +32,11 @@ export class TableMetrics {
   ) {}
 
   consumed(atMs: number, { side, index }: Throughput, unitsEach: number, requests: number): void {
-    this.ofHolder(`Consumed${SIDE_WORD[side]}CapacityUnits`, index)(atMs, unitsEach, requests);
+    this.ofHolder(side === "read" ? "ConsumedReadCapacityUnits" : "ConsumedWriteCapacityUnits", index)(
+      atMs,
+      unitsEach,
+      requests,
+    );
   }
 
   throttled(atMs: number, { side, index }: Throughput, reason: ThrottleReason, events: number): void {
@@ -77,24 +84,20 @@ export class TableMetrics {
     return this.ofTable(metricName, "GlobalSecondaryIndexName", index);
   }
 
-  private ofTable(metricName: string, dimension: string, value: string | undefined): MetricWriter {
-    const dimensions = (): Record<string, string> => ({
-      TableName: this.tableName,
-      ...(value !== undefined && { [dimension]: value }),
-    });
-    return this.writer(`${metricName} ${value ?? ""}`, metricName, dimensions);
-  }
-
   private ofAccount(metricName: string): MetricWriter {
-    return this.writer(metricName, metricName, () => ({}));
+    return this.ofTable(metricName);
   }
 
-  private writer(key: string, metricName: string, dimensions: () => Record<string, string>): MetricWriter {
-    let writer = this.writers.get(key);
-    if (!writer) {
-      writer = this.store.writer(this.region, { namespace: "AWS/DynamoDB", metricName, dimensions: dimensions() });
-      this.writers.set(key, writer);
-    }
+  /** Without `dimension`, the metric is the account's. */
+  private ofTable(metricName: string, dimension?: string, value?: string): MetricWriter {
+    if (!this.isReporting) return () => {};
+    const known = this.writers.get(metricName)?.get(value);
+    if (known) return known;
+    const dimensions: Record<string, string> = dimension
+      ? { TableName: this.tableName, ...(value !== undefined && { [dimension]: value }) }
+      : {};
+    const writer = this.store.writer(this.region, { namespace: "AWS/DynamoDB", metricName, dimensions });
+    this.writers.set(metricName, (this.writers.get(metricName) ?? new Map()).set(value, writer));
     return writer;
   }
 }

@@ -1,24 +1,14 @@
 import { capacityCostPerHour, onDemandCost, type TableClass } from "../../model/prices";
 import type { Side } from "../../model/spec";
-import type { Assumptions, Load } from "./load";
-import { type Flow, flowsOf } from "./load";
+import { MINUTE_MS } from "../cloudwatch/metric-store";
+import { type Assumptions, type Flow, flowsOf, type Load } from "./load";
+import type { OperationMinute } from "./request-counts";
+import { RetryQuota } from "./retry-quota";
 import type { TableMetrics } from "./table-metrics";
 import { PARTITION_UNITS, ProvisionedThroughput, type Throughput } from "./throughput";
 
-/**
- * How many tries are throttled when only `served` of `offered` requests get through. Every try is refused with
- * the same chance q, and a request fails once all its tries are, so q ** attempts is the share that fails.
- */
-export function throttledTries(offered: number, served: number, attempts: number): number {
-  if (served >= offered) return 0;
-  const refused = (1 - served / offered) ** (1 / attempts);
-  let tries = 0;
-  for (let attempt = 1; attempt <= attempts; attempt++) tries += offered * refused ** attempt;
-  return tries;
-}
-
 export interface Throttling {
-  /** Tries that were refused: what CloudWatch counts as ThrottledRequests. */
+  /** Tries that were refused: what CloudWatch counts as throttle events. */
   throttledRequests: number;
   /** Requests whose every try was refused. */
   failedRequests: number;
@@ -26,19 +16,39 @@ export interface Throttling {
   lastMs?: number;
 }
 
+/** What a flow keeps from one moment to the next. */
+interface FlowState {
+  sources: Throughput[];
+  retries: RetryQuota;
+}
+
+/** What became of a flow's requests during one call of `serve`. */
+interface Served {
+  requests: number;
+  served: number;
+  throttledOnce: number;
+  refusedTries: number;
+  /** Throttle events for a key range, and for the limit of each of the flow's sources. */
+  keyRangeEvents: number;
+  limitEvents: number[];
+}
+
 /** Keeps rounding errors from counting as throttles. */
 const SLACK = 1 + 1e-9;
 
-/** One table and its global indexes, serving load as a fluid, one second at a time. */
+/** One table and its global indexes, serving load as a fluid, to the second. Without `metrics` it only keeps totals. */
 export class TableModel {
   throttling: Throttling = { throttledRequests: 0, failedRequests: 0 };
+  /** Oldest first. */
+  minutes: OperationMinute[] = [];
   readonly indexNames: string[];
+  private readonly flows: FlowState[] = [];
   private uncountedUsd = 0;
 
   constructor(
     readonly throughputs: readonly Throughput[],
     private readonly tableClass: TableClass,
-    private readonly metrics: TableMetrics,
+    private readonly metrics: TableMetrics | undefined,
     private readonly assumptions: Assumptions,
   ) {
     this.indexNames = [...new Set(throughputs.flatMap(({ index }) => index ?? []))];
@@ -46,13 +56,28 @@ export class TableModel {
 
   /** Serves `seconds` of steady load, all within one minute. */
   serve(startMs: number, seconds: number, load: Load): void {
-    if (startMs % 60_000 === 0) this.metrics.gauges(startMs, this.throughputs);
-    for (const flow of flowsOf(load, this.indexNames)) this.serveFlow(flow, startMs, seconds, load);
+    const second = (startMs % MINUTE_MS) / 1000;
+    const hotSeconds = load.hotReads + load.hotWrites > 0 ? Math.max(0, load.hotSecondsPerMinute - second) : 0;
+    if (hotSeconds > 0 && hotSeconds < seconds) {
+      this.serve(startMs, hotSeconds, load);
+      this.serve(startMs + hotSeconds * 1000, seconds - hotSeconds, load);
+      return;
+    }
+    if (second === 0) this.metrics?.gauges(startMs, this.throughputs);
+    flowsOf(load, this.indexNames, Math.sign(hotSeconds)).forEach((flow, i) => {
+      this.flows[i] ??= {
+        sources: flow.draws.map(({ index }) => this.throughputOf(flow.side, index)),
+        retries: new RetryQuota(this.assumptions),
+      };
+      const result = this.serveFlow(flow, this.flows[i], startMs, seconds, load.throttlePercent / 100);
+      if (result.requests > 0) this.report(flow, this.flows[i].sources, result, startMs, load);
+    });
   }
 
-  /** Counts throttles and cost from now on. */
+  /** Counts requests, throttles and cost from now on. */
   resetTotals(): void {
     this.throttling = { throttledRequests: 0, failedRequests: 0 };
+    this.minutes = [];
     this.uncountedUsd += this.costUsd;
   }
 
@@ -71,49 +96,111 @@ export class TableModel {
     return this.throughputs.find((one) => one.side === side && one.index === index) as Throughput;
   }
 
-  private serveFlow(flow: Flow, startMs: number, seconds: number, load: Load): void {
-    const draws = flow.draws.map(({ index, unitsEach }) => ({ from: this.throughputOf(flow.side, index), unitsEach }));
-    const asked = draws[0] as (typeof draws)[number];
-    const limitOf = ({ from, unitsEach }: typeof asked): number => from.availableUnits / unitsEach;
-    const calls = { served: 0, throttled: 0 };
+  private serveFlow(
+    flow: Flow,
+    { sources, retries }: FlowState,
+    startMs: number,
+    seconds: number,
+    strayShare: number,
+  ): Served {
+    const unitsEach = (i: number): number => flow.draws[i]?.unitsEach ?? 0;
+    const limitOf = (source: Throughput, i: number): number =>
+      unitsEach(i) > 0 ? source.availableUnits / unitsEach(i) : Infinity;
+    const offered = flow.perSecond + flow.hotPerSecond;
+    const pastPartition = flow.perSecond + Math.min(flow.hotPerSecond, PARTITION_UNITS[flow.side] / unitsEach(0));
+    const result: Served = {
+      requests: offered * seconds,
+      served: 0,
+      throttledOnce: 0,
+      refusedTries: 0,
+      keyRangeEvents: 0,
+      limitEvents: [],
+    };
 
-    for (let atMs = startMs; atMs < startMs + seconds * 1000; atMs += 1000) {
-      const hot = (atMs / 1000) % 60 < load.hotSecondsPerMinute ? flow.hotPerSecond : 0;
-      const hotServed = Math.min(hot, PARTITION_UNITS[flow.side] / asked.unitsEach);
-      const offered = flow.perSecond + hotServed;
-      const served = draws.reduce((least, draw) => Math.min(least, limitOf(draw)), offered);
-
-      if (hot > hotServed * SLACK) {
-        const tries = this.refuse(atMs, hot, hotServed);
-        this.metrics.throttled(atMs, asked.from, "KeyRangeThroughput", tries);
-        calls.throttled += tries;
-      }
+    for (let done = 0, run = 1; done < seconds; done += run) {
+      const served = sources.reduce((least, source, i) => Math.min(least, limitOf(source, i)), pastPartition);
       if (offered > served * SLACK) {
-        const tries = this.refuse(atMs, offered, served);
+        run = 1;
+        // Requests for other keys are not retried on account of the hot one.
+        const spared = pastPartition <= served * SLACK ? flow.perSecond : 0;
+        const [contending, failed] = [offered - spared, offered - served];
+        const tries = contending + retries.retry(contending, served - spared);
+        const refused = tries - (served - spared);
+        const ofKeyRange = (refused * (offered - pastPartition)) / failed;
         // Only the tightest limit refuses anything. A write that the table refuses never reaches an index.
-        const tightest = draws.filter((draw) => limitOf(draw) <= served * SLACK);
-        for (const { from } of tightest.includes(asked) ? [asked] : tightest) {
-          this.metrics.throttled(atMs, from, from.reason, tries);
+        for (const [i, source] of sources.entries()) {
+          if (spared > 0 || limitOf(source, i) > served * SLACK) continue;
+          result.limitEvents[i] = (result.limitEvents[i] ?? 0) + refused - ofKeyRange;
+          if (i === 0) break;
         }
-        calls.throttled += tries;
+        result.keyRangeEvents += ofKeyRange;
+        result.refusedTries += refused;
+        result.throttledOnce += (contending * refused) / tries;
+        this.countThrottles(startMs + done * 1000, 1, refused, failed);
+      } else {
+        run = sources.reduce(
+          (least, source, i) => Math.min(least, source.secondsAt(served * unitsEach(i))),
+          seconds - done,
+        );
+        retries.succeed(served * run);
       }
-      for (const { from, unitsEach } of draws) from.spend(served * unitsEach);
-      calls.served += served;
+      for (const [i, source] of sources.entries()) source.spend(served * unitsEach(i), run);
+      result.served += served * run;
     }
 
-    for (const { from, unitsEach } of draws) {
-      if (unitsEach > 0) this.metrics.consumed(startMs, from, unitsEach, calls.served);
-    }
-    this.metrics.calls(startMs, flow.operation, calls, load);
+    const strays = result.served * strayShare;
+    if (strays > 0) this.countThrottles(startMs, seconds, strays, 0);
+    result.throttledOnce += strays;
+    result.refusedTries += strays;
+    result.keyRangeEvents += strays;
+    return result;
   }
 
-  private refuse(atMs: number, offered: number, served: number): number {
-    const tries = throttledTries(offered, served, this.assumptions.attempts);
+  private countThrottles(atMs: number, seconds: number, tries: number, failed: number): void {
     const { throttling } = this;
     throttling.throttledRequests += tries;
-    throttling.failedRequests += offered - served;
+    throttling.failedRequests += failed;
     throttling.firstMs = Math.min(throttling.firstMs ?? atMs, atMs);
-    throttling.lastMs = Math.max(throttling.lastMs ?? atMs, atMs);
-    return tries;
+    throttling.lastMs = Math.max(throttling.lastMs ?? atMs, atMs + (seconds - 1) * 1000);
+  }
+
+  /** Publishes a flow's metrics, and adds it to the model's own count. */
+  private report(flow: Flow, sources: Throughput[], result: Served, atMs: number, load: Load): void {
+    const { metrics } = this;
+    if (!metrics) return;
+    const { requests, served, refusedTries } = result;
+    const callsPerRequest = flow.operations.reduce((sum, { share, perCall }) => sum + share / perCall, 0);
+    for (const [i, source] of sources.entries()) {
+      const unitsEach = flow.draws[i]?.unitsEach ?? 0;
+      if (unitsEach > 0) metrics.consumed(atMs, source, unitsEach / callsPerRequest, served * callsPerRequest);
+      if (result.limitEvents[i]) metrics.throttled(atMs, source, source.reason, result.limitEvents[i]);
+      if (i === 0 && result.keyRangeEvents > 0)
+        metrics.throttled(atMs, source, "KeyRangeThroughput", result.keyRangeEvents);
+    }
+    const tries = served + refusedTries;
+    for (const { name, share, perCall } of flow.operations) {
+      // A batch counts as throttled only when every entry is.
+      const calls = (share * tries) / perCall;
+      const throttled = calls * (refusedTries / tries) ** perCall;
+      metrics.calls(atMs, name, { served: calls - throttled, throttled }, load);
+      const minute = this.minuteOf(atMs, flow.side, name);
+      const errors = (share * served * load.errorPercent) / 100;
+      minute.requests += share * requests;
+      minute.throttled += share * result.throttledOnce;
+      minute.errors += errors;
+      minute.answered += share * served - errors;
+      minute.latencySumMs += (share * served - errors) * load.latencyMs;
+    }
+  }
+
+  private minuteOf(atMs: number, side: Side, operation: string): OperationMinute {
+    const startMs = atMs - (atMs % MINUTE_MS);
+    for (let i = this.minutes.length - 1; this.minutes[i]?.startMs === startMs; i--) {
+      const minute = this.minutes[i];
+      if (minute?.side === side && minute.operation === operation) return minute;
+    }
+    const minute = { startMs, side, operation, requests: 0, throttled: 0, errors: 0, answered: 0, latencySumMs: 0 };
+    this.minutes.push(minute);
+    return minute;
   }
 }

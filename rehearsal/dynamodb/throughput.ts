@@ -8,6 +8,10 @@ export const PARTITION_UNITS: Record<Side, number> = { read: 3000, write: 1000 }
 export const TABLE_QUOTA_UNITS = 40_000;
 
 const WARMING_SECONDS = 30 * 60;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+/** In each UTC day. After those, a decrease must come an hour after the last. */
+const FREE_DECREASES_PER_DAY = 4;
 
 /** The capacity of one side of a table or an index, second by second. */
 export abstract class Throughput {
@@ -25,8 +29,11 @@ export abstract class Throughput {
   /** Why a request for more is refused. */
   abstract get reason(): ThrottleReason;
 
-  /** Ends a second in which `units` were consumed. */
-  abstract spend(units: number): void;
+  /** For how many whole seconds `units` a second can be had, given that they can in this one. */
+  abstract secondsAt(units: number): number;
+
+  /** Ends `seconds` in each of which `units` were consumed. */
+  abstract spend(units: number, seconds: number): void;
 }
 
 export class ProvisionedThroughput extends Throughput {
@@ -49,10 +56,15 @@ export class ProvisionedThroughput extends Throughput {
     return this.units + this.creditUnits;
   }
 
-  spend(units: number): void {
-    this.consumedUnits += units;
-    this.unitSeconds += this.units;
-    this.creditUnits = Math.max(0, Math.min(this.availableUnits - units, this.units * this.assumptions.burstSeconds));
+  secondsAt(units: number): number {
+    return units > this.units ? Math.max(1, Math.floor(this.creditUnits / (units - this.units))) : Infinity;
+  }
+
+  spend(units: number, seconds: number): void {
+    this.consumedUnits += units * seconds;
+    this.unitSeconds += this.units * seconds;
+    const credit = this.creditUnits + (this.units - units) * seconds;
+    this.creditUnits = Math.max(0, Math.min(credit, this.units * this.assumptions.burstSeconds));
   }
 }
 
@@ -63,7 +75,7 @@ export class OnDemandThroughput extends Throughput {
   constructor(
     side: Side,
     index: string | undefined,
-    private warmUnits: number,
+    public warmUnits: number,
     readonly maxUnits: number | undefined,
   ) {
     super(side, index);
@@ -78,21 +90,24 @@ export class OnDemandThroughput extends Throughput {
     return this.availableUnits === TABLE_QUOTA_UNITS ? "AccountLimit" : "KeyRangeThroughput";
   }
 
-  spend(units: number): void {
-    this.consumedUnits += units;
+  secondsAt(): number {
+    return WARMING_SECONDS - (this.seconds % WARMING_SECONDS);
+  }
+
+  spend(units: number, seconds: number): void {
+    this.consumedUnits += units * seconds;
     this.peakUnits = Math.max(this.peakUnits, units);
-    if (++this.seconds % WARMING_SECONDS === 0) this.warmUnits = Math.max(this.warmUnits, 2 * this.peakUnits);
+    this.seconds += seconds;
+    if (this.seconds % WARMING_SECONDS === 0) this.warmUnits = Math.max(this.warmUnits, 2 * this.peakUnits);
   }
 }
-
-const HOUR_MS = 3_600_000;
-const DECREASES_IN_HAND = 4;
 
 /** UpdateTable for one table or index: it takes time, runs one at a time, and may lower capacity only so often. */
 export class CapacityUpdates {
   lastIncreaseMs?: number;
+  lastDecreaseMs?: number;
+  private decreasesThatDay = 0;
   private pending?: { throughput: ProvisionedThroughput; units: number; doneMs: number };
-  private decreases = DECREASES_IN_HAND;
 
   constructor(private readonly updateSeconds: number) {}
 
@@ -100,23 +115,32 @@ export class CapacityUpdates {
     return this.pending !== undefined;
   }
 
+  /** When the update that is under way ends. */
+  get doneMs(): number {
+    return this.pending?.doneMs ?? Infinity;
+  }
+
+  decreasesToday(nowMs: number): number {
+    return Math.floor((this.lastDecreaseMs ?? 0) / DAY_MS) === Math.floor(nowMs / DAY_MS) ? this.decreasesThatDay : 0;
+  }
+
   /** Starts an update, or says why DynamoDB refuses it. */
   start(nowMs: number, throughput: ProvisionedThroughput, units: number): string | undefined {
     if (this.pending) return "ResourceInUseException: another update is under way";
     if (units < throughput.units) {
-      if (this.decreases === 0) return "LimitExceededException: no decrease is left for this hour";
-      this.decreases--;
+      const decreases = this.decreasesToday(nowMs);
+      if (decreases >= FREE_DECREASES_PER_DAY && nowMs < (this.lastDecreaseMs ?? 0) + HOUR_MS) {
+        return "LimitExceededException: the last decrease was less than an hour ago";
+      }
+      this.decreasesThatDay = decreases + 1;
+      this.lastDecreaseMs = nowMs;
     }
     this.pending = { throughput, units, doneMs: nowMs + this.updateSeconds * 1000 };
     return undefined;
   }
 
-  /** Moves on to `nowMs`, which must not skip a whole hour's start. Returns the update that has just ended. */
+  /** Moves on to `nowMs`. Returns the update that has just ended. */
   advance(nowMs: number): { throughput: ProvisionedThroughput; from: number } | undefined {
-    if (nowMs % HOUR_MS === 0) {
-      this.decreases =
-        nowMs % (24 * HOUR_MS) === 0 ? DECREASES_IN_HAND : Math.min(DECREASES_IN_HAND, this.decreases + 1);
-    }
     if (!this.pending || this.pending.doneMs > nowMs) return undefined;
     const { throughput, units } = this.pending;
     const from = throughput.units;

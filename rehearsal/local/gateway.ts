@@ -18,6 +18,9 @@ function writeTimes(this: Record<string, unknown>, key: string, value: unknown):
   return this[key] instanceof Date ? this[key].getTime() / 1000 : value;
 }
 
+/** The region that a request was signed for. */
+const regionOf = ({ headers }: IncomingMessage): string => headers.authorization?.split("/")[2] ?? "";
+
 function publish({ sns }: Services, form: URLSearchParams): string {
   const input = Object.fromEntries(form);
   operate(sns(String(input.TopicArn?.split(":")[3])), String(input.Action), input);
@@ -30,7 +33,16 @@ async function answer(services: Services, request: IncomingMessage, response: Se
   try {
     const body = await text(request);
     if (!service) return void response.end(publish(services, new URLSearchParams(body)));
-    response.end(JSON.stringify(operate(services[service], operation, JSON.parse(body, readTimes)), writeTimes));
+    response.end(
+      JSON.stringify(
+        operate(
+          service === "cloudwatch" ? services.cloudwatch(regionOf(request)) : services[service],
+          operation,
+          JSON.parse(body, readTimes),
+        ),
+        writeTimes,
+      ),
+    );
   } catch (error) {
     const { name, message } = error as Error;
     const xml = `<ErrorResponse><Error><Code>${name}</Code><Message>Refused by the simulation</Message></Error></ErrorResponse>`;

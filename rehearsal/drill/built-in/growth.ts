@@ -1,5 +1,7 @@
+import { layerAt } from "../../../alarms/row";
 import { maxSegments } from "../../../model/control";
 import { PAGE_BYTES, segmentsFor } from "../../../model/segments";
+import { READ_UNITS_PER_MB } from "../../dynamodb/load";
 import type { Step } from "../drill";
 import { type BuiltIn, Inapplicable, ONSET_MINUTE } from "./sizer";
 
@@ -43,13 +45,19 @@ export const growingProfiles: BuiltIn = {
     if (!collection) throw new Inapplicable("it has no collection");
     const pagination = sizer.expectAlarm({ alarm: "pagination" });
     const { segments } = collection;
+    const minReads = Number(layerAt(sizer.table.context.spec.alarms, "pagination")?.minReads ?? 100);
+    const collectionReads = (1.2 * minReads) / 60;
+    const peakUnits = Math.ceil(collectionReads * 1.1 * segments * READ_UNITS_PER_MB + sizer.calm.reads);
+    const { max, target } = sizer.range("read");
+    if (peakUnits > max * target)
+      throw new Inapplicable(`enough whole reads for its alarm would take ${peakUnits} of its ${max} read units`);
     const crossing = ONSET_MINUTE + 20;
     const minutes = crossing + 20 + pagination.extraMinutes;
     const isCurable = sizer.expectsRepair && segmentsFor(1.1 * segments * PAGE_BYTES) <= maxSegments(collection);
     return {
       minutes,
       steps: [
-        { minute: 0, ...sizer.calm, collectionReads: 100, collectionMb: 0.6 * segments },
+        { minute: 0, ...sizer.calm, collectionReads, collectionMb: 0.6 * segments },
         { minute: ONSET_MINUTE, rampMinutes: 25, collectionMb: 1.1 * segments },
       ],
       expect: {

@@ -35,7 +35,7 @@ export const ordinaryDay: BuiltIn = {
       Math.min(8 * light, ...maxima.filter((one) => one.side === side).map(({ max }) => max / 2));
     const at = (hour: number): Partial<Step> => {
       const share = 0.6 - 0.4 * Math.cos((2 * Math.PI * hour) / 24);
-      const collection = table.context.spec.collection && { collectionReads: 10 * share };
+      const collection = table.context.spec.collection && { collectionReads: (share * peak("read", calm.reads)) / 100 };
       return { reads: share * peak("read", calm.reads), writes: share * peak("write", calm.writes), ...collection };
     };
     const cycle = [0, 3, 6, 9, 12, 15, 18, 21].map((hour) => ({

@@ -235,6 +235,60 @@ describe("a drill file", () => {
     await expect(misses(fileWith("minutes: 1\nexpect: { neverFires: odd }"))).rejects.toThrow("not modelled");
   });
 
+  const outcomeOf = async (text, key) => {
+    const [{ table, drill }] = entries([fileWith(`${text}\nexpect: { pages: 0 }`)], key);
+    const outcome = (await runDrill(table, drill)).outcome;
+    const firstAlarm = (part) =>
+      outcome.stateChanges.find(({ alarm, state }) => state === "ALARM" && alarm.name.includes(part));
+    return {
+      ...outcome,
+      minuteOf: (part) => (firstAlarm(part)?.atMs - drill.startMs) / 60_000,
+      startMs: drill.startMs,
+    };
+  };
+  const HOT = "{ minute: 1, second: 17, hotReads: 9000 }";
+
+  test("starts an incident at any second, on every table or on one", async () => {
+    const all = await outcomeOf(
+      `minutes: 6\notherTables: all\nsteps: [${HOT}, { minute: 2, table: capped, writes: 1 }]`,
+      "global",
+    );
+    expect(all.firstMs - all.startMs).toBe(77_000);
+    expect(Object.keys(all.requests)).toHaveLength(5);
+    const written = Object.entries(all.requests).filter(([, minutes]) => minutes.some(({ side }) => side === "write"));
+    expect(written.map(([key]) => key)).toEqual(["capped"]);
+    expect([all.minuteOf("global/throttling-read"), all.minuteOf("capped/throttling-read")]).toEqual([4, 4]);
+  });
+
+  test("delays one namespace, and no other", async () => {
+    const late = await outcomeOf(
+      `minutes: 12\nassume: { namespaceDelayMinutes: { AWS/DynamoDB: 2 } }\nsteps: [${HOT}]`,
+      "global",
+    );
+    expect([late.minuteOf("global/throttling-read"), late.minuteOf("remediationSilent")]).toEqual([5, Number.NaN]);
+  });
+
+  test("takes the control table down with DynamoDB, which is no error of remediation's", async () => {
+    const down = await outcomeOf(
+      "minutes: 12\nsteps: [{ minute: 0, reads: 100 }, { minute: 1, dynamodb: failing }]",
+      "global",
+    );
+    expect(down.minuteOf("systemErrors")).toBeLessThan(7);
+    expect(down.requests.global.at(-1).errors).toBeCloseTo(6000);
+    expect(down.remediationFailures).toEqual([]);
+  });
+
+  test("holds back a muted alarm's action until the mute ends, and a disabled one's for good", async () => {
+    const times = async (alarmActions) => {
+      const steps = `[{ minute: 0, reads: 100 }, { minute: 1, forMinutes: 9, alarmActions: ${alarmActions} }, { minute: 1, reads: 39000 }]`;
+      const { recording, startMs } = await outcomeOf(`minutes: 12\nsteps: ${steps}`, "capped");
+      return recording.timeline
+        .filter(({ type, text }) => type === "ticket" && text.includes("onDemandMaximum"))
+        .map(({ atMs }) => (atMs - startMs) / 60_000);
+    };
+    expect([await times("enabled"), await times("muted"), await times("disabled")]).toEqual([[5], [10], []]);
+  });
+
   test("means the same with a BOM, CRLF, quoted numbers and other letter case", () => {
     const read = (text) => entries([fileWith(text)], "progress")[0].drill;
     const clean = "minutes: 9\nsteps:\n  - minute: 1\n    readOperation: Query\nexpect:\n  raised: read\n  pages: 0\n";
@@ -248,7 +302,7 @@ describe("a drill file", () => {
     ["minutes: 5\nexpect: { pages: {} }", "expect.pages: allows any number"],
     ["minutes: 5\nexpect: { page: 0 }", 'Did you mean "pages"?'],
     ["minutes: 5m\nexpect: { pages: 0 }", 'minutes: is "5m". Give a whole number'],
-    ["minutes: 99999\nexpect: { pages: 0 }", "from 1 to 10080"],
+    ["minutes: 99999\nexpect: { pages: 0 }", "from 1 to 21600"],
     ["minutes: 5\nexpect: { neverFires: throtling }", 'has no alarm throtling. Did you mean "throttling"?'],
     ["minutes: 5\nexpect: { fires: { alarm: capacity, index: gis } }", "Check its side, index and operation"],
     ["minutes: 5\nsteps: { minute: 1, indexes: { gis: { reads: 1 } } }\nexpect: { pages: 0 }", "not a global index"],

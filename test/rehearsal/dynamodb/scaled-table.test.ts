@@ -3,9 +3,10 @@ import { describe, expect, test } from "vitest";
 import { MetricStore } from "../../../rehearsal/cloudwatch/metric-store";
 import { Timetable } from "../../../rehearsal/drill/timetable";
 import { DEFAULT_ASSUMPTIONS } from "../../../rehearsal/dynamodb/load";
+import { requestCounts } from "../../../rehearsal/dynamodb/request-counts";
+import { RetryQuota } from "../../../rehearsal/dynamodb/retry-quota";
 import { ScaledTable } from "../../../rehearsal/dynamodb/scaled-table";
 import { TableMetrics } from "../../../rehearsal/dynamodb/table-metrics";
-import { throttledTries } from "../../../rehearsal/dynamodb/table-model";
 
 const START = Date.UTC(2026, 0, 5, 10);
 const _ = undefined;
@@ -33,7 +34,7 @@ function run(holders, steps, minutes, { assume = {}, each = (_table, _minute, _a
     table.scale(START + second * 1000);
     each(table, second / 60, START + second * 1000);
     if (second % 60 === 0) readCapacity.push(table.targets[0]?.throughput.units);
-    table.model.serve(START + second * 1000, 10, timetable.at(second / 60));
+    table.model.serve(START + second * 1000, 10, timetable.at(second));
   }
   const metric = (metricName, dimensions = {}, stat = "Sum") =>
     store
@@ -53,23 +54,72 @@ function run(holders, steps, minutes, { assume = {}, each = (_table, _minute, _a
 const GSI = { GlobalSecondaryIndexName: "gsi" };
 
 describe("retries", () => {
-  test("a request that nothing serves is throttled on each of its tries", () => {
-    expect(throttledTries(10, 0, 4)).toBe(40);
+  const quota = (clients, attempts = 4) => new RetryQuota({ attempts, clients });
+
+  test("while tokens last, a request that nothing serves is tried four times", () => {
+    expect(quota(1).retry(10, 0)).toBe(30);
   });
 
   test("when half of all tries are refused, 15 of 16 requests get through on 30 tries", () => {
-    expect(throttledTries(16, 15, 4)).toBeCloseTo(15);
+    expect(quota(1).retry(16, 15)).toBeCloseTo(14);
   });
 
-  test("throttles are at least every try of each failed request, and at most every try of all", () => {
+  test("one client that offers 70 a second where 10 are allowed soon makes 1.03 tries a request, as the SDK does", () => {
+    const client = quota(1);
+    const retries = Array.from({ length: 10 }, () => client.retry(70, 10));
+    expect(1 + retries.at(-1) / 70).toBeCloseTo(1.03, 2);
+  });
+
+  test("a request is never tried less than once or more than its attempts", () => {
     const positive = fc.integer({ min: 1, max: 1e6 });
     fc.assert(
-      fc.property(positive, positive, fc.integer({ min: 1, max: 10 }), (served, failed, attempts) => {
-        const tries = throttledTries(served + failed, served, attempts);
-        expect(tries).toBeGreaterThanOrEqual(failed * attempts * 0.999_999);
-        expect(tries).toBeLessThanOrEqual((served + failed) * attempts);
-      }),
+      fc.property(
+        positive,
+        positive,
+        fc.integer({ min: 1, max: 10 }),
+        positive,
+        (served, failed, attempts, clients) => {
+          const retries = quota(clients, attempts).retry(served + failed, served);
+          expect(retries).toBeGreaterThanOrEqual(0);
+          expect(retries).toBeLessThanOrEqual((served + failed) * (attempts - 1));
+        },
+      ),
     );
+  });
+});
+
+describe("requests", () => {
+  const counts = (steps, minutes, holder = fixed(100)) =>
+    requestCounts(
+      run([holder], steps, minutes, { assume: { burstSeconds: 0, attempts: 1 } }).table.model.minutes,
+      () => 10,
+    ).map(({ requests, bad }) => [Math.round(requests), Math.round(bad)]);
+
+  test("are bad if throttled, answered with 500, or in a minute five times as slow as the threshold", () => {
+    const spells = [{ reads: 150 }, { errorPercent: 10 }, { latencyMs: 49 }, { latencyMs: 50 }, { throttlePercent: 1 }];
+    const steps = [{ minute: 0, reads: 50 }, ...spells.map((spell, i) => ({ minute: i + 1, forMinutes: 1, ...spell }))];
+    expect(counts(steps, 7)).toEqual([
+      [3000, 0],
+      [9000, 3000],
+      [3000, 300],
+      [3000, 0],
+      [3000, 3000],
+      [3000, 30],
+      [3000, 0],
+    ]);
+  });
+
+  test("in a batch are throttle events one by one, and the batch is throttled only if all are", () => {
+    const steps = [{ minute: 0, writes: 200, writesPerCall: 25, writeOperation: "BatchWriteItem" }];
+    const { metric } = run([fixed(100)], steps, 1, { assume: { burstSeconds: 0, attempts: 1 } });
+    expect(metric("WriteThrottleEvents")).toEqual([6000]);
+    expect(metric("ThrottledRequests", { Operation: "BatchWriteItem" })).toEqual([0]);
+    expect(metric("SuccessfulRequestLatency", { Operation: "BatchWriteItem" }, "SampleCount")).toEqual([480]);
+  });
+
+  test("for whole collections cost what their megabytes do", () => {
+    const { metric } = run([fixed(40_000)], [{ minute: 0, reads: 70, collectionReads: 100, collectionMb: 3 }], 1);
+    expect(metric("ConsumedReadCapacityUnits")).toEqual([60 * (70 + 100 * 3 * 128)]);
   });
 });
 
@@ -94,7 +144,7 @@ describe("capacity", () => {
     const { metric } = run([fixed(100), fixed(10)], [{ minute: 0, writes: 50 }], 1, { assume: { burstSeconds: 0 } });
     expect(metric("ConsumedWriteCapacityUnits")).toEqual([600]);
     expect(metric("WriteThrottleEvents")).toEqual([_]);
-    expect(metric("WriteThrottleEvents", GSI)[0]).toBeGreaterThan(4 * 40 * 60);
+    expect(metric("WriteThrottleEvents", GSI)[0]).toBeGreaterThan(40 * 60);
     expect(metric("ThrottledRequests", { Operation: "PutItem" })).toEqual(metric("WriteThrottleEvents", GSI));
   });
 
@@ -141,7 +191,7 @@ describe("auto scaling", () => {
 
   test("it sees only what was consumed, so each round takes two points, the delay and an update", () => {
     const { readCapacity } = run([scaled(100, 700)], jump, 16, { assume: { burstSeconds: 0 } });
-    expect(readCapacity).toEqual([100, 100, 100, 100, 100, 100, 200, 200, 200, 200, 400, 400, 400, 400, 700, 700]);
+    expect(readCapacity).toEqual([100, 100, 100, 100, 100, 100, 200, 200, 200, 400, 400, 400, 700, 700, 700, 700]);
   });
 
   test("one busy minute moves nothing", () => {
@@ -158,12 +208,28 @@ describe("auto scaling", () => {
     expect(run([scaled(100, 700)], steps, 25).readCapacity.indexOf(200)).toBe(22);
   });
 
-  test("after four decreases, the next waits for the hour", () => {
+  test.each([
+    [210, 600],
+    [170, 340],
+  ])("at a target of 50, a steady %d of 600 units ends with %d: scale-in starts 20 points lower", (reads, units) => {
+    expect(
+      run(
+        [scaled(100, 700)],
+        [
+          { minute: 0, reads: 300 },
+          { minute: 1, reads },
+        ],
+        25,
+      ).readCapacity.at(-1),
+    ).toBe(units);
+  });
+
+  test("after four decreases, the next comes an hour after the last", () => {
     const each = (table, minute, atMs) => {
       if (minute > 0 && minute % 5 === 0) table.targets[0].setBounds(atMs, { min: 1, max: 100 - minute });
     };
-    const { readCapacity } = run([fixed(100)], [], 62, { each });
-    expect([...new Set(readCapacity)]).toEqual([100, 95, 90, 85, 80, 40]);
+    const { readCapacity } = run([fixed(100)], [], 82, { each });
+    expect([...new Set(readCapacity)]).toEqual([100, 95, 90, 85, 80, 20]);
   });
 
   test("a higher minimum pulls capacity up, unless an update is under way", () => {
@@ -189,5 +255,24 @@ test("a step does not disturb another setting's ramp", () => {
     { minute: 10, rampMinutes: 10, reads: 200, indexes: { gsi: { reads: 10 } } },
     { minute: 12, latencyMs: 50 },
   ]);
-  expect(timetable.at(15)).toMatchObject({ reads: 150, latencyMs: 50, indexes: { gsi: { reads: 5 } } });
+  expect(timetable.at(15 * 60)).toMatchObject({ reads: 150, latencyMs: 50, indexes: { gsi: { reads: 5 } } });
+});
+
+test("a spell starts at its second, repeats until its end, and leaves things as they would have been", () => {
+  const timetable = new Timetable([
+    { minute: 0, reads: 1 },
+    { minute: 1, second: 7, forMinutes: 0.5, everyMinutes: 2, until: 5, reads: 9 },
+    { minute: 3, second: 20, reads: 2 },
+  ]);
+  const changes = [];
+  for (let second = 0; second < Infinity; second = timetable.nextChangeSecond)
+    changes.push([second, timetable.at(second).reads]);
+  expect(changes).toEqual([
+    [0, 1],
+    [67, 9],
+    [97, 1],
+    [187, 9],
+    [200, 9],
+    [217, 2],
+  ]);
 });
