@@ -19,8 +19,8 @@ export function clientOf(service: object): Client {
 }
 
 /** An error as the SDK throws it: its name is AWS's error code. */
-export function awsError(name: string, message: string): Error {
-  return Object.assign(new Error(message), { name });
+export function awsError(name: string, message: string, httpStatusCode = 400): Error {
+  return Object.assign(new Error(message), { name, $metadata: { httpStatusCode } });
 }
 
 /** The simulation was asked something that it cannot answer truthfully. */

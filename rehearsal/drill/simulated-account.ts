@@ -69,7 +69,7 @@ export class SimulatedAccount {
     const { meter } = this;
     this.services = {
       dynamodb: meter.metered(this.dynamodb, home, () => {
-        if (this.isDynamoDown) throw awsError("InternalServerError", "Internal server error");
+        if (this.isDynamoDown) throw awsError("InternalServerError", "Internal server error", 500);
       }),
       scaling: meter.metered(
         new AutoScalingService(

@@ -3,6 +3,8 @@ import type { TrafficMinute } from "../observe/traffic";
 
 /** The SDK for JavaScript tries a throttled request four times, and each try is a throttle event. */
 const ATTEMPTS = 4;
+/** A retry costs this many of the SDK's retry tokens, and a request that succeeds at once earns one. */
+const TOKENS_PER_RETRY = 5;
 const BATCH_ENTRIES = { read: 100, write: 25 };
 
 /** Units that one throttle event stands for. An event is one entry of a batch, so batches are taken to be full. */
@@ -18,7 +20,8 @@ function unitsPerEvent(side: Side, minutes: TrafficMinute[]): number {
  * The units a second that callers wanted in the worst of these minutes.
  *
  * Tries are what was served plus what was throttled. If a share p of tries is throttled, a request makes
- * 1 + p + p² + p³ of them on average, and dividing by that leaves the requests.
+ * 1 + p + p² + p³ of them on average, but only while its client has retry tokens. Those last for 100 retries. After
+ * that, retries are paid for by successes, so heavy throttling is hardly retried at all.
  */
 export function demandUnits(side: Side, minutes: TrafficMinute[]): number {
   const eventUnits = unitsPerEvent(side, minutes);
@@ -26,8 +29,9 @@ export function demandUnits(side: Side, minutes: TrafficMinute[]): number {
     const tried = units + provisioned * eventUnits;
     if (units === tried) return units / 60;
     const p = 1 - units / tried;
-    const triesPerRequest = Array.from({ length: ATTEMPTS }, (_, i) => p ** i).reduce((sum, term) => sum + term);
-    return tried / triesPerRequest / 60;
+    const wanted = Array.from({ length: ATTEMPTS }, (_, i) => p ** i).reduce((sum, term) => sum + term);
+    const affordable = 1 + (1 - p) / (TOKENS_PER_RETRY * p);
+    return tried / Math.min(wanted, affordable) / 60;
   });
   return Math.max(0, ...demands);
 }

@@ -8,6 +8,7 @@ import { DynamoService } from "../../rehearsal/aws/dynamodb";
 import { awsError, operate } from "../../rehearsal/aws/service";
 import { SnsService } from "../../rehearsal/aws/sns";
 import { MetricStore } from "../../rehearsal/cloudwatch/metric-store";
+import { RetryQuota } from "../../rehearsal/dynamodb/retry-quota";
 import { reconcile } from "../../remediation/reconcile";
 
 const REGION = "us-east-1";
@@ -110,16 +111,21 @@ export class Account {
     const dimensions = { TableName: tableName, ...(index && { GlobalSecondaryIndexName: index }) };
     const atMs = (Math.floor(this.nowMs / MINUTE) - 1) * MINUTE;
     this.putMetric(`Consumed${Side}CapacityUnits`, dimensions, atMs, units / (requests || 1), requests * 60 || 1);
+    const events = Object.values(throttles).reduce((sum, count) => sum + count * 60, 0);
+    this.putMetric(`${Side}ThrottleEvents`, dimensions, atMs, 1, events);
+    const Operation = index ? "Query" : { read: "GetItem", write: "PutItem" }[side];
+    if (!index || side === "read")
+      this.putMetric("SuccessfulRequestLatency", { TableName: tableName, Operation }, atMs, 4, requests * 60);
     for (const [reason, count] of Object.entries(throttles)) {
       if (count > 0) this.putMetric(`${Side}${REASONS[reason]}ThrottleEvents`, dimensions, atMs, count * 60);
     }
   }
 
-  /** Reports a minute in which callers, each trying four times, wanted `demand` one-unit requests a second. */
+  /** Reports a minute in which callers, whose retry tokens have run out, wanted `demand` one-unit requests a second. */
   offer(side, demand, index = undefined, tableName = "orders") {
     const units = Math.min(demand, this.target(side, index, tableName).units);
-    const p = (1 - units / demand) ** (1 / 4);
-    this.report(side, { units, index, tableName, provisioned: demand * (p + p ** 2 + p ** 3 + p ** 4) });
+    const retries = units < demand ? new RetryQuota({ attempts: 4, clients: 0 }).retry(demand, units) : 0;
+    this.report(side, { units, index, tableName, provisioned: demand + retries - units });
   }
 
   /** What auto scaling does a little after a minimum rises. */

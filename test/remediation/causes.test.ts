@@ -245,7 +245,7 @@ describe("a hot key", () => {
 
   it("that a raise uncovers has the raise given back", async () => {
     const account = accountWith();
-    await throttled(account, "write", { units: 50, provisioned: 5000 });
+    await throttled(account, "write", { units: 50, provisioned: 1200 });
     account.followFloors();
     for (let i = 0; i < 4; i++) {
       account.nowMs += MINUTE;

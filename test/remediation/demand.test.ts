@@ -5,14 +5,16 @@ import { demandUnits } from "../../remediation/decide/demand";
 
 const QUIET = { startMs: 0, units: 0, requests: 0, batches: 0, provisioned: 0 };
 
-/** A minute of requests played one by one against a token bucket, each tried again within a second when throttled. */
-function played({ perSecond, unitsEach, capacity, attempts }) {
+/** A minute of requests played one by one against a token bucket, each tried again within a second when throttled,
+ * for as long as the clients have retry tokens. */
+function played({ perSecond, unitsEach, capacity, attempts, clients = 1 }) {
   const random = xoroshiro128plus(1);
   const upTo = (ms) => unsafeUniformIntDistribution(0, ms, random);
   const due = Array.from({ length: 70_000 }, () => []);
   for (let i = 0; i < perSecond * 70; i++) due[upTo(69_999)].push(1);
   const minute = { ...QUIET };
   let tokens = 0;
+  let retryTokens = 500 * clients;
   for (const [ms, tries] of due.entries()) {
     tokens = Math.min(capacity, tokens + capacity / 1000);
     const counts = ms >= 10_000 ? minute : { ...QUIET };
@@ -21,9 +23,12 @@ function played({ perSecond, unitsEach, capacity, attempts }) {
         tokens -= unitsEach;
         counts.units += unitsEach;
         counts.requests++;
+        retryTokens = Math.min(500 * clients, retryTokens + (attempt > 1 ? 5 : 1));
       } else {
         counts.provisioned++;
-        if (attempt < attempts) due[ms + 1 + upTo(1000)]?.push(attempt + 1);
+        if (attempt === attempts || retryTokens < 5) continue;
+        retryTokens -= 5;
+        due[ms + 1 + upTo(1000)]?.push(attempt + 1);
       }
     }
   }
@@ -31,6 +36,7 @@ function played({ perSecond, unitsEach, capacity, attempts }) {
 }
 
 it.each([
+  [1.05, 1],
   [1.5, 1],
   [10, 0.5],
   [10, 8],
@@ -39,13 +45,18 @@ it.each([
   expect(Math.abs(demandUnits("read", [minute]) / (100 * times) - 1)).toBeLessThan(0.1);
 });
 
-it("runs low when callers do not retry, and under three times high when they try ten times", () => {
-  const [once, ten] = [1, 10].map((attempts) =>
-    demandUnits("read", [played({ perSecond: 1000, unitsEach: 1, capacity: 100, attempts })]),
+it("finds 70 a second where one default client is allowed 10", () => {
+  expect(demandUnits("read", [played({ perSecond: 70, unitsEach: 1, capacity: 10, attempts: 4 })])).toBeCloseTo(
+    70,
+    -0.7,
   );
-  expect(once).toBeGreaterThan(250);
-  expect(once).toBeLessThan(1000);
-  expect(ten).toBeLessThan(3000);
+});
+
+it("is near when callers do not retry, and at most four times high when so many share the load that each has tokens left", () => {
+  const demand = (callers) =>
+    demandUnits("read", [played({ perSecond: 1000, unitsEach: 1, capacity: 100, ...callers })]);
+  expect(demand({ attempts: 1 })).toBeCloseTo(1000, -2);
+  expect(demand({ attempts: 4, clients: 10_000 })).toBeLessThan(4000);
 });
 
 it("takes a throttle event on a batch for one entry, not for a whole batch", () => {
