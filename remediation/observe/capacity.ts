@@ -16,6 +16,8 @@ export interface LiveCapacity extends Subject {
   /** Left out on an on-demand table. */
   units?: number;
   onDemandMax?: number;
+  /** What it can take at once. */
+  warmUnits?: number;
   updating: boolean;
   increasedAtMs: number;
 }
@@ -49,19 +51,21 @@ export async function readTargets(
 function capacitiesOf(table: TableDescription): LiveCapacity[] {
   const onDemand = table.BillingModeSummary?.BillingMode === "PAY_PER_REQUEST";
   const holders = [{ ...table, IndexName: undefined, IndexStatus: undefined }, ...(table.GlobalSecondaryIndexes ?? [])];
-  return holders.flatMap(({ IndexName, IndexStatus = "ACTIVE", ProvisionedThroughput, OnDemandThroughput }) =>
-    SIDES.map((side) => {
-      const units = ProvisionedThroughput?.[side === "read" ? "ReadCapacityUnits" : "WriteCapacityUnits"];
-      const max = OnDemandThroughput?.[side === "read" ? "MaxReadRequestUnits" : "MaxWriteRequestUnits"];
-      return {
-        index: IndexName,
-        side,
-        units: onDemand || !units ? undefined : units,
-        onDemandMax: max !== undefined && max > 0 ? max : undefined,
-        updating: table.TableStatus !== "ACTIVE" || IndexStatus !== "ACTIVE",
-        increasedAtMs: ProvisionedThroughput?.LastIncreaseDateTime?.getTime() ?? 0,
-      };
-    }),
+  return holders.flatMap(
+    ({ IndexName, IndexStatus = "ACTIVE", ProvisionedThroughput, OnDemandThroughput, WarmThroughput }) =>
+      SIDES.map((side) => {
+        const units = ProvisionedThroughput?.[side === "read" ? "ReadCapacityUnits" : "WriteCapacityUnits"];
+        const max = OnDemandThroughput?.[side === "read" ? "MaxReadRequestUnits" : "MaxWriteRequestUnits"];
+        return {
+          index: IndexName,
+          side,
+          units: onDemand || !units ? undefined : units,
+          onDemandMax: max !== undefined && max > 0 ? max : undefined,
+          warmUnits: WarmThroughput?.[side === "read" ? "ReadUnitsPerSecond" : "WriteUnitsPerSecond"],
+          updating: table.TableStatus !== "ACTIVE" || IndexStatus !== "ACTIVE",
+          increasedAtMs: ProvisionedThroughput?.LastIncreaseDateTime?.getTime() ?? 0,
+        };
+      }),
   );
 }
 

@@ -198,6 +198,7 @@ export class Account {
       isUpdating: !index && table.status !== "ACTIVE",
       lastIncreaseMs: table.increasedAt?.getTime(),
       units: { read: units("read", index), write: units("write", index) },
+      warmUnits: table.warmUnits ?? { read: 12_000, write: 4000 },
       maxUnits: index ? undefined : maxThroughput,
     }));
     return { isOnDemand: !capacity, holders };
