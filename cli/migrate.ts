@@ -1,13 +1,13 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_MAX_AGE_SECONDS, STAGES } from "../model/migration/stages";
-import { DEFAULT_PACE } from "../model/migration/tables";
+import { DEFAULT_RATES } from "../model/migration/tables";
 import { dialCommand } from "./migrate/dial";
 import { backfillCommand, repairCommand, sweepCommand, validateCommand } from "./migrate/jobs";
 import { statusCommand } from "./migrate/status";
 
 const RATES = {
-  write: `write units a second on the new table (default: ${DEFAULT_PACE.writeUnitsPerSecond})`,
-  read: `read units a second on both tables (default: ${DEFAULT_PACE.readUnitsPerSecond})`,
+  write: `write units a second on the new table (default: ${DEFAULT_RATES.writeUnitsPerSecond})`,
+  read: `read units a second on both tables (default: ${DEFAULT_RATES.readUnitsPerSecond})`,
 };
 
 export function configure(migrate: Command): void {

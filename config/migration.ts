@@ -1,13 +1,13 @@
 import { JOBS } from "../model/migration/runs";
-import { DEFAULT_PACE } from "../model/migration/tables";
+import { DEFAULT_RATES } from "../model/migration/tables";
 import { amount, choice, flag, section, text, whole } from "./fields";
 import { problemIf, withRules } from "./problems";
 
 const MAX_UNITS_PER_SECOND = 10_000_000;
 
 export const paceFields = {
-  writeUnitsPerSecond: whole(1, MAX_UNITS_PER_SECOND).default(DEFAULT_PACE.writeUnitsPerSecond),
-  readUnitsPerSecond: whole(1, MAX_UNITS_PER_SECOND).default(DEFAULT_PACE.readUnitsPerSecond),
+  writeUnitsPerSecond: whole(1, MAX_UNITS_PER_SECOND).default(DEFAULT_RATES.writeUnitsPerSecond),
+  readUnitsPerSecond: whole(1, MAX_UNITS_PER_SECOND).default(DEFAULT_RATES.readUnitsPerSecond),
 };
 
 export const requestFields = {

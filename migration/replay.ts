@@ -18,19 +18,19 @@ export interface Replay {
 }
 
 /** Copies the entries that an intent names, as the old item has them now. That is right whatever became of the write. */
-async function replayIntent({ sides, nowMs }: Worker, intent: Intent, epochMs: number): Promise<boolean> {
+async function replayIntent({ pair, nowMs }: Worker, intent: Intent, epochMs: number): Promise<boolean> {
   const isAbandoned = nowMs() > intent.deadlineMs;
-  const { item } = await sides.old.read(intent.profile);
+  const { item } = await pair.old.read(intent.profile);
   // Once the item has reached the write's revision, the write has either landed or never can.
   if (revisionOf(item) < intent.revision && !isAbandoned) return false;
-  const partition = sides.partitionOf(intent.profile);
-  const { items } = await sides.splitter.split(partition, item);
+  const partition = pair.partitionOf(intent.profile);
+  const { items } = await pair.splitter.split(partition, item);
   for (const sortKey of intent.sortKeys) {
     // An entry that neither table has gets a tombstone too: a backfill may be about to write it.
-    const entry = items.get(sortKey) ?? sides.new.tombstone(partition, sortKey);
-    await sides.new.write(entry, Math.max(revisionOf(item), epochMs), "newer");
+    const entry = items.get(sortKey) ?? pair.new.tombstone(partition, sortKey);
+    await pair.new.write(entry, Math.max(revisionOf(item), epochMs), "newer");
   }
-  await sides.journal.close(intent).catch((error) => {
+  await pair.journal.close(intent).catch((error) => {
     if (!isFailedCondition(error)) throw error;
   });
   return true;
@@ -41,7 +41,7 @@ export async function replayJournal(worker: Worker, shouldStop = (): boolean => 
   const { epochMs } = await worker.stage(true);
   const replay: Replay = { repaired: 0, underWay: 0, unrepaired: 0 };
   await forEachAtOnce(Array(JOURNAL_SHARDS).keys(), SHARDS_AT_ONCE, async (shard) => {
-    for await (const intent of worker.sides.journal.inShard(shard)) {
+    for await (const intent of worker.pair.journal.inShard(shard)) {
       if (shouldStop()) {
         replay.unrepaired++;
         return;

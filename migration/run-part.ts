@@ -1,9 +1,16 @@
 import { Limiter } from "../client/core/limiter";
 import { revisionOf } from "../client/migration/old-table";
-import { type Checkpoint, type Counts, failingProfiles, type Part, partName, type Run } from "../model/migration/runs";
+import {
+  type Checkpoint,
+  type Counts,
+  failingProfiles,
+  type MigrationRun,
+  type Part,
+  partName,
+} from "../model/migration/runs";
 import { backfill } from "./jobs/backfill";
+import { expireTombstones } from "./jobs/expire-tombstones";
 import { count, type JobContext, type PartJob } from "./jobs/job";
-import { sweep } from "./jobs/sweep";
 import { validateNew, validateOld } from "./jobs/validate";
 import { itemsOf } from "./source";
 import type { Worker } from "./worker";
@@ -22,7 +29,7 @@ export interface PartOptions {
 
 function jobOf(context: JobContext, part: Part): PartJob {
   if (context.run.job === "backfill") return backfill(context);
-  if (context.run.job === "sweep") return sweep(context);
+  if (context.run.job === "sweep") return expireTombstones(context);
   return "table" in part && part.table === "new" ? validateNew(context) : validateOld(context);
 }
 
@@ -30,7 +37,12 @@ function jobOf(context: JobContext, part: Part): PartJob {
  * Works through one part from its checkpoint, until it is done or is asked to stop. A checkpoint is saved only
  * while no task is under way, so its position and its counts always agree.
  */
-export async function runPart(worker: Worker, run: Run, part: Part, options: PartOptions = {}): Promise<Checkpoint> {
+export async function runPart(
+  worker: Worker,
+  run: MigrationRun,
+  part: Part,
+  options: PartOptions = {},
+): Promise<Checkpoint> {
   const saved = await worker.store.checkpoint(run, partName(part));
   const checkpoint = saved ?? { done: false, counts: {}, samples: [] };
   options.onStart?.(checkpoint);

@@ -1,12 +1,21 @@
 import { createHash } from "node:crypto";
 import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
+import type { RawItem } from "../client/core/decode";
 import { encodeItem } from "../client/core/encode";
 import { queryItems } from "../client/core/paging";
 import type { DynamoClient } from "../client/core/query-page";
-import type { Checkpoint, Job, Run, RunResult, SetAside } from "../model/migration/runs";
+import {
+  type Checkpoint,
+  decodeRunRecord,
+  encodeRunRecord,
+  type Job,
+  type MigrationRun,
+  type RunResult,
+  type SetAside,
+} from "../model/migration/runs";
 import { workPartition } from "../model/migration/tables";
 
-/** What runs leave in the work table. Each record is its keys and the string attribute `json`. */
+/** What runs leave in the work table. */
 export class RunStore {
   constructor(
     private readonly client: DynamoClient,
@@ -15,11 +24,11 @@ export class RunStore {
   ) {}
 
   /** The last run of this job that was started. */
-  run(job: Job): Promise<Run | undefined> {
+  run(job: Job): Promise<MigrationRun | undefined> {
     return this.get(workPartition("runs", this.table), `started#${job}`);
   }
 
-  saveRun(run: Run): Promise<void> {
+  saveRun(run: MigrationRun): Promise<void> {
     return this.put(workPartition("runs", this.table), `started#${run.job}`, run);
   }
 
@@ -32,25 +41,25 @@ export class RunStore {
     return this.put(workPartition("runs", this.table), `finished#${result.job}`, result);
   }
 
-  checkpoint(run: Run, part: string): Promise<Checkpoint | undefined> {
+  checkpoint(run: MigrationRun, part: string): Promise<Checkpoint | undefined> {
     return this.get(workPartition("parts", this.table, run.id), part);
   }
 
-  saveCheckpoint(run: Run, part: string, checkpoint: Checkpoint): Promise<void> {
+  saveCheckpoint(run: MigrationRun, part: string, checkpoint: Checkpoint): Promise<void> {
     return this.put(workPartition("parts", this.table, run.id), part, checkpoint);
   }
 
-  checkpoints(run: Run): AsyncIterable<Checkpoint> {
+  checkpoints(run: MigrationRun): AsyncIterable<Checkpoint> {
     return this.list(workPartition("parts", this.table, run.id));
   }
 
   /** A profile that is met again after a kill replaces its own record. */
-  saveSetAside(run: Run, record: SetAside): Promise<void> {
+  saveSetAside(run: MigrationRun, record: SetAside): Promise<void> {
     const sortKey = createHash("sha256").update(record.profile).digest("hex");
     return this.put(workPartition("aside", this.table, run.id), sortKey, record);
   }
 
-  setAside(run: Run): AsyncIterable<SetAside> {
+  setAside(run: MigrationRun): AsyncIterable<SetAside> {
     return this.list(workPartition("aside", this.table, run.id));
   }
 
@@ -60,12 +69,12 @@ export class RunStore {
       Key: encodeItem({ pk, sk }),
       ConsistentRead: true,
     });
-    const json = (await this.client.send(command)).Item?.json?.S;
-    return json === undefined ? undefined : JSON.parse(json);
+    const { Item } = await this.client.send(command);
+    return Item && decodeRunRecord(Item);
   }
 
   private async put(pk: string, sk: string, value: object): Promise<void> {
-    const Item = encodeItem({ pk, sk, json: JSON.stringify(value) });
+    const Item = encodeRunRecord(pk, sk, value) as RawItem;
     await this.client.send(new PutItemCommand({ TableName: this.workTable, Item }));
   }
 
@@ -76,6 +85,6 @@ export class RunStore {
       ExpressionAttributeValues: { ":pk": { S: pk } },
       ConsistentRead: true,
     });
-    for await (const item of found) yield JSON.parse(item.json?.S as string);
+    for await (const item of found) yield decodeRunRecord<T>(item);
   }
 }

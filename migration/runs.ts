@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { MigrationError } from "../client/migration/errors";
+import { MigrationError } from "../client/core/errors";
 import {
   type Checkpoint,
+  type MigrationRun,
   type Part,
-  type Run,
   type RunRequest,
   type RunResult,
   resultOf,
@@ -15,29 +15,29 @@ import { Worker, type WorkerOptions } from "./worker";
 /** Reads as a string, as a number and as base64. */
 const ANY_PROFILE = "1000";
 
-export interface Source {
+export interface RunSource {
   /** The request, with the export's location in its one spelling. */
-  request: RunRequest & Pick<Run, "exportTimeMs">;
+  request: RunRequest & Pick<MigrationRun, "exportTimeMs">;
   parts: Part[];
 }
 
 /** Keys that are named wrongly would otherwise show only in the middle of a run, or never. */
-async function checkKeys({ sides }: Worker): Promise<void> {
+async function checkKeys({ pair }: Worker): Promise<void> {
   const probes = {
-    from: () => sides.old.read(ANY_PROFILE),
-    to: () => sides.new.read(sides.partitionOf(ANY_PROFILE), false, ANY_PROFILE),
+    from: () => pair.old.read(ANY_PROFILE),
+    to: () => pair.new.read(pair.partitionOf(ANY_PROFILE), false, ANY_PROFILE),
   };
   for (const side of ["from", "to"] as const) {
     await probes[side]().catch((cause) => {
       if (cause.name !== "ValidationException" && cause.name !== "ResourceNotFoundException") throw cause;
-      const problem = `\`${side}\` does not fit the table ${sides.definition[side].table} (${cause.message})`;
+      const problem = `\`${side}\` does not fit the table ${pair.definition[side].table} (${cause.message})`;
       throw new MigrationError(`${problem}. Check its name, region and keys.`, { cause });
     });
   }
 }
 
 /** Divides a request into parts. An export must be no older than `dualSinceMs`. */
-export async function findParts(worker: Worker, asked: RunRequest, dualSinceMs?: number): Promise<Source> {
+export async function findParts(worker: Worker, asked: RunRequest, dualSinceMs?: number): Promise<RunSource> {
   const { job, segments, repair, thresholdPercent } = asked;
   const request = { job, segments, repair, thresholdPercent };
   const scanOf = (table: "old" | "new"): Part[] =>
@@ -48,15 +48,15 @@ export async function findParts(worker: Worker, asked: RunRequest, dualSinceMs?:
   if (asked.export === undefined) return { request, parts: [...scanOf("old"), ...ofNew] };
   const folder = openFolder(asked.export, worker.options.s3);
   const manifest = await readManifest(folder);
-  checkExportFits(folder, manifest, worker.sides.definition.from.table, dualSinceMs);
+  checkExportFits(folder, manifest, worker.pair.definition.from.table, dualSinceMs);
   return {
     request: { ...request, export: folder.location, exportTimeMs: manifest.exportTimeMs },
     parts: [...manifest.files, ...ofNew],
   };
 }
 
-export interface Plan {
-  run: Run;
+export interface PlannedRun {
+  run: MigrationRun;
   parts: Part[];
   isResumed: boolean;
 }
@@ -68,8 +68,8 @@ export interface Plan {
 export async function planRun(
   options: WorkerOptions,
   asked: RunRequest & { restart: boolean },
-  inspect?: (source: Source) => Promise<void>,
-): Promise<Plan> {
+  inspect?: (source: RunSource) => Promise<void>,
+): Promise<PlannedRun> {
   const worker = new Worker(options, { job: asked.job });
   const { epochMs, dualSinceMs } = await worker.stage(true);
   const source = await findParts(worker, asked, dualSinceMs);
@@ -77,7 +77,7 @@ export async function planRun(
   const { request, parts } = source;
   const wanted = { export: undefined, ...request, epochMs };
   const [last, result] = await Promise.all([worker.store.run(asked.job), worker.store.result(asked.job)]);
-  const isSame = last && Object.entries(wanted).every(([name, value]) => last[name as keyof Run] === value);
+  const isSame = last && Object.entries(wanted).every(([name, value]) => last[name as keyof MigrationRun] === value);
   if (isSame && !asked.restart && (asked.job === "backfill" || result?.id !== last.id)) {
     return { run: last, parts, isResumed: true };
   }
@@ -87,7 +87,7 @@ export async function planRun(
 }
 
 /** Adds up the parts and records the result, which is what `dial` goes by. */
-export async function finishRun(worker: Worker, run: Run): Promise<RunResult> {
+export async function finishRun(worker: Worker, run: MigrationRun): Promise<RunResult> {
   await worker.stage(true);
   const done: Checkpoint[] = [];
   for await (const checkpoint of worker.store.checkpoints(run)) if (checkpoint.done) done.push(checkpoint);

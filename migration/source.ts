@@ -10,7 +10,7 @@ import { dataPath, readItems } from "./export/data-file";
 import { openFolder } from "./export/folder";
 import type { Worker } from "./worker";
 
-export interface Found {
+export interface SourceItem {
   item: RawItem;
   /** Where to go on from once this item is dealt with. */
   position: number | string;
@@ -38,7 +38,7 @@ export async function* itemsOf(
   request: Pick<RunRequest, "export" | "segments">,
   part: Part,
   position?: Checkpoint["position"],
-): AsyncIterable<Found> {
+): AsyncIterable<SourceItem> {
   if (!("segment" in part)) {
     let line = Number(position ?? 0);
     for await (const item of readItems(openFolder(request.export as string, worker.options.s3), part, line)) {
@@ -46,7 +46,7 @@ export async function* itemsOf(
     }
     return;
   }
-  const { layout, definition } = worker.sides;
+  const { layout, definition } = worker.pair;
   const { from, to } = definition;
   const isOld = part.table === "old";
   const keyNames = isOld ? [from.partitionKey, ...(from.sortKey ? [from.sortKey.name] : [])] : layout.keyNames;

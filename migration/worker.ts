@@ -1,17 +1,24 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { S3Client } from "@aws-sdk/client-s3";
 import { backOff } from "exponential-backoff";
+import { isThrottle, MigrationError, StageError } from "../client/core/errors";
 import { Metrics, type MetricsDestination } from "../client/core/metrics";
+import { pacedClient, type RateLimit } from "../client/core/paced-client";
 import type { DynamoClient } from "../client/core/query-page";
-import { MigrationError, StageError } from "../client/migration/errors";
 import { checkDefinition, type MigrationDefinition } from "../client/migration/format";
-import { Sides } from "../client/migration/sides";
 import { StageWatch } from "../client/migration/stage-watch";
+import { TablePair } from "../client/migration/table-pair";
 import { MIGRATION_METRICS } from "../model/metrics/own";
-import type { Run } from "../model/migration/runs";
+import type { MigrationRun } from "../model/migration/runs";
 import { mayCopy, type StageRecord, showDial } from "../model/migration/stages";
-import type { Pace } from "../model/migration/tables";
-import { pacedClient, RETRIES } from "./paced-client";
+import type { WorkerRates } from "../model/migration/tables";
+import { workPartition } from "../model/migration/tables";
+import { AdaptiveRate } from "./adaptive-rate";
 import { RunStore } from "./run-store";
+import { SharedRate } from "./shared-rate";
+
+/** About 45 seconds in all. */
+const RETRIES = { numOfAttempts: 16, startingDelay: 50, maxDelay: 10_000, jitter: "full" } as const;
 
 /** A request that hangs is cut short, so that with the SDK's retries it still ends well within a stage's age. */
 export const WORKER_CLIENT_CONFIG = {
@@ -22,7 +29,7 @@ export const WORKER_CLIENT_CONFIG = {
 /** An endpoint of one's own, such as an emulator, has no host name for each bucket. */
 export const S3_CLIENT_CONFIG = { forcePathStyle: process.env.AWS_ENDPOINT_URL !== undefined };
 
-export interface WorkerOptions extends Pace {
+export interface WorkerOptions extends WorkerRates {
   client: DynamoClient;
   s3: Pick<S3Client, "send">;
   definition: MigrationDefinition;
@@ -31,7 +38,10 @@ export interface WorkerOptions extends Pace {
 }
 
 /** Why a job cannot begin, or a run go on, at this stage. Without a job it speaks for the journal's replay. */
-export function stageProblem(stage: StageRecord, { job, epochMs = stage.epochMs }: Partial<Run>): string | undefined {
+export function stageProblem(
+  stage: StageRecord,
+  { job, epochMs = stage.epochMs }: Partial<MigrationRun>,
+): string | undefined {
   const at = `The dial is at ${showDial(stage)}`;
   if (job === "sweep") {
     const isOver = stage.stage === "new-only" && stage.settleSeconds === 0;
@@ -47,7 +57,7 @@ export function stageProblem(stage: StageRecord, { job, epochMs = stage.epochMs 
 /** What every job works with, in Lambda or on the command line. */
 export class Worker {
   readonly client: DynamoClient;
-  readonly sides: Sides;
+  readonly pair: TablePair;
   readonly store: RunStore;
   readonly metrics: Metrics<keyof typeof MIGRATION_METRICS>;
   readonly nowMs: () => number;
@@ -56,15 +66,15 @@ export class Worker {
   /** The worker writes to the new table only while the stage suits `purpose`. */
   constructor(
     readonly options: WorkerOptions,
-    private readonly purpose: Partial<Run> = {},
+    private readonly purpose: Partial<MigrationRun> = {},
   ) {
     const { client, definition, nowMs = Date.now } = options;
     checkDefinition(definition);
     const { to, workTable = to.controlTable } = definition;
     this.nowMs = nowMs;
     this.watch = new StageWatch(client, to, nowMs);
-    this.client = pacedClient({ ...options, tables: definition, nowMs, mayWrite: () => this.stage() });
-    this.sides = new Sides(this.client, definition, nowMs);
+    this.client = this.pace(workTable);
+    this.pair = new TablePair(this.client, definition, nowMs);
     this.store = new RunStore(this.client, workTable, to.table);
     this.metrics = new Metrics(MIGRATION_METRICS, { TableName: to.table }, options.metrics, nowMs);
   }
@@ -78,5 +88,35 @@ export class Worker {
     const problem = stageProblem(stage, this.purpose);
     if (problem) throw new MigrationError(problem);
     return stage;
+  }
+
+  /** A client that outlasts throttles, and whose calls to the two tables keep to the rates that all workers share. */
+  private pace(workTable: string): DynamoClient {
+    const { options, nowMs } = this;
+    const limit = (kind: "reads" | "writes", unitsPerSecond: number): RateLimit => {
+      const adaptive = new AdaptiveRate();
+      const partition = workPartition(kind, options.definition.to.table);
+      const shared = new SharedRate({ client: options.client, table: workTable, partition, unitsPerSecond, nowMs });
+      return {
+        throttled: () => adaptive.throttled(nowMs()),
+        spend: async (units) => {
+          const waitMs = adaptive.waitMs(units, nowMs());
+          if (waitMs > 0) await sleep(waitMs);
+          await shared.take(units);
+          // The stage may have changed during the wait.
+          if (kind === "writes") await this.stage();
+        },
+      };
+    };
+    const limits = {
+      read: limit("reads", options.readUnitsPerSecond),
+      write: limit("writes", options.writeUnitsPerSecond),
+    };
+    const paced = pacedClient(options.client, limits);
+    const send = (command: { input: { TableName?: string } }, sendOptions?: object): Promise<unknown> => {
+      const client = command.input.TableName === workTable ? options.client : paced;
+      return backOff(() => client.send(command as never, sendOptions), { ...RETRIES, retry: isThrottle });
+    };
+    return { send } as DynamoClient;
   }
 }

@@ -8,8 +8,12 @@ export const CONTROL_KEYS = { partition: "pk", sort: "sk", ttl: "expiresAt" } as
 /** Each deploy writes one record for each table in this partition, under the table's key in the config. */
 export const CONFIG_PARTITION = "config";
 
+export function controlKey(partition: string, sort: string): TypedItem {
+  return { [CONTROL_KEYS.partition]: { S: partition }, [CONTROL_KEYS.sort]: { S: sort } };
+}
+
 export function configRecordKey(key: string): TypedItem {
-  return { [CONTROL_KEYS.partition]: { S: CONFIG_PARTITION }, [CONTROL_KEYS.sort]: { S: key } };
+  return controlKey(CONFIG_PARTITION, key);
 }
 
 /** The attributes are in name order, as the provider reads them back. */
@@ -42,4 +46,26 @@ const DEFAULT_MAX_SEGMENTS = 8;
 
 export function maxSegments(collection: NonNullable<TableShape["collection"]>): number {
   return collection.maxSegments ?? Math.max(DEFAULT_MAX_SEGMENTS, collection.segments);
+}
+
+/** The attributes of a record whose fields are strings, numbers and booleans. Undefined fields are left out. */
+export function encodeFlatRecord(record: object): TypedItem {
+  const typed = (value: unknown): TypedItem[string] =>
+    typeof value === "boolean"
+      ? { BOOL: value }
+      : typeof value === "number"
+        ? { N: String(value) }
+        : { S: String(value) };
+  return Object.fromEntries(
+    Object.entries(record).flatMap(([name, value]) => (value === undefined ? [] : [[name, typed(value)]])),
+  );
+}
+
+/** The fields of such a record, without its keys. */
+export function decodeFlatRecord<Fields>({ pk: _pk, sk: _sk, ...item }: TypedItem): Fields {
+  const fields = Object.entries(item).map(([name, { S, N, BOOL }]) => [
+    name,
+    N === undefined ? (S ?? BOOL) : Number(N),
+  ]);
+  return Object.fromEntries(fields);
 }

@@ -1,3 +1,5 @@
+import { controlKey, decodeFlatRecord, encodeFlatRecord } from "./control";
+import type { TypedItem } from "./item-size";
 import type { TableShape } from "./spec";
 
 /** The limits of every feed on a table. */
@@ -97,6 +99,28 @@ export function sweeperPace({
 /** The partition of the control table in which a table's sweeper keeps its place between runs. */
 export function sweeperPartition(tableName: string): string {
   return `sweeper#${tableName}`;
+}
+
+/** What the sweeper carries from one run to the next. Losing it only starts a pass again. */
+export interface SweeperProgress {
+  passStartedAtMs: number;
+  /** Undefined between passes. */
+  resumeAfter?: string;
+  hasFailures: boolean;
+  /** When a pass last ended with no failure; until one has, when the first began. */
+  cleanAtMs: number;
+}
+
+export function sweeperProgressKey(tableName: string): TypedItem {
+  return controlKey(sweeperPartition(tableName), "progress");
+}
+
+export function encodeSweeperProgress(tableName: string, progress: SweeperProgress): TypedItem {
+  return { ...encodeFlatRecord(progress), ...sweeperProgressKey(tableName) };
+}
+
+export function decodeSweeperProgress(item: TypedItem | undefined): SweeperProgress | undefined {
+  return item && decodeFlatRecord(item);
 }
 
 /** For `resourceName`: the sweeper of the table that has this key in the config. */

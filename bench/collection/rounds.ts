@@ -1,6 +1,6 @@
 import { equal } from "node:assert/strict";
 import { xoroshiro128plus } from "pure-rand";
-import { Collection, sortKeyOf } from "../../client/collection";
+import { Collection, sortKeyOf } from "../../client";
 import { pageOf } from "./paging";
 
 const POOL_IDS = 600_000;

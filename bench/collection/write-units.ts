@@ -1,5 +1,5 @@
 import { PutItemCommand } from "@aws-sdk/client-dynamodb";
-import { Collection } from "../../client/collection";
+import { Collection } from "../../client";
 import { decodeItem } from "../../client/core/decode";
 import { startDynalite } from "../../test/support/dynalite";
 import { itemOf } from "./profiles";

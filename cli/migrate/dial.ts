@@ -1,25 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PutItemCommand } from "@aws-sdk/client-dynamodb";
+import type { RawItem } from "../../client/core/decode";
 import { encodeItem } from "../../client/core/encode";
-import { isFailedCondition } from "../../client/core/errors";
-import { MigrationError } from "../../client/migration/errors";
+import { isFailedCondition, MigrationError } from "../../client/core/errors";
 import { amount, choice } from "../../config/fields";
 import { dialRefusal, dialSteps, settledRecord, stepRecord } from "../../migration/dial";
 import { replayJournal } from "../../migration/replay";
 import { Worker, type WorkerOptions } from "../../migration/worker";
-import { applicationPartition } from "../../model/control";
 import {
   type Dial,
+  encodeStageRecord,
   mayCopy,
   newReadPercent,
-  STAGE_SORT_KEY,
   STAGES,
   type StageRecord,
   showDial,
 } from "../../model/migration/stages";
-import { type Flags, readFlag, withoutPercentSign } from "./flags";
+import { type Flags, openMigration, readFlag, withoutPercentSign } from "./flags";
 import { runJob } from "./jobs";
-import { openMigration } from "./open";
 import { withProgress } from "./progress";
 
 export interface DialOptions {
@@ -32,7 +30,7 @@ export interface DialOptions {
 async function saveStage({ client, definition: { to } }: WorkerOptions, record: StageRecord): Promise<StageRecord> {
   const command = new PutItemCommand({
     TableName: to.controlTable,
-    Item: encodeItem({ ...record, pk: applicationPartition(to.table), sk: STAGE_SORT_KEY }),
+    Item: encodeStageRecord(to.table, record) as RawItem,
     ConditionExpression: "attribute_not_exists(version) OR version = :before",
     ExpressionAttributeValues: encodeItem({ ":before": record.version - 1 }),
   });

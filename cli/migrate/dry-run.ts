@@ -1,6 +1,6 @@
 import { REVISION_ATTRIBUTE } from "../../client/collection/layout";
+import { FormatError } from "../../client/core/errors";
 import { forEachAtOnce } from "../../client/core/limiter";
-import { FormatError } from "../../client/migration/errors";
 import { findParts } from "../../migration/runs";
 import { itemsOf } from "../../migration/source";
 import { Worker, type WorkerOptions } from "../../migration/worker";
@@ -23,7 +23,7 @@ export interface DryRun {
 /** Splits every record as a backfill would, at any stage, and writes no entry and no checkpoint. */
 export async function dryRun(options: WorkerOptions, asked: RunRequest): Promise<DryRun> {
   const worker = new Worker(options);
-  const { sides } = worker;
+  const { pair } = worker;
   const source = await findParts(worker, asked);
   await verifyExport(options, source);
   const { exportTimeMs } = source.request;
@@ -35,12 +35,12 @@ export async function dryRun(options: WorkerOptions, asked: RunRequest): Promise
 
   async function measure(part: Part): Promise<void> {
     for await (const { item } of itemsOf(worker, source.request, part)) {
-      const profile = sides.old.profileOf(item);
+      const profile = pair.old.profileOf(item);
       if (profile === undefined) continue;
       totals.profiles++;
       try {
-        for (const entry of (await sides.splitter.splitWhole(sides.partitionOf(profile), item)).values()) {
-          if (!sides.layout.isVisible(entry, nowMs)) continue;
+        for (const entry of (await pair.splitter.splitWhole(pair.partitionOf(profile), item)).values()) {
+          if (!pair.layout.isVisible(entry, nowMs)) continue;
           const bytes = itemBytes(entry) + stampBytes;
           totals.entries++;
           totals.bytes += bytes;

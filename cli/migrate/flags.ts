@@ -1,7 +1,14 @@
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import { S3Client } from "@aws-sdk/client-s3";
+import { require as load } from "tsx/cjs/api";
 import type * as z from "zod";
+import { checkDefinition, type MigrationDefinition } from "../../client/migration/format";
 import { paceFields, requestFields } from "../../config/migration";
+import { S3_CLIENT_CONFIG, WORKER_CLIENT_CONFIG, type WorkerOptions } from "../../migration/worker";
 import type { Job, RunRequest } from "../../model/migration/runs";
-import type { Pace } from "../../model/migration/tables";
+import type { WorkerRates } from "../../model/migration/tables";
 
 /** Every flag of every subcommand, as commander gives them. */
 export interface Flags {
@@ -31,7 +38,7 @@ export function withoutPercentSign(value: string | undefined): string | undefine
   return value?.replace(/%\s*$/, "");
 }
 
-export function paceOf(flags: Flags): Pace {
+export function ratesOf(flags: Flags): WorkerRates {
   return {
     writeUnitsPerSecond: readFlag("--write-rate", paceFields.writeUnitsPerSecond, flags.writeRate),
     readUnitsPerSecond: readFlag("--read-rate", paceFields.readUnitsPerSecond, flags.readRate),
@@ -46,5 +53,44 @@ export function requestOf(job: Job, flags: Flags): RunRequest & { restart: boole
     thresholdPercent: readFlag("--threshold", requestFields.thresholdPercent, withoutPercentSign(flags.threshold)),
     repair: flags.repair ?? false,
     restart: flags.restart ?? false,
+  };
+}
+
+function within<T>(file: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw new Error(`${file}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+function readTables(file: string): object {
+  const { from, to, workTable } = JSON.parse(new TextDecoder().decode(readFileSync(file))) ?? {};
+  if (!from || !to) throw new Error("It has no `from` and `to`. Give the Migration's clientConfig output, as JSON.");
+  return { from, to, workTable };
+}
+
+function loadDefinition({ module, tables }: Flags): MigrationDefinition {
+  if (!existsSync(module)) {
+    throw new Error(`${module} does not exist. Name the module that exports id, split and join with --module.`);
+  }
+  const loaded = within(module, () => load(resolve(module), __filename));
+  const named = tables === undefined ? {} : within(tables, () => readTables(tables));
+  const definition = { ...(loaded.default ?? loaded), ...named };
+  if (!definition.from && !definition.to) {
+    throw new Error(`${module} names no tables. Export \`from\` and \`to\` from it, or give them with --tables.`);
+  }
+  within([module, tables].filter(Boolean).join(" with "), () => checkDefinition(definition));
+  return definition;
+}
+
+/** Credentials and region are the AWS SDK's own: AWS_PROFILE, AWS_REGION and the rest. */
+export function openMigration(flags: Flags): WorkerOptions {
+  return {
+    ...ratesOf(flags),
+    definition: loadDefinition(flags),
+    client: new DynamoDBClient(WORKER_CLIENT_CONFIG),
+    s3: new S3Client(S3_CLIENT_CONFIG),
+    metrics: false,
   };
 }

@@ -2,8 +2,7 @@ import { replayJournal } from "../../migration/replay";
 import { Worker, type WorkerOptions } from "../../migration/worker";
 import type { Job } from "../../model/migration/runs";
 import { dryRun } from "./dry-run";
-import { type Flags, requestOf } from "./flags";
-import { openMigration } from "./open";
+import { type Flags, openMigration, requestOf } from "./flags";
 import { describeDryRun, describeResult, number, writeReport } from "./report";
 import { runHere } from "./run-here";
 

@@ -3,7 +3,7 @@ import { forEachAtOnce } from "../../client/core/limiter";
 import { verifyFile } from "../../migration/export/data-file";
 import { openFolder } from "../../migration/export/folder";
 import { runPart } from "../../migration/run-part";
-import { finishRun, planRun, type Source } from "../../migration/runs";
+import { finishRun, planRun, type RunSource } from "../../migration/runs";
 import { Worker, type WorkerOptions } from "../../migration/worker";
 import type { Checkpoint, ExportFile, Part, RunRequest, RunResult } from "../../model/migration/runs";
 import { withProgress } from "./progress";
@@ -14,7 +14,7 @@ const isFile = (part: Part): part is ExportFile => !("segment" in part);
 const isOfNewTable = (part: Part): boolean => "table" in part && part.table === "new";
 
 /** Every file is checked before any is used, so that a bad export changes nothing. */
-export async function verifyExport(options: WorkerOptions, { request, parts }: Source): Promise<void> {
+export async function verifyExport(options: WorkerOptions, { request, parts }: RunSource): Promise<void> {
   if (request.export === undefined) return;
   const folder = openFolder(request.export, options.s3);
   const files = parts.filter(isFile);

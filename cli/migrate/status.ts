@@ -1,10 +1,10 @@
 import { forEachAtOnce } from "../../client/core/limiter";
 import { Worker } from "../../migration/worker";
-import { addCounts, type Counts, JOBS, type Job, type Run, type RunResult } from "../../model/migration/runs";
+import { addCounts, type Counts, JOBS, type Job, type MigrationRun, type RunResult } from "../../model/migration/runs";
 import { mayCopy, type StageRecord, showDial } from "../../model/migration/stages";
 import { JOURNAL_SHARDS } from "../../model/migration/tables";
 import type { Flags } from "./flags";
-import { openMigration } from "./open";
+import { openMigration } from "./flags";
 import { describeResult, number, writeReport } from "./report";
 
 /** After an outage the journal may hold millions. */
@@ -13,7 +13,7 @@ const COUNTED_PER_SHARD = 1000;
 interface JobStatus {
   finished?: RunResult;
   /** A run that is going on, or that was interrupted. */
-  unfinished?: Run & { partsDone: number; counts: Counts };
+  unfinished?: MigrationRun & { partsDone: number; counts: Counts };
 }
 
 export interface Status {
@@ -40,7 +40,7 @@ export async function readStatus(worker: Worker): Promise<Status> {
   const journal = { writes: 0, overdue: 0, hasMore: false };
   await forEachAtOnce(Array(JOURNAL_SHARDS).keys(), 16, async (shard) => {
     let counted = 0;
-    for await (const { deadlineMs } of worker.sides.journal.inShard(shard)) {
+    for await (const { deadlineMs } of worker.pair.journal.inShard(shard)) {
       journal.hasMore ||= counted === COUNTED_PER_SHARD;
       if (counted++ === COUNTED_PER_SHARD) return;
       journal.writes++;
@@ -81,7 +81,7 @@ export async function statusCommand(flags: Flags): Promise<void> {
   const worker = new Worker(openMigration(flags));
   const status = await readStatus(worker);
   if (flags.json) return console.log(JSON.stringify(status, null, 2));
-  const { from, to } = worker.sides.definition;
+  const { from, to } = worker.pair.definition;
   const lines = [`${from.table} -> ${to.table}`, ...describeStage(status)];
   for (const { finished, unfinished } of Object.values(status.jobs)) {
     if (finished) lines.push(...describeResult(finished), ...(await writeReport(worker.store, to.table, finished)));

@@ -1,18 +1,12 @@
+import { checkItemSize } from "../core/encode";
 import { InvalidInputError } from "../core/errors";
-import { checkItemSize } from "../core/item-limit";
 import type { KeyValue } from "../core/keys";
-import type { QueryOptions } from "./index-query";
+import { listOf } from "../core/options";
 import { ItemStore } from "./item-store";
 import { Layout } from "./layout";
+import type { QueryOptions } from "./narrow-read";
 import { narrowRead, type QueryResult } from "./narrow-read";
-import {
-  type CallOptions,
-  type CollectionOptions,
-  listOf,
-  type ReadOptions,
-  type Settings,
-  settingsOf,
-} from "./options";
+import { type CallOptions, type CollectionOptions, type ReadOptions, type Settings, settingsOf } from "./options";
 import { type EntryId, idInSortKey } from "./sort-key";
 import { type ReadResult, WholeReader } from "./whole-reader";
 import {

@@ -3,10 +3,9 @@ import type { ClientConfig } from "../../model/client-config";
 import { isPatternKey } from "../../model/patterns";
 import type { KeyType } from "../../model/spec";
 import { decodeItem, type RawItem } from "../core/decode";
-import { checkPlain, encodeItem, encodeValue } from "../core/encode";
+import { checkItemSize, checkPlain, encodeItem, encodeValue } from "../core/encode";
 import { InvalidInputError } from "../core/errors";
 import { expirySeconds, isExpired } from "../core/expiry";
-import { checkItemSize } from "../core/item-limit";
 import { encodePartitionKey, type KeyValue } from "../core/keys";
 import { type EntryId, MAX_ID_BYTES, METADATA_SORT_KEY, sortKeyOf } from "./sort-key";
 

@@ -2,6 +2,7 @@ import type { ClientConfig } from "../../model/client-config";
 import { MAX_SEGMENTS } from "../../model/segments";
 import { InvalidInputError } from "../core/errors";
 import type { MetricsDestination } from "../core/metrics";
+import { wholeOption } from "../core/options";
 import type { DynamoClient } from "../core/query-page";
 
 /** A table's `clientConfig`, or the same settings written out, with the client and the id's name. */
@@ -50,20 +51,6 @@ export function isSegmentCount(value: unknown): value is number {
   return Number.isInteger(value) && (value as number) >= 1 && (value as number) <= MAX_SEGMENTS;
 }
 
-/** Digits in a string count too, since settings often come from the environment. */
-export function wholeNumber(name: string, given: unknown, min: number, max = Number.MAX_SAFE_INTEGER): number {
-  const value = typeof given === "string" && /^\s*\d+\s*$/.test(given) ? Number(given) : given;
-  if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
-  const range = max === Number.MAX_SAFE_INTEGER ? `of ${min} or more` : `from ${min} to ${max}`;
-  throw new InvalidInputError(name, `is ${String(given)}. Give a whole number ${range}.`);
-}
-
-/** A string is iterable too, and would be taken for a list of one-letter ids. */
-export function listOf<Member>(members: Iterable<Member>, name: string): Member[] {
-  if (typeof members === "object" && members !== null && Symbol.iterator in members) return [...members];
-  throw new InvalidInputError(name, "is not a list. Give an array.");
-}
-
 function checkNames(options: CollectionOptions): void {
   const used = new Map<string, string>();
   for (const option of ["table", "partitionKey", "sortKey", "id", "ttl", "timestamp"] as const) {
@@ -86,15 +73,15 @@ export function settingsOf(options: CollectionOptions): Settings {
   if (sortKeyType !== "string") {
     throw new InvalidInputError("sortKey", `is a ${sortKeyType} key. Use a table whose sort key is a string.`);
   }
-  const segments = wholeNumber("segments", options.segments ?? 4, 1, MAX_SEGMENTS);
+  const segments = wholeOption("segments", options.segments ?? 4, 1, MAX_SEGMENTS);
   return {
     ...options,
     sortKey: options.sortKey as string,
     segments,
-    concurrency: wholeNumber("concurrency", options.concurrency ?? Math.max(32, segments), 1),
-    rememberedSizes: wholeNumber("rememberedSizes", options.rememberedSizes ?? 10_000, 0),
-    throttlePatienceMs: wholeNumber("throttlePatienceMs", options.throttlePatienceMs ?? 5000, 0),
-    tombstoneSeconds: wholeNumber("tombstoneSeconds", options.tombstoneSeconds ?? 7 * 86_400, 1),
+    concurrency: wholeOption("concurrency", options.concurrency ?? Math.max(32, segments), 1),
+    rememberedSizes: wholeOption("rememberedSizes", options.rememberedSizes ?? 10_000, 0),
+    throttlePatienceMs: wholeOption("throttlePatienceMs", options.throttlePatienceMs ?? 5000, 0),
+    tombstoneSeconds: wholeOption("tombstoneSeconds", options.tombstoneSeconds ?? 7 * 86_400, 1),
     nowMs: options.nowMs ?? Date.now,
   };
 }

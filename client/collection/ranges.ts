@@ -1,5 +1,7 @@
+import type { AttributeValue, QueryCommandInput } from "@aws-sdk/client-dynamodb";
 import { MAX_SEGMENTS, PAGE_BYTES, segmentsFor } from "../../model/segments";
-import { HASH_SPACE, hashOf, idInSortKey } from "./sort-key";
+import { Placeholders } from "../core/expression";
+import { HASH_SPACE, hashOf, hexOf, idInSortKey } from "./sort-key";
 
 /**
  * The sort keys from the hex of `start` up to, but without, the hex of `end`. A range that starts at 0 has no lower
@@ -49,4 +51,45 @@ export function remainderOf(range: KeyRange, lastKey: string, items: number): Ke
   const wanted = rangesFor({ bytes: pagesLeft * PAGE_BYTES, items: pagesLeft * items });
   // The cap bounds the empty requests that a wrong estimate costs when the hashes are bunched.
   return splitRange({ start: position, end: range.end, after: lastKey }, Math.min(wanted, MAX_SEGMENTS));
+}
+
+export interface RangeTarget {
+  table: string;
+  keyNames: readonly [partition: string, sort: string];
+  partition: AttributeValue;
+  projection?: readonly string[];
+  consistent?: boolean;
+}
+
+/** A key that equals this belongs to the next range. BETWEEN cannot leave it out, so the reader must. */
+export function upperBound({ end }: KeyRange): string | undefined {
+  return end === HASH_SPACE ? undefined : hexOf(end);
+}
+
+function rangeCondition(range: KeyRange, sortKey: string, placeholders: Placeholders): string {
+  const upper = upperBound(range);
+  const from = range.start > 0 && placeholders.value({ S: hexOf(range.start) });
+  const to = upper && placeholders.value({ S: upper });
+  if (!from && !to) return "";
+  const test = from && to ? `BETWEEN ${from} AND ${to}` : from ? `>= ${from}` : `< ${to}`;
+  return ` AND ${placeholders.name(sortKey)} ${test}`;
+}
+
+/** The Query for the next page of a range. */
+export function rangeQuery(target: RangeTarget, range: KeyRange): QueryCommandInput {
+  const { table, keyNames, partition, projection, consistent } = target;
+  const [partitionKey, sortKey] = keyNames;
+  const placeholders = new Placeholders();
+  const inPartition = `${placeholders.name(partitionKey)} = ${placeholders.value(partition)}`;
+  return {
+    TableName: table,
+    KeyConditionExpression: inPartition + rangeCondition(range, sortKey, placeholders),
+    ...(projection && { ProjectionExpression: placeholders.projection(projection) }),
+    ...placeholders.attributes(),
+    ...(range.after !== undefined && {
+      ExclusiveStartKey: { [partitionKey]: partition, [sortKey]: { S: range.after } },
+    }),
+    ...(consistent && { ConsistentRead: true }),
+    ReturnConsumedCapacity: "TOTAL",
+  };
 }

@@ -1,7 +1,7 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
 import { LRUCache } from "lru-cache";
-import { SEGMENTS_SORT_KEY } from "../../model/control";
 import { COLLECTION_METRICS } from "../../model/metrics/own";
+import { decodeSegments } from "../../model/remediation-records";
 import { ControlReader } from "../core/control-reader";
 import { type KeyValue, keyIdentity } from "../core/keys";
 import { Metrics } from "../core/metrics";
@@ -10,8 +10,17 @@ import type { Layout } from "./layout";
 import { isSegmentCount, type ReadOptions, type Settings } from "./options";
 import { Pace } from "./pace";
 import { ParallelRead, type RangePage } from "./parallel-read";
-import { type RangeTarget, rangeQuery, upperBound } from "./range-query";
-import { type KeyRange, rangesFor, remainderOf, type Size, splitRange, WHOLE_RANGE } from "./ranges";
+import {
+  type KeyRange,
+  type RangeTarget,
+  rangeQuery,
+  rangesFor,
+  remainderOf,
+  type Size,
+  splitRange,
+  upperBound,
+  WHOLE_RANGE,
+} from "./ranges";
 import { countPage, emptyStats, type ReadStats } from "./stats";
 
 export interface ReadResult<T> {
@@ -72,7 +81,7 @@ export class WholeReader<T extends object> {
   }
 
   private firstRound(name: string): KeyRange[] {
-    const live = this.control?.peek()?.records.get(SEGMENTS_SORT_KEY)?.segments;
+    const live = decodeSegments([...(this.control?.peek()?.records.values() ?? [])]);
     const size = this.sizes?.get(name);
     return splitRange(WHOLE_RANGE, size ? rangesFor(size) : isSegmentCount(live) ? live : this.settings.segments);
   }

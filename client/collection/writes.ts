@@ -1,12 +1,12 @@
 import type { AttributeValue, DeleteItemInput, PutItemInput, UpdateItemInput } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "../core/decode";
-import { encodeValue } from "../core/encode";
+import { checkItemSize, encodeValue } from "../core/encode";
 import { InvalidInputError } from "../core/errors";
 import { TTL_REACH_SECONDS } from "../core/expiry";
 import { Placeholders } from "../core/expression";
-import { checkItemSize } from "../core/item-limit";
+import { listOf } from "../core/options";
 import { DELETED_AT_ATTRIBUTE, DELETED_ATTRIBUTE, type Layout, RESERVED_ATTRIBUTES } from "./layout";
-import { listOf, type Settings } from "./options";
+import type { Settings } from "./options";
 
 /** An event's time: a number, or a string that sorts by time. */
 export type Timestamp = number | bigint | string;

@@ -1,12 +1,12 @@
 import { applicationPartition, CONTROL_KEYS } from "../../model/control";
-import { decodeItem } from "./decode";
+import type { RawItem } from "./decode";
 import { queryItems } from "./paging";
 import type { DynamoClient } from "./query-page";
 
 /** A table's application partition, as one strongly consistent read found it. */
 export interface ControlSnapshot {
-  /** Plain items, by sort key. */
-  records: ReadonlyMap<string, Record<string, unknown>>;
+  /** By sort key. */
+  records: ReadonlyMap<string, RawItem>;
   /** When that read was sent: every change made before then is in `records`. */
   readAtMs: number;
 }
@@ -105,7 +105,7 @@ export class ControlReader {
   private async read(signal: AbortSignal): Promise<ControlSnapshot> {
     const { client, controlTable, table, nowMs } = this.options;
     const readAtMs = nowMs();
-    const records = new Map<string, Record<string, unknown>>();
+    const records = new Map<string, RawItem>();
     const query = {
       TableName: controlTable,
       KeyConditionExpression: `${CONTROL_KEYS.partition} = :partition`,
@@ -113,7 +113,7 @@ export class ControlReader {
       ConsistentRead: true,
     };
     for await (const item of queryItems(client, query, signal)) {
-      records.set(item[CONTROL_KEYS.sort]?.S as string, decodeItem(item));
+      records.set(item[CONTROL_KEYS.sort]?.S as string, item);
     }
     this.isFailing = false;
     this.snapshot = { records, readAtMs };

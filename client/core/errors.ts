@@ -25,3 +25,73 @@ export function isThrottle(error: unknown): boolean {
 export function isFailedCondition(error: unknown): boolean {
   return (error as Error | undefined)?.name === "ConditionalCheckFailedException";
 }
+
+/** A write was not made, because the data was not as it expected or another write got there first. */
+export class ConflictError extends TablekeeperError {
+  override name = "ConflictError";
+}
+
+/** A user's id in a message: quoted, and cut short. */
+export function quote(id: unknown): string {
+  return JSON.stringify(String(id).slice(0, 200));
+}
+
+/** A feed has been reconfigured as often as an hour allows. Nothing changed. */
+export class RateLimitError extends TablekeeperError {
+  override name = "RateLimitError";
+
+  constructor(
+    what: string,
+    perHour: number,
+    readonly retryAfterSeconds: number,
+  ) {
+    super(
+      `The inputs of ${what} were changed ${perHour} times in the last hour. Try again in ${retryAfterSeconds} s, ` +
+        "change several at once with setInputs, or raise reconfigurationsPerHour.",
+    );
+  }
+}
+
+/** A piece of a value is missing, or is not what was written. No part of the value is given. */
+export class CorruptValueError extends TablekeeperError {
+  override name = "CorruptValueError";
+
+  constructor(
+    what: string,
+    /** Such as `chunk 2 of 4 (tk#chunk#…#000001)` or `s3://bucket/values/…`. */
+    readonly piece: string,
+    problem: string,
+    options?: ErrorOptions,
+  ) {
+    super(`Cannot read ${what}: ${piece} ${problem}. Restore it from a backup, or write the value again.`, options);
+  }
+}
+
+/** A value is over `maxBytes`, and was neither fetched nor decompressed. */
+export class ValueTooLargeError extends TablekeeperError {
+  override name = "ValueTooLargeError";
+
+  constructor(what: string, bytes: number, maxBytes: number) {
+    super(`The size of ${what} is ${bytes} bytes, and maxBytes is ${maxBytes}. Raise maxBytes, or use streams.`);
+  }
+}
+
+/** The migration is not in a state that allows what was asked. */
+export class MigrationError extends TablekeeperError {
+  override name = "MigrationError";
+}
+
+/** The stage is unknown, or was read too long ago to write on. A retry is safe. */
+export class StageError extends TablekeeperError {
+  override name = "StageError";
+}
+
+/** The module's `split` or `join` failed on a profile, or gave what cannot be stored. Nothing was written. */
+export class FormatError extends TablekeeperError {
+  override name = "FormatError";
+}
+
+/** A write reached the old table only, and the profile is read from the new one. It will be repaired; a retry is safe. */
+export class SecondWriteError extends TablekeeperError {
+  override name = "SecondWriteError";
+}

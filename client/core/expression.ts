@@ -31,3 +31,39 @@ export class Placeholders {
     };
   }
 }
+
+/** An expression, or part of one, that has yet to be given its placeholders. */
+export type Clause = (placeholders: Placeholders) => string;
+
+/** In the template, a string is an attribute's name, a typed value is a value, and a clause is itself. */
+export function clause(text: TemplateStringsArray, ...terms: (string | AttributeValue | Clause)[]): Clause {
+  return (placeholders) => {
+    const written = terms.map((term) => {
+      if (typeof term === "function") return term(placeholders);
+      return typeof term === "string" ? placeholders.name(term) : placeholders.value(term);
+    });
+    return String.raw({ raw: text }, ...written);
+  };
+}
+
+export function joinClauses(clauses: readonly Clause[], separator: string): Clause {
+  return (placeholders) => clauses.map((one) => one(placeholders)).join(separator);
+}
+
+/** The attribute is still as it was read, which may be absent. */
+export function unchanged(name: string, seen: AttributeValue | undefined): Clause {
+  return seen ? clause`${name} = ${seen}` : clause`attribute_not_exists(${name})`;
+}
+
+export function numberValue(value: number): AttributeValue {
+  return { N: String(value) };
+}
+
+/** The expression fields of one request, with the names and values that they use. */
+export function expressions<Clauses extends Record<string, Clause | undefined>>(
+  clauses: Clauses,
+): Record<keyof Clauses, string | undefined> & ReturnType<Placeholders["attributes"]> {
+  const placeholders = new Placeholders();
+  const fields = Object.entries(clauses).map(([field, one]) => [field, one?.(placeholders)]);
+  return { ...Object.fromEntries(fields), ...placeholders.attributes() };
+}

@@ -1,5 +1,6 @@
 import type { QueryCommandInput } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "./decode";
+import { wholeOption } from "./options";
 import { type DynamoClient, queryPage } from "./query-page";
 
 /** What a Query or a Scan gives. Only the lack of `LastEvaluatedKey` means the end: a page may be empty. */
@@ -30,4 +31,22 @@ export async function* queryItems(
   for await (const page of pagesOf((ExclusiveStartKey) => queryPage(client, { ...input, ExclusiveStartKey }, signal))) {
     yield* page.Items ?? [];
   }
+}
+
+/** One page of a longer read. */
+export interface Page<Item> {
+  items: Item[];
+  /** Pass it back for the next page. Undefined on the last. */
+  cursor?: string;
+}
+
+export interface PageOptions {
+  /** The most items to give. Default: 25. */
+  limit?: number;
+  /** From the page before. Left out, null or empty, the read starts from the beginning. */
+  cursor?: string | null;
+}
+
+export function pageLimit({ limit }: PageOptions): number {
+  return wholeOption("limit", limit ?? 25, 1, 10_000);
 }

@@ -1,6 +1,6 @@
 import type { RawItem } from "../core/decode";
+import { clause, joinClauses, numberValue, unchanged } from "../core/expression";
 import { keyOf } from "../core/keys";
-import { clause, joinClauses, numberValue, unchanged } from "../patterns/clause";
 import { AFTER_LISTS, type List, MAX_TRANSACTION_ITEMS } from "./layout";
 import type { Entity } from "./plan";
 import { sendWrites, type Write } from "./write";

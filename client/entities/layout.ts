@@ -1,7 +1,6 @@
-import { InvalidInputError } from "../core/errors";
-import { quote } from "../patterns/errors";
+import { InvalidInputError, quote } from "../core/errors";
+import { objectOption, textOption } from "../core/options";
 import { AFTER_SEPARATOR, SEPARATOR, segment, sortKeyFrom } from "../patterns/key-format";
-import { objectOption, textOption } from "../patterns/options";
 import type { PatternTable, Range } from "../patterns/pattern-table";
 
 /** The properties of an entity that are arrays. */

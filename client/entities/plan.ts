@@ -1,13 +1,10 @@
 import type { RawItem } from "../core/decode";
-import { checkPlain } from "../core/encode";
-import { InvalidInputError } from "../core/errors";
+import { checkItemSize, checkPlain } from "../core/encode";
+import { InvalidInputError, quote } from "../core/errors";
 import { TTL_REACH_SECONDS } from "../core/expiry";
-import { checkItemSize } from "../core/item-limit";
-import { type Clause, clause, joinClauses, numberValue, unchanged } from "../patterns/clause";
-import { quote } from "../patterns/errors";
+import { type Clause, clause, joinClauses, numberValue, unchanged } from "../core/expression";
 import type { PatternTable } from "../patterns/pattern-table";
-import type { AnyChange } from "./change";
-import { type EntityLayout, MAX_TRANSACTION_ITEMS } from "./layout";
+import { type EntityLayout, type EntryOf, type ListName, MAX_TRANSACTION_ITEMS, type PartName } from "./layout";
 import { expectations, touchedFields, updateClause } from "./update-clauses";
 import type { Write } from "./write";
 
@@ -152,3 +149,32 @@ export function planWrites(
   }
   return writes;
 }
+
+type Amounts<Part> = { [Field in keyof Part as NonNullable<Part[Field]> extends number ? Field : never]?: number };
+
+/** A change to some fields of a part that exists. */
+export interface PartUpdate<Part = Record<string, unknown>> {
+  set?: Partial<Part>;
+  /** Amounts to add, or with a minus sign to take away. A field that is absent starts from 0. */
+  add?: Amounts<Part>;
+  remove?: readonly (keyof Part & string)[];
+  /** Only if these fields have these values. Undefined expects the field to be absent. */
+  expect?: Partial<Part>;
+  /** Only if these fields are at least these amounts beforehand. */
+  atLeast?: Amounts<Part>;
+}
+
+type ChangeOfPart<Name, Part> =
+  | { op: "put"; part: Name; value: Part }
+  | ({ op: "update"; part: Name } & PartUpdate<Part>)
+  | { op: "delete"; part: Name };
+
+type ChangeOfList<Name, Entry> =
+  { op: "append" | "replace"; list: Name; entry: Entry } | { op: "remove"; list: Name; entry: Partial<Entry> };
+
+/** One step of an atomic change. */
+export type EntityChange<Entity> =
+  | { [Name in PartName<Entity>]: ChangeOfPart<Name, NonNullable<Entity[Name]>> }[PartName<Entity>]
+  | { [Name in ListName<Entity>]: ChangeOfList<Name, EntryOf<Entity, Name>> }[ListName<Entity>];
+
+export type AnyChange = ChangeOfPart<string, Record<string, unknown>> | ChangeOfList<string, object>;

@@ -1,8 +1,7 @@
 import { TransactGetItemsCommand } from "@aws-sdk/client-dynamodb";
-import { listOf } from "../collection/options";
 import type { RawItem } from "../core/decode";
-import { InvalidInputError } from "../core/errors";
-import { quote } from "../patterns/errors";
+import { InvalidInputError, quote } from "../core/errors";
+import { listOf } from "../core/options";
 import { AFTER_LISTS } from "./layout";
 import type { Entity } from "./plan";
 import { throughClashes } from "./write";

@@ -1,11 +1,10 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
-import { encodeItem, encodeValue } from "../core/encode";
+import { checkItemSize, encodeItem, encodeValue } from "../core/encode";
 import { InvalidInputError } from "../core/errors";
-import { checkItemSize } from "../core/item-limit";
-import { type Clause, clause, joinClauses, unchanged } from "../patterns/clause";
-import { objectOption } from "../patterns/options";
+import { type Clause, clause, joinClauses, unchanged } from "../core/expression";
+import { objectOption } from "../core/options";
 import type { PatternTable } from "../patterns/pattern-table";
-import type { PartUpdate } from "./change";
+import type { PartUpdate } from "./plan";
 
 function amounts(table: PatternTable, given: object, path: string): [string, AttributeValue][] {
   return Object.entries(encodeItem(objectOption(path, given))).map(([field, amount]) => {

@@ -1,7 +1,7 @@
 import { type TransactWriteItem, TransactWriteItemsCommand } from "@aws-sdk/client-dynamodb";
 import { backOff } from "exponential-backoff";
 import type { RawItem } from "../core/decode";
-import { type Clause, expressions } from "../patterns/clause";
+import { type Clause, expressions } from "../core/expression";
 import type { PatternTable } from "../patterns/pattern-table";
 
 /** One record's share of a change: a put if it has `item`, an update if it has `update`, and otherwise a delete. */
@@ -14,7 +14,7 @@ export interface Write {
   refusal?: string;
 }
 
-export type Outcome = { failed: Write; updated?: undefined } | { failed?: undefined; updated?: RawItem };
+export type WritesResult = { failed: Write; updated?: undefined } | { failed?: undefined; updated?: RawItem };
 
 const PASSING_REASONS = ["TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"];
 
@@ -40,7 +40,7 @@ function transactItem(TableName: string, { key, item, update, condition }: Write
 }
 
 /** A lone write goes without a transaction, at half the cost. */
-async function sendOne(table: PatternTable, write: Write): Promise<Outcome> {
+async function sendOne(table: PatternTable, write: Write): Promise<WritesResult> {
   const { key, item, update, condition } = write;
   if (update) {
     const updated = await table.update(key, update, condition, "ALL_NEW");
@@ -50,7 +50,7 @@ async function sendOne(table: PatternTable, write: Write): Promise<Outcome> {
 }
 
 /** Makes all of the writes or none. */
-export function sendWrites(table: PatternTable, writes: readonly Write[]): Promise<Outcome> {
+export function sendWrites(table: PatternTable, writes: readonly Write[]): Promise<WritesResult> {
   const [first] = writes;
   return throughClashes(async () => {
     if (writes.length <= 1) return first ? sendOne(table, first) : {};

@@ -1,11 +1,10 @@
 import { types } from "node:util";
 import { decodeValue, type RawItem } from "../core/decode";
-import { encodeValue } from "../core/encode";
+import { checkItemSize, encodeValue } from "../core/encode";
 import { InvalidInputError } from "../core/errors";
-import { checkItemSize } from "../core/item-limit";
-import { numberValue } from "../patterns/clause";
+import { numberValue } from "../core/expression";
+import { objectOption, textOption } from "../core/options";
 import { AFTER_SEPARATOR, SEPARATOR, sortKeyFrom } from "../patterns/key-format";
-import { objectOption, textOption } from "../patterns/options";
 import type { PatternTable, Range } from "../patterns/pattern-table";
 import { feedItemsPartition } from "../versions/pieces";
 

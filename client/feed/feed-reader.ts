@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { CursorError, readCursor, writeCursor } from "../core/cursor";
 import type { RawItem } from "../core/decode";
-import type { Page } from "../patterns/page";
+import type { Page } from "../core/paging";
 import type { PatternTable } from "../patterns/pattern-table";
 import { feedItemsPartition } from "../versions/pieces";
 import { NEWEST_FIRST } from "./feed-item";

@@ -1,7 +1,7 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "../core/decode";
 import type { PatternTable } from "../patterns/pattern-table";
-import { COMMITTED_AT, headKey, VERSION } from "../versions/head";
+import { COMMITTED_AT, headKey, VERSION } from "../versions/claims";
 
 export const INPUTS = "_tk_inputs";
 export const PREVIOUS_INPUTS = "_tk_previous_inputs";

@@ -1,13 +1,11 @@
 import type { FeedLimits } from "../../model/patterns";
-import { clause, numberValue, unchanged } from "../patterns/clause";
-import { ConflictError } from "../patterns/errors";
+import { ConflictError, RateLimitError } from "../core/errors";
+import { clause, numberValue, unchanged } from "../core/expression";
 import { gather } from "../patterns/gather";
 import type { PatternTable } from "../patterns/pattern-table";
+import { addFence, COMMITTED_AT, headKey, isFenced, PENDING, VERSION } from "../versions/claims";
 import type { Draft } from "../versions/draft";
-import { addFence, COMMITTED_AT, headKey, isFenced, PENDING, VERSION } from "../versions/head";
-import { subscriptions } from "../versions/pieces";
-import { freezeFeed, leaveToSweeper, retire } from "../versions/retire";
-import { RateLimitError } from "./errors";
+import { freezeFeed, leaveToSweeper, retire, subscriptions } from "../versions/pieces";
 import { copyFor, NEWEST_FIRST } from "./feed-item";
 import { INPUTS, type Pointer, PREVIOUS_INPUTS, STARTS, textList } from "./pointer";
 

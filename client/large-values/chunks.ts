@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
+import { CorruptValueError } from "../core/errors";
 import { forEachAtOnce } from "../core/limiter";
 import type { PatternTable } from "../patterns/pattern-table";
 import type { Draft } from "../versions/draft";
 import { CHUNKS_AT_ONCE, chunkKey } from "../versions/pieces";
-import { CorruptValueError } from "./errors";
 
 /** Covers the chunk's place too, so that a sound chunk in the wrong place is caught and named. */
 function checksum(version: string, index: number, data: Uint8Array): string {

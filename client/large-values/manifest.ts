@@ -1,8 +1,8 @@
 import type { RawItem } from "../core/decode";
-import { numberValue } from "../patterns/clause";
-import { VERSION } from "../versions/head";
+import { CorruptValueError } from "../core/errors";
+import { numberValue } from "../core/expression";
+import { VERSION } from "../versions/claims";
 import type { ValueType } from "./content";
-import { CorruptValueError } from "./errors";
 
 export const MIN_PIECE_BYTES = 1024;
 

@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Readable } from "node:stream";
 import { types } from "node:util";
-import { InvalidInputError } from "../core/errors";
+import { CorruptValueError, InvalidInputError } from "../core/errors";
 import type { StoredObject } from "../versions/bucket";
 import type { Draft } from "../versions/draft";
-import { CorruptValueError } from "./errors";
 import type { Content } from "./manifest";
 import { upload } from "./upload";
 

@@ -1,11 +1,10 @@
 import type { RawItem } from "../core/decode";
-import { ConflictError } from "../patterns/errors";
+import { ConflictError } from "../core/errors";
 import type { PatternTable } from "../patterns/pattern-table";
 import type { BucketOptions } from "../versions/bucket";
+import { addFence, headKey, isFenced, VERSION } from "../versions/claims";
 import type { Draft } from "../versions/draft";
-import { addFence, headKey, isFenced, VERSION } from "../versions/head";
-import { removePieces } from "../versions/pieces";
-import { leaveToSweeper, retire } from "../versions/retire";
+import { leaveToSweeper, removePieces, retire } from "../versions/pieces";
 
 /** Each failed attempt means that another write of the same value has succeeded. */
 const COMMIT_ATTEMPTS = 20;

@@ -3,16 +3,15 @@ import { backOff } from "exponential-backoff";
 import { mayCopy } from "../../model/migration/stages";
 import { sortKeyOf } from "../collection/sort-key";
 import type { RawItem } from "../core/decode";
-import { isFailedCondition } from "../core/errors";
+import { FormatError, isFailedCondition, MigrationError, StageError } from "../core/errors";
 import { forEachAtOnce } from "../core/limiter";
 import { differingAttributes } from "./compare";
-import { FormatError, MigrationError, StageError } from "./errors";
 import type { Intent } from "./journal";
 import { revisionOf } from "./old-table";
 import type { Profile } from "./profile";
-import type { Sides } from "./sides";
 import type { Split } from "./splitter";
 import type { Permit } from "./stage-watch";
+import type { TablePair } from "./table-pair";
 
 const ATTEMPTS = 12;
 const SECOND_WRITES_AT_ONCE = 8;
@@ -30,7 +29,7 @@ export class DualWrite<T extends object> {
   private intents: Intent[] = [];
 
   constructor(
-    private readonly sides: Sides<T>,
+    private readonly pair: TablePair<T>,
     private readonly profile: Profile,
     private readonly change: Change,
     private readonly permit: Permit,
@@ -47,8 +46,8 @@ export class DualWrite<T extends object> {
         });
       },
     );
-    const { new: table, journal } = this.sides;
-    const partition = this.sides.partitionOf(this.profile);
+    const { new: table, journal } = this.pair;
+    const partition = this.pair.partitionOf(this.profile);
     try {
       await forEachAtOnce(this.touched, SECOND_WRITES_AT_ONCE, async (sortKey) => {
         const item = after.items.get(sortKey) ?? table.tombstone(partition, sortKey);
@@ -63,31 +62,31 @@ export class DualWrite<T extends object> {
   }
 
   private async writeOld(): Promise<{ after: Split<T>; revision: number }> {
-    const { sides, profile } = this;
+    const { pair, profile } = this;
     const { stage, deadlineMs } = this.permit;
-    const partition = sides.partitionOf(profile);
-    const { item: previous } = await sides.old.read(profile, true, this.signal());
-    const before = await sides.splitter.split(partition, previous);
+    const partition = pair.partitionOf(profile);
+    const { item: previous } = await pair.old.read(profile, true, this.signal());
+    const before = await pair.splitter.split(partition, previous);
     // A late delete must not bring back a profile that was erased. Only a read of the new table could show otherwise.
     const changesNothing = !previous && this.touched.size === 0 && ![...this.change.values()].some(Boolean);
     if (changesNothing && stage.stage !== "new-read") return { after: before, revision: 0 };
     // The count orders a profile's writes. The clock keeps that order if something else removes the item or its stamp.
     const passed = Math.max(revisionOf(previous), stage.epochMs, this.intents[0]?.revision ?? 0);
-    const revision = Math.max(passed + 1, Math.floor(sides.nowMs()));
-    const item = sides.old.stamp(profile, await sides.splitter.join(this.applied(before), previous), revision);
+    const revision = Math.max(passed + 1, Math.floor(pair.nowMs()));
+    const item = pair.old.stamp(profile, await pair.splitter.join(this.applied(before), previous), revision);
     // The new table gets what the old item now splits into, so whatever `join` drops or alters is the same on both.
-    const after = await sides.splitter.split(partition, item);
+    const after = await pair.splitter.split(partition, item);
     this.checkRoundTrip(before, after);
     for (const sortKey of this.keysToCopy(before, after)) this.touched.add(sortKey);
     const write = { profile, sortKeys: [...this.touched], revision, deadlineMs };
-    this.intents = await sides.journal.open(this.id, write, this.signal());
-    await sides.old.replace(previous, item, stage.stage === "old-only", this.signal());
+    this.intents = await pair.journal.open(this.id, write, this.signal());
+    await pair.old.replace(previous, item, stage.stage === "old-only", this.signal());
     return { after, revision };
   }
 
   /** An entry that is replaced keeps its place, and a new one goes last. */
   private applied({ entries }: Split<T>): T[] {
-    const { layout } = this.sides;
+    const { layout } = this.pair;
     // The old format gets no key attributes that it did not have.
     const foreign = layout.keyNames.filter((name) => !entries.some((entry) => Object.hasOwn(Object(entry), name)));
     const entryOf = (item: RawItem | undefined): T[] =>
@@ -127,7 +126,7 @@ export class DualWrite<T extends object> {
   }
 
   private signal(limitMs = Number.POSITIVE_INFINITY): AbortSignal {
-    const leftMs = Math.floor(Math.min(limitMs, this.permit.deadlineMs - this.sides.nowMs()));
+    const leftMs = Math.floor(Math.min(limitMs, this.permit.deadlineMs - this.pair.nowMs()));
     if (leftMs > 0) return AbortSignal.timeout(leftMs);
     throw new StageError(`A write to ${this.profile} was held up until its stage was too old to write on. Try again.`);
   }

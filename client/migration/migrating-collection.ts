@@ -2,19 +2,20 @@ import { itemBytes } from "../../model/item-size";
 import { MIGRATION_METRICS } from "../../model/metrics/own";
 import { isWithin, newReadPercent, type StageRecord } from "../../model/migration/stages";
 import { Collection } from "../collection/collection";
-import { listOf, type ReadOptions } from "../collection/options";
+import type { ReadOptions } from "../collection/options";
 import { type EntryId, hashOf, sortKeyOf } from "../collection/sort-key";
 import type { ReadResult } from "../collection/whole-reader";
+import { SecondWriteError } from "../core/errors";
 import type { KeyValue } from "../core/keys";
 import { Metrics, type MetricsDestination } from "../core/metrics";
+import { listOf } from "../core/options";
 import type { DynamoClient } from "../core/query-page";
 import { type Change, DualWrite } from "./dual-write";
-import { SecondWriteError } from "./errors";
 import type { MigrationDefinition } from "./format";
 import { type Profile, profileOf } from "./profile";
 import { type Mismatch, Shadow, type ShadowRead } from "./shadow";
-import { Sides } from "./sides";
 import { StageWatch } from "./stage-watch";
+import { TablePair } from "./table-pair";
 
 export interface MigratingCollectionOptions<T extends object, Old extends object> extends MigrationDefinition<T, Old> {
   /** Your own `DynamoDBClient`, used for every table. */
@@ -41,7 +42,7 @@ const readsNew = (stage: StageRecord, profile: Profile): boolean => isWithin(has
  * const { items, side } = await progress.readAll("profile-1");
  */
 export class MigratingCollection<T extends object = Record<string, unknown>, Old extends object = object> {
-  private readonly sides: Sides<T>;
+  private readonly pair: TablePair<T>;
   private readonly collection: Collection<object>;
   private readonly watch: StageWatch;
   private readonly metrics: Metrics<keyof typeof MIGRATION_METRICS>;
@@ -51,11 +52,11 @@ export class MigratingCollection<T extends object = Record<string, unknown>, Old
 
   constructor(options: MigratingCollectionOptions<T, Old>) {
     const { client, to, id, metrics, nowMs = Date.now } = options;
-    this.sides = new Sides(client, options, nowMs);
+    this.pair = new TablePair(client, options, nowMs);
     this.collection = new Collection<object>({ ...to, client, id: id as never, metrics, nowMs });
     this.watch = new StageWatch(client, to, nowMs);
     this.metrics = new Metrics(MIGRATION_METRICS, { TableName: to.table }, metrics, nowMs);
-    this.shadow = new Shadow(this.sides, this.metrics, options.onMismatch);
+    this.shadow = new Shadow(this.pair, this.metrics, options.onMismatch);
   }
 
   /** A profile's entries in the collection's order, less those that have expired, and the table that gave them. */
@@ -71,7 +72,7 @@ export class MigratingCollection<T extends object = Record<string, unknown>, Old
 
   async get(partition: KeyValue, id: EntryId, options: Reading = {}): Promise<T | undefined> {
     const profile = this.profileOf(partition);
-    const sortKey = this.sides.new.sortKeyOf(this.sides.layout.key(partition, id));
+    const sortKey = this.pair.new.sortKeyOf(this.pair.layout.key(partition, id));
     const stage = await this.watch.forReading();
     if (readsNew(stage, profile)) return this.collection.get(partition, id, options) as Promise<T | undefined>;
     const readNew = async (): Promise<object[]> => [await this.collection.get(partition, id)].filter((one) => !!one);
@@ -104,16 +105,16 @@ export class MigratingCollection<T extends object = Record<string, unknown>, Old
   }
 
   private profileOf(partition: KeyValue): Profile {
-    return profileOf(this.sides.layout.partition(partition));
+    return profileOf(this.pair.layout.partition(partition));
   }
 
   private puts(partition: KeyValue, entries: T[]): Change {
-    const items = entries.map((entry) => this.sides.layout.toItem(partition, entry));
-    return new Map(items.map((item) => [this.sides.new.sortKeyOf(item), item]));
+    const items = entries.map((entry) => this.pair.layout.toItem(partition, entry));
+    return new Map(items.map((item) => [this.pair.new.sortKeyOf(item), item]));
   }
 
   private deletes(partition: KeyValue, ids: EntryId[]): Change {
-    return new Map(ids.map((id) => [this.sides.new.sortKeyOf(this.sides.layout.key(partition, id)), undefined]));
+    return new Map(ids.map((id) => [this.pair.new.sortKeyOf(this.pair.layout.key(partition, id)), undefined]));
   }
 
   private async readOld(
@@ -121,10 +122,10 @@ export class MigratingCollection<T extends object = Record<string, unknown>, Old
     options: Reading,
     read: Omit<ShadowRead, "oldItem">,
   ): Promise<ReadResult<T>> {
-    const { old, splitter, layout } = this.sides;
+    const { old, splitter, layout } = this.pair;
     const { profile, sortKey } = read;
     const { item, readUnits } = await old.read(profile, options.consistent ?? false, options.signal);
-    const { items, refused } = await splitter.split(this.sides.partitionOf(profile), item);
+    const { items, refused } = await splitter.split(this.pair.partitionOf(profile), item);
     const isAsked = (key: string): boolean => sortKey === undefined || key === sortKey;
     const sorted = [...items].filter(([key]) => isAsked(key)).sort(([a], [b]) => compareSortKeys(a, b));
     const others = refused
@@ -145,11 +146,11 @@ export class MigratingCollection<T extends object = Record<string, unknown>, Old
     const run = async (): Promise<void> => {
       const permit = await this.watch.permit();
       if (permit.stage.stage === "new-only") return writeNewOnly();
-      const cause = (await new DualWrite(this.sides, profile, change, permit).run()).secondFailure;
+      const cause = (await new DualWrite(this.pair, profile, change, permit).run()).secondFailure;
       if (cause === undefined) return;
       this.metrics.record({ NewSideFailures: 1 });
       if (!readsNew(permit.stage, profile)) return;
-      const problem = `A write to ${profile} reached the old table, but not ${this.sides.definition.to.table}`;
+      const problem = `A write to ${profile} reached the old table, but not ${this.pair.definition.to.table}`;
       throw new SecondWriteError(`${problem}, from which it is read (${cause}). Try it again.`, { cause });
     };
     const write = (this.lastWrites.get(profile) ?? Promise.resolve()).then(run, run);

@@ -2,11 +2,10 @@ import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { DELETED_ATTRIBUTE, type Layout, REVISION_ATTRIBUTE } from "../collection/layout";
 import { idInSortKey } from "../collection/sort-key";
 import type { RawItem } from "../core/decode";
-import { isFailedCondition } from "../core/errors";
+import { FormatError, isFailedCondition } from "../core/errors";
 import type { KeyValue } from "../core/keys";
 import { queryItems } from "../core/paging";
 import type { DynamoClient } from "../core/query-page";
-import { FormatError } from "./errors";
 import type { Items } from "./splitter";
 
 const REVISION_NAME = { "#revision": REVISION_ATTRIBUTE };

@@ -3,13 +3,12 @@ import type { MigrationTables } from "../../model/migration/tables";
 import type { KeyType } from "../../model/spec";
 import { REVISION_ATTRIBUTE } from "../collection/layout";
 import type { RawItem } from "../core/decode";
-import { encodeItem } from "../core/encode";
+import { checkItemSize, encodeItem } from "../core/encode";
+import { MigrationError } from "../core/errors";
 import { Placeholders } from "../core/expression";
-import { checkItemSize } from "../core/item-limit";
 import { keyIdentity, keyOf } from "../core/keys";
 import type { DynamoClient } from "../core/query-page";
 import { differingAttributes } from "./compare";
-import { MigrationError } from "./errors";
 import { keyValueOf, type Profile, profileOf } from "./profile";
 
 /** An expression may have 4 KB, and testing one attribute takes up to 32 bytes. */

@@ -3,13 +3,13 @@ import { type Comparison, compareItems, differingAttributes, type Finding } from
 import type { Intent } from "./journal";
 import { revisionOf } from "./old-table";
 import type { Profile } from "./profile";
-import type { Sides } from "./sides";
 import type { Items } from "./splitter";
+import type { TablePair } from "./table-pair";
 
 const POLL_MS = 250;
 
 /** Both sides of a profile, read live. */
-export interface Look extends Comparison {
+export interface LiveComparison extends Comparison {
   hasOldItem: boolean;
   revision: number;
   /** The new side, with its tombstones. */
@@ -23,7 +23,7 @@ export interface RecheckOptions {
   waits: boolean;
 }
 
-export function compareNow({ layout, definition, nowMs }: Sides, old: Items, stored: Items): Comparison {
+export function compareNow({ layout, definition, nowMs }: TablePair, old: Items, stored: Items): Comparison {
   const atMs = nowMs();
   return compareItems(old, stored, (item) => layout.isVisible(item, atMs), definition.drift);
 }
@@ -33,18 +33,18 @@ export function onlyEntry(items: Items, sortKey: string | undefined): Items {
 }
 
 /** The new side is read first, so the old item is at least as recent as everything in it. A repair relies on that. */
-async function look(sides: Sides, profile: Profile, sortKey?: string): Promise<Look> {
-  const partition = sides.partitionOf(profile);
-  const stored = await sides.new.read(partition, true, sortKey);
-  const { item } = await sides.old.read(profile);
-  const old = onlyEntry(await sides.splitter.splitWhole(partition, item), sortKey);
-  return { ...compareNow(sides, old, stored), hasOldItem: item !== undefined, revision: revisionOf(item), stored };
+async function look(pair: TablePair, profile: Profile, sortKey?: string): Promise<LiveComparison> {
+  const partition = pair.partitionOf(profile);
+  const stored = await pair.new.read(partition, true, sortKey);
+  const { item } = await pair.old.read(profile);
+  const old = onlyEntry(await pair.splitter.splitWhole(partition, item), sortKey);
+  return { ...compareNow(pair, old, stored), hasOldItem: item !== undefined, revision: revisionOf(item), stored };
 }
 
-async function writesUnderWay(sides: Sides, profile: Profile, suspects: Map<string, Finding>): Promise<Intent[]> {
+async function writesUnderWay(pair: TablePair, profile: Profile, suspects: Map<string, Finding>): Promise<Intent[]> {
   const intents: Intent[] = [];
-  for await (const intent of sides.journal.ofProfile(profile)) {
-    if (intent.deadlineMs > sides.nowMs() && intent.sortKeys.some((key) => suspects.has(key))) intents.push(intent);
+  for await (const intent of pair.journal.ofProfile(profile)) {
+    if (intent.deadlineMs > pair.nowMs() && intent.sortKeys.some((key) => suspects.has(key))) intents.push(intent);
   }
   return intents;
 }
@@ -53,18 +53,22 @@ async function writesUnderWay(sides: Sides, profile: Profile, suspects: Map<stri
  * The findings that no live write explains. A write that showed in only one table at the first look was in the
  * journal by then. So once it has left the journal, whatever a second look finds unchanged is a real fault.
  */
-export async function recheck(sides: Sides, profile: Profile, { sortKey, waits }: RecheckOptions): Promise<Look> {
-  const first = await look(sides, profile, sortKey);
+export async function recheck(
+  pair: TablePair,
+  profile: Profile,
+  { sortKey, waits }: RecheckOptions,
+): Promise<LiveComparison> {
+  const first = await look(pair, profile, sortKey);
   if (first.findings.length === 0) return first;
   const suspects = new Map(first.findings.map((finding) => [finding.sortKey, finding]));
-  let pending = await writesUnderWay(sides, profile, suspects);
+  let pending = await writesUnderWay(pair, profile, suspects);
   while (waits && pending.length > 0) {
     await sleep(POLL_MS);
     const awaited = new Set(pending.map(({ sk }) => sk));
-    pending = (await writesUnderWay(sides, profile, suspects)).filter(({ sk }) => awaited.has(sk));
+    pending = (await writesUnderWay(pair, profile, suspects)).filter(({ sk }) => awaited.has(sk));
   }
   for (const key of pending.flatMap(({ sortKeys }) => sortKeys)) suspects.delete(key);
-  const second = await look(sides, profile, sortKey);
+  const second = await look(pair, profile, sortKey);
   const findings = second.findings.filter(({ sortKey: key, old }) => {
     const before = suspects.get(key);
     const isUntouched = revisionOf(first.stored.get(key)) === revisionOf(second.stored.get(key));

@@ -4,13 +4,13 @@ import type { MatchClass } from "../../model/migration/runs";
 import { idInSortKey } from "../collection/sort-key";
 import type { RawItem } from "../core/decode";
 import { encodeItem } from "../core/encode";
+import { FormatError } from "../core/errors";
 import type { KeyValue } from "../core/keys";
 import type { Metrics } from "../core/metrics";
 import { isMismatch } from "./compare";
-import { FormatError } from "./errors";
 import type { Profile } from "./profile";
 import { compareNow, onlyEntry, recheck } from "./recheck";
-import type { Sides } from "./sides";
+import type { TablePair } from "./table-pair";
 
 /** Further ones are dropped, so that a slow new table cannot take the sockets or memory that callers need. */
 const SHADOWS_AT_ONCE = 4;
@@ -38,7 +38,7 @@ export class Shadow {
   private readonly running = new Set<Promise<void>>();
 
   constructor(
-    private readonly sides: Sides,
+    private readonly pair: TablePair,
     private readonly metrics: Metrics<keyof typeof MIGRATION_METRICS>,
     private readonly onMismatch?: (mismatch: Mismatch) => unknown,
   ) {}
@@ -63,21 +63,21 @@ export class Shadow {
       mismatch = await this.compare(read);
     } catch (error) {
       if (!(error instanceof FormatError)) return this.metrics.record({ NewSideFailures: 1 });
-      mismatch = { partition: this.sides.partitionOf(read.profile), entries: [], reason: error.message };
+      mismatch = { partition: this.pair.partitionOf(read.profile), entries: [], reason: error.message };
     }
     this.metrics.record({ ShadowReads: 1, MigrationMismatches: mismatch ? 1 : 0 });
     if (mismatch) await this.onMismatch?.(mismatch);
   }
 
   private async compare({ profile, oldItem, sortKey, readNew }: ShadowRead): Promise<Mismatch | undefined> {
-    const { sides } = this;
-    const partition = sides.partitionOf(profile);
-    const found = (await readNew()).map(encodeItem).filter((item) => sides.new.isEntry(item));
-    const stored = new Map(found.map((item) => [sides.new.sortKeyOf(item), item]));
+    const { pair } = this;
+    const partition = pair.partitionOf(profile);
+    const found = (await readNew()).map(encodeItem).filter((item) => pair.new.isEntry(item));
+    const stored = new Map(found.map((item) => [pair.new.sortKeyOf(item), item]));
     // The item is split again, since the caller is free to change the entries that it was given.
-    const old = onlyEntry(await sides.splitter.splitWhole(partition, oldItem), sortKey);
-    if (!isMismatch(compareNow(sides, old, stored).findings)) return undefined;
-    const { findings } = await recheck(sides, profile, { sortKey, waits: false });
+    const old = onlyEntry(await pair.splitter.splitWhole(partition, oldItem), sortKey);
+    if (!isMismatch(compareNow(pair, old, stored).findings)) return undefined;
+    const { findings } = await recheck(pair, profile, { sortKey, waits: false });
     if (!isMismatch(findings)) return undefined;
     return {
       partition,

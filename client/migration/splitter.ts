@@ -1,8 +1,8 @@
 import { type Layout, REVISION_ATTRIBUTE } from "../collection/layout";
 import { decodeItem, type RawItem } from "../core/decode";
 import { encodeItem } from "../core/encode";
+import { FormatError } from "../core/errors";
 import { type KeyValue, keyIdentity } from "../core/keys";
-import { FormatError } from "./errors";
 import type { MigrationFormat } from "./format";
 
 /** Items of the new table, by sort key. */

@@ -1,10 +1,16 @@
 import type { ClientConfig } from "../../model/client-config";
-import { STAGE_SORT_KEY, STAGES, type StageRecord, writeWindowSeconds } from "../../model/migration/stages";
+import {
+  decodeStageRecord,
+  STAGE_SORT_KEY,
+  STAGES,
+  type StageRecord,
+  writeWindowSeconds,
+} from "../../model/migration/stages";
 import { ControlReader, type ControlSnapshot } from "../core/control-reader";
+import { StageError } from "../core/errors";
 import type { DynamoClient } from "../core/query-page";
-import { StageError } from "./errors";
 
-/** Leave to write on a stage. `dial` waits until every permit for the stage before has run out. */
+/** Permission to write, which ends when the stage record is too old. `dial` waits until every permit for the stage before has run out. */
 export interface Permit {
   stage: StageRecord;
   deadlineMs: number;
@@ -95,7 +101,7 @@ export class StageWatch {
   }
 
   private stageIn(snapshot: ControlSnapshot | undefined): StageRecord | undefined {
-    const record = snapshot?.records.get(STAGE_SORT_KEY) as StageRecord | undefined;
+    const record = decodeStageRecord(snapshot?.records.get(STAGE_SORT_KEY));
     if (record && !STAGES.includes(record.stage)) {
       throw new StageError(`The migration stage "${record.stage}" is unknown to this client. Upgrade tablekeeper.`);
     }

@@ -1,5 +1,4 @@
 import type { KeyType } from "../../model/spec";
-import { InvalidInputError } from "../core/errors";
 import type { MetricsDestination } from "../core/metrics";
 import type { DynamoClient } from "../core/query-page";
 
@@ -28,23 +27,4 @@ export interface PatternOptions extends TableOptions {
 export interface ReadOptions {
   /** Sees every write that has finished, at twice the read units. Default: false. */
   consistent?: boolean;
-}
-
-/** Takes digits as text too, as an environment variable or a URL holds them. */
-export function wholeOption(name: string, given: unknown, min: number, max: number): number {
-  const value = typeof given === "string" && /^\s*\d+\s*$/.test(given) ? Number(given) : given;
-  if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
-  throw new InvalidInputError(name, `is ${String(given).slice(0, 40)}. Give a whole number from ${min} to ${max}.`);
-}
-
-export function textOption(name: string, value: unknown): string {
-  if (typeof value === "string" && value !== "") return value;
-  const fix =
-    typeof value === "number" ? `Give a string, such as String(${name}).` : "Give a string that is not empty.";
-  throw new InvalidInputError(name, `is ${value === "" ? "empty" : `of type ${typeof value}`}. ${fix}`);
-}
-
-export function objectOption<T>(name: string, value: T): T & Record<string, unknown> {
-  if (Object.prototype.toString.call(value) === "[object Object]") return value as T & Record<string, unknown>;
-  throw new InvalidInputError(name, "is not an object. Give a plain object of fields.");
 }

@@ -12,13 +12,14 @@ import { decodeItem, type RawItem } from "../core/decode";
 import { checkPlain, encodeItem } from "../core/encode";
 import { InvalidInputError, isFailedCondition } from "../core/errors";
 import { expirySeconds, isExpired } from "../core/expiry";
+import { type Clause, clause, expressions } from "../core/expression";
 import { keyOf } from "../core/keys";
 import { Metrics, type MetricsDestination } from "../core/metrics";
+import { objectOption, textOption } from "../core/options";
 import { pagesOf, type RawPage } from "../core/paging";
 import { type DynamoClient, queryPage } from "../core/query-page";
-import { type Clause, clause, expressions } from "./clause";
 import { checkKeySize, MAX_PARTITION_KEY_BYTES, SEPARATOR, segment } from "./key-format";
-import { objectOption, type TableOptions, textOption } from "./options";
+import type { TableOptions } from "./options";
 
 const RESERVED_PREFIX = "_tk_";
 

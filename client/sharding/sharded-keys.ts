@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
 import { MAX_SHARDS } from "../../model/patterns";
-import { listOf } from "../collection/options";
 import { readCursor, writeCursor } from "../core/cursor";
 import type { RawItem } from "../core/decode";
-import { InvalidInputError } from "../core/errors";
-import { checkItemSize } from "../core/item-limit";
-import { numberValue } from "../patterns/clause";
-import { quote } from "../patterns/errors";
+import { checkItemSize } from "../core/encode";
+import { InvalidInputError, quote } from "../core/errors";
+import { numberValue } from "../core/expression";
+import { listOf, objectOption, textOption, wholeOption } from "../core/options";
+import { type Page, type PageOptions, pageLimit } from "../core/paging";
 import { type Gather, type Gathered, gather } from "../patterns/gather";
 import {
   AFTER_NUMBERS,
@@ -17,8 +17,7 @@ import {
   segment,
   sortKeyFrom,
 } from "../patterns/key-format";
-import { objectOption, type PatternOptions, type ReadOptions, textOption, wholeOption } from "../patterns/options";
-import { type Page, type PageOptions, pageLimit } from "../patterns/page";
+import type { PatternOptions, ReadOptions } from "../patterns/options";
 import { PatternTable } from "../patterns/pattern-table";
 import { everyShard, planOf, planSortKey, possibleShards, type ShardPlan, shardOf } from "./shard-plan";
 

@@ -1,8 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { TablekeeperError } from "../core/errors";
 import type { PatternTable } from "../patterns/pattern-table";
-import { type Claim, LEASE_MS, type Pieces, putClaim, renewClaim } from "./claims";
-import { settle } from "./head";
+import { type Claim, LEASE_MS, type Pieces, putClaim, renewClaim, settle } from "./claims";
 
 export interface VersionOptions {
   /** Makes each version's id: 32 lower-case hex digits that must never repeat. Default: from `crypto.randomBytes`. */

@@ -1,8 +1,8 @@
 import type { TableOptions } from "../patterns/options";
 import { PatternTable } from "../patterns/pattern-table";
 import { type BucketOptions, objectOf, type StoredObject } from "./bucket";
-import { VERSION } from "./head";
-import { ledger } from "./ledger";
+import { VERSION } from "./claims";
+import { listClaims } from "./list-claims";
 
 export interface RecoveryResult {
   /** Objects that had been deleted, and are back. */
@@ -30,7 +30,7 @@ async function undelete({ sdk, s3, place }: StoredObject): Promise<"present" | "
  */
 export async function recoverObjects(options: TableOptions & BucketOptions): Promise<RecoveryResult> {
   const result: RecoveryResult = { recovered: 0, lost: [] };
-  for await (const { version, claim, head } of ledger(new PatternTable(options))) {
+  for await (const { version, claim, head } of listClaims(new PatternTable(options))) {
     if (claim?.pieces.kind !== "object" || head?.[VERSION]?.S !== version) continue;
     const state = await undelete(objectOf(options, version));
     if (state === "recovered") result.recovered++;

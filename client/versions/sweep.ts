@@ -1,14 +1,12 @@
 import { TablekeeperError } from "../core/errors";
 import { isExpired } from "../core/expiry";
-import { clause, unchanged } from "../patterns/clause";
+import { clause, unchanged } from "../core/expression";
 import type { TableOptions } from "../patterns/options";
 import { PatternTable } from "../patterns/pattern-table";
 import type { BucketOptions } from "./bucket";
-import { closeClaim, deleteClaim } from "./claims";
-import { headKey, settle, VERSION } from "./head";
-import { type LedgerEntry, ledger } from "./ledger";
-import { removePieces } from "./pieces";
-import { freezeFeed } from "./retire";
+import { closeClaim, deleteClaim, headKey, settle, VERSION } from "./claims";
+import { type ListedClaim, listClaims } from "./list-claims";
+import { freezeFeed, removePieces } from "./pieces";
 
 export interface SweepOptions extends TableOptions, BucketOptions {
   /** Stops the sweep at the next version. Default: it runs to the end. */
@@ -38,7 +36,7 @@ const REPORTED_FAILURES = 20;
 async function sweepOne(
   table: PatternTable,
   options: BucketOptions,
-  { version, claim, head }: LedgerEntry,
+  { version, claim, head }: ListedClaim,
 ): Promise<"kept" | "removed" | "held"> {
   if (!claim) throw new TablekeeperError(`The claim ${version} is damaged, or is from a later release. It was left.`);
   const isPointedAt = head?.[VERSION]?.S === version;
@@ -79,7 +77,7 @@ export async function sweep(options: SweepOptions): Promise<SweepResult> {
   const result: SweepResult = { kept: 0, removed: 0, held: 0, failures: [] };
   let resumeAfter = options.resumeAfter ?? "";
   try {
-    for await (const entry of ledger(table, resumeAfter)) {
+    for await (const entry of listClaims(table, resumeAfter)) {
       signal?.throwIfAborted();
       try {
         result[await sweepOne(table, options, entry)]++;

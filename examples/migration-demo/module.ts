@@ -1,5 +1,5 @@
 import { gunzipSync, gzipSync } from "node:zlib";
-import type { MigrationDefinition } from "../../client/migration";
+import type { MigrationDefinition } from "../../client";
 
 export interface Progress {
   contentId: string;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { number } from "../../cli/migrate/report";
-import { Collection } from "../../client/collection";
+import { Collection } from "../../client";
 import { whileServing } from "../../rehearsal/local/loopback";
+import { Applications } from "./applications";
+import { DemoTables, exitOf } from "./demo-tables";
 import definition, { KEPT_TITLES, type Progress } from "./module";
-import { exitOf, Playground } from "./playground";
-import { Traffic } from "./traffic";
 
 const PROFILES = 24;
 const KILL_AFTER_MS = 5000;
@@ -13,22 +13,22 @@ function say(text: string): void {
   console.log(`\n# ${text}`);
 }
 
-async function steps(playground: Playground): Promise<void> {
-  const start = (args: string[]): ReturnType<Playground["start"]> => {
+async function steps(demo: DemoTables): Promise<void> {
+  const start = (args: string[]): ReturnType<DemoTables["start"]> => {
     console.log(`\n$ tablekeeper migrate ${args.join(" ")}`);
-    return playground.start(args, "inherit", process.cwd());
+    return demo.start(args, "inherit", process.cwd());
   };
   const run = async (args: string[], expected = 0): Promise<void> => {
     const code = await exitOf(start(args));
     if (code !== expected) throw new Error(`That command ended with ${code}, and ${expected} was expected.`);
   };
 
-  const profiles = await playground.seed(PROFILES, KEPT_TITLES);
+  const profiles = await demo.seed(PROFILES, KEPT_TITLES);
   say(
     `The old table has ${PROFILES} profiles, each one compressed item of ${KEPT_TITLES} titles. A short age keeps the waits short.`,
   );
   await run(["dial", "old-only", "--max-age", "2"]);
-  const traffic = new Traffic([playground.connect(), playground.connect()], profiles, 100);
+  const traffic = new Applications([demo.connect(), demo.connect()], profiles, 100);
   try {
     say(
       "Two applications now write and delete through the migrating client, until the end. First, write to both tables.",
@@ -36,7 +36,7 @@ async function steps(playground: Playground): Promise<void> {
     await run(["dial", "dual-write"]);
 
     say("Export the old table, and see what the backfill will cost.");
-    const backfill = ["backfill", "--export", await playground.exportOldTable()];
+    const backfill = ["backfill", "--export", await demo.exportOldTable()];
     await run([...backfill, "--dry-run"]);
     say("The backfill is killed on the way, and goes on from its checkpoints.");
     const doomed = start([...backfill, "--write-rate", "200"]);
@@ -50,7 +50,7 @@ async function steps(playground: Playground): Promise<void> {
     say("Something writes to the new table behind the client's back. Validation finds that, and repairs it.");
     const direct = new Collection<Progress>({
       ...definition.to,
-      client: playground.client,
+      client: demo.client,
       id: "contentId",
       metrics: false,
     });
@@ -76,7 +76,7 @@ async function steps(playground: Playground): Promise<void> {
 export async function walk(): Promise<void> {
   console.log("The tables are in dynalite, in this process, and the export is made from a Scan. Nothing reaches AWS.");
   await whileServing(require("dynalite")({ createTableMs: 0 }), async (endpoint) => {
-    const playground = new Playground(endpoint);
-    await steps(playground).finally(() => playground.close());
+    const demo = new DemoTables(endpoint);
+    await steps(demo).finally(() => demo.close());
   });
 }

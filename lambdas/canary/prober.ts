@@ -1,6 +1,5 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
-import { rangeQuery } from "../../client/collection/range-query";
-import { splitRange, WHOLE_RANGE } from "../../client/collection/ranges";
+import { rangeQuery, splitRange, WHOLE_RANGE } from "../../client/collection/ranges";
 import { isThrottle } from "../../client/core/errors";
 import { type DynamoClient, queryPage } from "../../client/core/query-page";
 import type { TableContext } from "../../model/context";

@@ -5,14 +5,16 @@ import { openFolder } from "../../migration/export/folder";
 import { runPart } from "../../migration/run-part";
 import { finishRun, planRun } from "../../migration/runs";
 import { Worker, type WorkerOptions } from "../../migration/worker";
-import { type Counts, FILE_LIST, type Part, type Run } from "../../model/migration/runs";
+import { type Counts, FILE_LIST, type MigrationRun, type Part } from "../../model/migration/runs";
 
 /** What the state machine sends. */
 export type Step =
-  { step: "plan"; input: unknown } | { step: "work"; run: Run; part: Part } | { step: "finish"; run: Run };
+  | { step: "plan"; input: unknown }
+  | { step: "work"; run: MigrationRun; part: Part }
+  | { step: "finish"; run: MigrationRun };
 
 interface Planned {
-  run: Run;
+  run: MigrationRun;
   /** The export's files may be too many for a state's 256 KiB, so the Map reads their list itself. */
   fileList?: { bucket: string; key: string };
   segments: Part[];

@@ -1,6 +1,6 @@
 import type { RawItem } from "../../client/core/decode";
 import { revisionOf } from "../../client/migration/old-table";
-import type { Found } from "../source";
+import type { SourceItem } from "../source";
 import { count, type JobContext, type PartJob, setAside, type Task } from "./job";
 
 /**
@@ -8,15 +8,15 @@ import { count, type JobContext, type PartJob, setAside, type Task } from "./job
  * a greater one, and stands. The epoch lifts an item above what an earlier, rolled-back attempt left behind.
  */
 export function backfill(context: JobContext): PartJob {
-  const { sides, nowMs } = context.worker;
+  const { pair, nowMs } = context.worker;
 
   async function copy(item: RawItem, revision: number): Promise<void> {
-    if (!sides.layout.isVisible(item, nowMs())) return count(context, { expired: 1 });
-    count(context, (await sides.new.write(item, revision, "newer")) ? { written: 1 } : { skipped: 1 });
+    if (!pair.layout.isVisible(item, nowMs())) return count(context, { expired: 1 });
+    count(context, (await pair.new.write(item, revision, "newer")) ? { written: 1 } : { skipped: 1 });
   }
 
-  async function tasksFor({ item, place }: Found): Promise<Task[]> {
-    const profile = sides.old.profileOf(item);
+  async function tasksFor({ item, place }: SourceItem): Promise<Task[]> {
+    const profile = pair.old.profileOf(item);
     if (profile === undefined) return [];
     const revision = Math.max(revisionOf(item), context.run.epochMs);
     let refusals = 0;
@@ -24,7 +24,7 @@ export function backfill(context: JobContext): PartJob {
     const refuse = (error: unknown): Promise<void> =>
       setAside(context, { profile, place }, error, { setAside: refusals++ === 0 ? 1 : 0 });
     try {
-      const entries = await sides.splitter.splitWhole(sides.partitionOf(profile), item);
+      const entries = await pair.splitter.splitWhole(pair.partitionOf(profile), item);
       const copies = Array.from(entries.values(), (entry) => () => copy(entry, revision).catch(refuse));
       return [...copies, async () => count(context, { profiles: 1 })];
     } catch (error) {

@@ -1,13 +1,13 @@
-import { FormatError } from "../../client/migration/errors";
-import { addCounts, type Checkpoint, type Counts, type Run, type SetAside } from "../../model/migration/runs";
-import type { Found } from "../source";
+import { FormatError } from "../../client/core/errors";
+import { addCounts, type Checkpoint, type Counts, type MigrationRun, type SetAside } from "../../model/migration/runs";
+import type { SourceItem } from "../source";
 import type { Worker } from "../worker";
 
 const MAX_REASON_LENGTH = 500;
 
 export interface JobContext {
   worker: Worker;
-  run: Run;
+  run: MigrationRun;
   /** Tasks add to its counts and samples. */
   checkpoint: Checkpoint;
 }
@@ -18,7 +18,7 @@ export type Task = () => Promise<void>;
 export interface PartJob {
   tasksAtOnce: number;
   /** The same tasks in the same order each time, so that a checkpoint can fall between any two. */
-  tasksFor(found: Found): Task[] | Promise<Task[]>;
+  tasksFor(found: SourceItem): Task[] | Promise<Task[]>;
 }
 
 export function count({ checkpoint }: JobContext, counts: Counts): void {

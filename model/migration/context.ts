@@ -1,9 +1,9 @@
 import type { TableContext } from "../context";
 import { resourceName } from "../names";
-import type { Pace } from "./tables";
+import type { WorkerRates } from "./tables";
 
 /** A migration as deployed: the plain input of its alarms and its dashboard. A table is the goal of at most one. */
-export interface MigrationContext extends Pace {
+export interface MigrationContext extends WorkerRates {
   to: TableContext;
   fromTable: string;
   alarms: Readonly<Record<string, unknown>>;

@@ -1,3 +1,5 @@
+import { controlKey } from "../control";
+import type { TypedItem } from "../item-size";
 export const JOBS = ["backfill", "validate", "sweep"] as const;
 
 export type Job = (typeof JOBS)[number];
@@ -46,7 +48,7 @@ export interface RunRequest {
   thresholdPercent: number;
 }
 
-export interface Run extends RunRequest {
+export interface MigrationRun extends RunRequest {
   id: string;
   epochMs: number;
   exportTimeMs?: number;
@@ -84,7 +86,7 @@ export interface SetAside {
   place?: string;
 }
 
-export interface RunResult extends Run {
+export interface RunResult extends MigrationRun {
   finishedAtMs: number;
   counts: Counts;
   samples: Sample[];
@@ -116,7 +118,7 @@ export function matchPercent(counts: Counts): number {
   return counts.profiles ? (100 * (counts.profiles - failingProfiles(counts))) / counts.profiles : 100;
 }
 
-export function resultOf(run: Run, checkpoints: readonly Checkpoint[], nowMs: number): RunResult {
+export function resultOf(run: MigrationRun, checkpoints: readonly Checkpoint[], nowMs: number): RunResult {
   const counts: Counts = {};
   const samples: Sample[] = [];
   for (const checkpoint of checkpoints) {
@@ -125,4 +127,13 @@ export function resultOf(run: Run, checkpoints: readonly Checkpoint[], nowMs: nu
   }
   const passed = run.job !== "validate" || matchPercent(counts) >= run.thresholdPercent;
   return { ...run, finishedAtMs: nowMs, counts, samples, passed };
+}
+
+/** A run, a result, a checkpoint and a profile that was set aside are each stored as their keys and their JSON. */
+export function encodeRunRecord(partition: string, sortKey: string, record: object): TypedItem {
+  return { ...controlKey(partition, sortKey), json: { S: JSON.stringify(record) } };
+}
+
+export function decodeRunRecord<Fields>(item: TypedItem): Fields {
+  return JSON.parse(item.json?.S as string);
 }

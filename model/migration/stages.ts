@@ -1,3 +1,6 @@
+import { applicationPartition, controlKey, decodeFlatRecord, encodeFlatRecord } from "../control";
+import type { TypedItem } from "../item-size";
+
 export const STAGES = ["old-only", "dual-write", "shadow-read", "new-read", "new-only"] as const;
 
 export type Stage = (typeof STAGES)[number];
@@ -31,6 +34,14 @@ export interface StageRecord extends Dial {
   epochMs: number;
   /** Since when every client has written to both tables. */
   dualSinceMs?: number;
+}
+
+export function encodeStageRecord(tableName: string, record: StageRecord): TypedItem {
+  return { ...encodeFlatRecord(record), ...controlKey(applicationPartition(tableName), STAGE_SORT_KEY) };
+}
+
+export function decodeStageRecord(item: TypedItem | undefined): StageRecord | undefined {
+  return item && decodeFlatRecord(item);
 }
 
 /** A write ends within this long of its stage being read: one age to start in, and one more to finish. */

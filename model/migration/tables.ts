@@ -29,16 +29,16 @@ export function workPartition(...parts: string[]): string {
   return parts.join("#");
 }
 
-export interface Pace {
+export interface WorkerRates {
   /** On the new table, over all workers. Its indexes take writes on top of this. */
   writeUnitsPerSecond: number;
   /** On both tables together, over all workers. */
   readUnitsPerSecond: number;
 }
 
-export const DEFAULT_PACE: Pace = { writeUnitsPerSecond: 1000, readUnitsPerSecond: 1000 };
+export const DEFAULT_RATES: WorkerRates = { writeUnitsPerSecond: 1000, readUnitsPerSecond: 1000 };
 
-export interface MigrationSettings extends Pace {
+export interface MigrationSettings extends WorkerRates {
   tables: MigrationTables;
 }
 

@@ -1,5 +1,5 @@
 import type { DynamoDBClient } from "@aws-sdk/client-dynamodb";
-import { Collection, type ReadStats } from "../../client/collection";
+import { Collection, type ReadStats } from "../../client";
 import type { KeyValue } from "../../client/core/keys";
 import { type ClientConfig, clientConfigOf } from "../../model/client-config";
 import type { PlannedTable } from "../../plan/stack/planned-table";

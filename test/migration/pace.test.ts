@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { Brake } from "../../migration/brake";
+import { AdaptiveRate } from "../../migration/adaptive-rate";
 import { SharedRate } from "../../migration/shared-rate";
 import { startDynalite } from "../support/dynalite";
 
@@ -40,15 +40,15 @@ describe("the shared rate", () => {
   });
 });
 
-describe("the brake", () => {
+describe("the adaptive rate", () => {
   /** Asks for 1,000 units a second of a table that throttles above `capacity(second)`. Gives what it got each second. */
   function drive(seconds, capacity) {
-    const brake = new Brake();
+    const adaptive = new AdaptiveRate();
     const got = Array(seconds).fill(0);
     for (let ms = 0; ms < 1000 * seconds; ) {
       const second = Math.floor(ms / 1000);
-      if (++got[second] > capacity(second)) brake.throttled(ms);
-      ms += Math.max(1, brake.waitMs(1, ms));
+      if (++got[second] > capacity(second)) adaptive.throttled(ms);
+      ms += Math.max(1, adaptive.waitMs(1, ms));
     }
     return got;
   }

@@ -6,19 +6,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { marshall, unmarshall } from "@aws-sdk/util-dynamodb";
 import { sortKeyOf } from "../../client";
+import { Applications } from "../../examples/migration-demo/applications";
+import { DemoTables, exitOf } from "../../examples/migration-demo/demo-tables";
 import definition, { KEPT_TITLES } from "../../examples/migration-demo/module";
-import { exitOf, Playground } from "../../examples/migration-demo/playground";
-import { Traffic } from "../../examples/migration-demo/traffic";
 import { Worker } from "../../migration/worker";
 import { startDynalite } from "./dynalite";
 
 const UNLIMITED = ["--write-rate", "40000", "--read-rate", "40000"];
 
 /** Reads both tables with plain Scans, and none of the migration's own code. Gives the number of entries. */
-async function assertEqual(playground) {
+async function assertEqual(demo) {
   const line = (profileId, { contentId, positionSeconds, updatedAtMs }) =>
     `${profileId} ${contentId} ${positionSeconds} ${updatedAtMs}`;
-  const items = async (table) => (await playground.scan(table)).map((item) => unmarshall(item));
+  const items = async (table) => (await demo.scan(table)).map((item) => unmarshall(item));
   const old = (await items(definition.from.table)).flatMap((item) =>
     definition.split(item).map((entry) => line(item.profileId, entry)),
   );
@@ -34,14 +34,12 @@ async function assertEqual(playground) {
 }
 
 /** Plants `count` faults of each class, each in a profile of its own. Gives "class profile id" for each. */
-async function plant(playground, profiles, count) {
+async function plant(demo, profiles, count) {
   const TableName = definition.to.table;
-  const old = new Map(
-    (await playground.scan(definition.from.table)).map((item) => [item.profileId.S, unmarshall(item)]),
-  );
+  const old = new Map((await demo.scan(definition.from.table)).map((item) => [item.profileId.S, unmarshall(item)]));
   const keyOf = (profileId, { contentId }) => ({ profileId, sk: sortKeyOf(contentId) });
   const put = (profileId, entry) =>
-    playground.client.send(
+    demo.client.send(
       new PutItemCommand({ TableName, Item: marshall({ ...entry, ...keyOf(profileId, entry), _tk_rev: 1 }) }),
     );
   const moved = (entry, ms, seconds) => ({
@@ -57,7 +55,7 @@ async function plant(playground, profiles, count) {
     if (kind === "drifted") await put(profile, isOdd ? moved(entry, 10_000, 10) : moved(entry, -1, 3));
     if (kind === "different") await put(profile, isOdd ? moved(entry, 10_001, 10) : moved(entry, 0, 1));
     if (kind === "missing")
-      await playground.client.send(new DeleteItemCommand({ TableName, Key: marshall(keyOf(profile, entry)) }));
+      await demo.client.send(new DeleteItemCommand({ TableName, Key: marshall(keyOf(profile, entry)) }));
     if (kind === "extra") await put(owner, { ...entry, contentId: "stray" });
     planted.push(`${kind} ${owner} ${kind === "extra" ? "stray" : entry.contentId}`);
   }
@@ -70,20 +68,20 @@ async function plant(playground, profiles, count) {
  */
 export async function wholeMigration({ profileCount, faults, maxAgeSeconds, killedRate, log = (_line) => {} }) {
   const server = await startDynalite();
-  const playground = new Playground(server.endpoint);
-  const { store } = new Worker({ client: playground.client, definition, metrics: false });
+  const demo = new DemoTables(server.endpoint);
+  const { store } = new Worker({ client: demo.client, definition, metrics: false });
   const running = [];
   const startTraffic = (profiles) =>
-    running[running.push(new Traffic([playground.connect(), playground.connect()], profiles, 50)) - 1];
+    running[running.push(new Applications([demo.connect(), demo.connect()], profiles, 50)) - 1];
 
   async function migrate(args, expectedCode = 0) {
-    const child = playground.start(args, "pipe");
+    const child = demo.start(args, "pipe");
     const [code, stdout, stderr] = await Promise.all([exitOf(child), text(child.stdout), text(child.stderr)]);
     assert.equal(code, expectedCode, stdout + stderr);
     log(`$ tablekeeper migrate ${args.slice(0, 2).join(" ")}\n${stdout}`);
   }
   const report = (job) =>
-    JSON.parse(readFileSync(join(playground.folder, ".tablekeeper", "migration", definition.to.table, `${job}.json`)));
+    JSON.parse(readFileSync(join(demo.folder, ".tablekeeper", "migration", definition.to.table, `${job}.json`)));
   async function checkpointed() {
     let entries = 0;
     const run = await store.run("backfill");
@@ -93,14 +91,14 @@ export async function wholeMigration({ profileCount, faults, maxAgeSeconds, kill
   }
 
   try {
-    const profiles = await playground.seed(profileCount, KEPT_TITLES);
+    const profiles = await demo.seed(profileCount, KEPT_TITLES);
     await migrate(["dial", "old-only", "--max-age", String(maxAgeSeconds)]);
     const traffic = startTraffic(profiles);
     await migrate(["dial", "dual-write"]);
-    const backfill = ["backfill", "--export", await playground.exportOldTable()];
+    const backfill = ["backfill", "--export", await demo.exportOldTable()];
     for (const share of [0.1, 0.3]) {
       const goal = Math.max(share * profileCount * KEPT_TITLES, (await checkpointed()) + 1);
-      const child = playground.start([...backfill, "--write-rate", String(killedRate)], "ignore");
+      const child = demo.start([...backfill, "--write-rate", String(killedRate)], "ignore");
       const exit = exitOf(child);
       while (child.exitCode === null && (await checkpointed()) < goal) await sleep(250);
       child.kill("SIGKILL");
@@ -113,13 +111,13 @@ export async function wholeMigration({ profileCount, faults, maxAgeSeconds, kill
     await migrate(["repair"]);
     await migrate(["validate", ...UNLIMITED]);
     await traffic.stop();
-    const entries = await assertEqual(playground);
+    const entries = await assertEqual(demo);
     log(
       `Plain Scans find the same ${entries} entries in both tables. Live traffic: ${JSON.stringify(traffic.counts)}\n`,
     );
     assert.ok(traffic.counts.writes > 0 && traffic.counts.deletes > 0 && traffic.counts.wrongReads === 0);
 
-    const planted = await plant(playground, profiles, faults);
+    const planted = await plant(demo, profiles, faults);
     const beside = startTraffic(profiles.slice(4 * faults));
     await migrate(["validate", "--repair", ...UNLIMITED], 1);
     await beside.stop();
@@ -138,10 +136,10 @@ export async function wholeMigration({ profileCount, faults, maxAgeSeconds, kill
       4 * Math.min(faults, 10),
     );
     // As many repairs as faults leave none behind, so the entries that were found are the ones that were planted.
-    log(`After the repair, plain Scans find the same ${await assertEqual(playground)} entries in both tables.`);
+    log(`After the repair, plain Scans find the same ${await assertEqual(demo)} entries in both tables.`);
   } finally {
     await Promise.all(running.map((traffic) => traffic.stop()));
-    playground.close();
+    demo.close();
     await server.stop();
   }
 }

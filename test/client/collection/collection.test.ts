@@ -2,7 +2,7 @@ import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { DynamoDBDocumentClient, paginateQuery } from "@aws-sdk/lib-dynamodb";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Collection, ItemTooLargeError, NumberValue, sortKeyOf } from "../../../client/collection";
+import { Collection, ItemTooLargeError, NumberValue, sortKeyOf } from "../../../client";
 import { DELETED_ATTRIBUTE, REVISION_ATTRIBUTE } from "../../../client/collection/layout";
 import { startDynalite } from "../../support/dynalite";
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Collection } from "../../../client/collection";
+import { Collection } from "../../../client";
 import { startDynalite } from "../../support/dynalite";
 
 const NOW = 1_800_000_000;

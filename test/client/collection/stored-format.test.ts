@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Collection, sortKeyOf } from "../../../client/collection";
+import { Collection, sortKeyOf } from "../../../client";
 import { directClient, queryModel } from "../../support/query-server";
 import stored from "./fixtures/items.json";
 

@@ -1,7 +1,7 @@
 import { setImmediate as tick } from "node:timers/promises";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { Collection, flushMetrics, sortKeyOf } from "../../../client/collection";
+import { Collection, flushMetrics, sortKeyOf } from "../../../client";
 import { directClient, failure, queryModel, startQueryServer } from "../../support/query-server";
 
 const MB = 1024 * 1024;

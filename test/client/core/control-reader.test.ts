@@ -6,7 +6,7 @@ import { directClient, failure } from "../../support/query-server";
 
 const holding = (n) => ({ body: { Items: [{ sk: { S: "dial" }, n: { N: String(n) } }] } });
 const open = (client, random = () => 1) => new ControlReader({ client, controlTable: "control", table: "t", random });
-const dialOf = (snapshot) => snapshot?.records.get("dial").n;
+const dialOf = (snapshot) => snapshot && Number(snapshot.records.get("dial").n.N);
 
 beforeEach(() => vi.useFakeTimers({ now: 0 }));
 afterEach(() => {

@@ -1,6 +1,6 @@
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { Collection, sortKeyOf } from "../../../client/collection";
+import { Collection, sortKeyOf } from "../../../client";
 import { tableSchema } from "../../../config/table";
 import { Canary } from "../../../lambdas/canary/canary";
 import { handler } from "../../../lambdas/canary/handler";

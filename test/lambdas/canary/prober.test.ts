@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sortKeyOf } from "../../../client/collection";
+import { sortKeyOf } from "../../../client";
 import { tableSchema } from "../../../config/table";
 import { Prober } from "../../../lambdas/canary/prober";
 import { startDynalite } from "../../support/dynalite";

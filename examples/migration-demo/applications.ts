@@ -2,11 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { unsafeUniformIntDistribution, xoroshiro128plus } from "pure-rand";
-import { MigratingCollection } from "../../client/migration";
+import { MigratingCollection } from "../../client";
 import definition, { KEPT_TITLES } from "./module";
 
 /** Applications that keep writing and deleting through the migrating client, and check that they read back what they wrote. */
-export class Traffic {
+export class Applications {
   readonly counts = { writes: 0, deletes: 0, failed: 0, wrongReads: 0, shadowMismatches: 0 };
   private isRunning = true;
   private readonly applications: Promise<void>[];

@@ -16,7 +16,7 @@ const REGION = "us-east-1";
 const EXPORT_FILES = 4;
 
 /** The demo's tables on a local server, and the real command line pointed at them. */
-export class Playground {
+export class DemoTables {
   readonly client: DynamoDBClient;
   readonly folder = mkdtempSync(join(tmpdir(), "tablekeeper-migration-"));
   private readonly clients: DynamoDBClient[] = [];

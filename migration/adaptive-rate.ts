@@ -6,7 +6,7 @@ const RECOVERY_PER_SECOND = 1.1;
  * Slows a worker that is throttled, so that live traffic gets the capacity. A throttle halves the rate that was
  * reached, at most once a second, and each second without one gives a tenth back.
  */
-export class Brake {
+export class AdaptiveRate {
   private unitsPerSecond = Number.POSITIVE_INFINITY;
   private brakedAtMs = Number.NEGATIVE_INFINITY;
   private nextAtMs = 0;
@@ -32,7 +32,7 @@ export class Brake {
     return this.unitsPerSecond * RECOVERY_PER_SECOND ** ((nowMs - this.brakedAtMs) / 1000);
   }
 
-  private windowAt(nowMs: number): Brake["window"] {
+  private windowAt(nowMs: number): AdaptiveRate["window"] {
     const ageMs = nowMs - this.window.startMs;
     if (ageMs >= WINDOW_MS) {
       this.window = { startMs: nowMs, units: 0, unitsBefore: ageMs < 2 * WINDOW_MS ? this.window.units : 0 };

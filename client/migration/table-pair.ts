@@ -10,7 +10,7 @@ import { keyValueOf, type Profile } from "./profile";
 import { Splitter } from "./splitter";
 
 /** Both tables of a migration and what stands between them. The client and the workers share it. */
-export class Sides<T extends object = object> {
+export class TablePair<T extends object = object> {
   readonly layout: Layout<T>;
   readonly splitter: Splitter<T>;
   readonly old: OldTable;

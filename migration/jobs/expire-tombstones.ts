@@ -3,16 +3,16 @@ import { DELETED_ATTRIBUTE, REVISION_ATTRIBUTE } from "../../client/collection/l
 import type { RawItem } from "../../client/core/decode";
 import { isFailedCondition } from "../../client/core/errors";
 import { keyOf } from "../../client/core/keys";
-import type { Found } from "../source";
+import type { SourceItem } from "../source";
 import { count, type JobContext, type PartJob, type Task } from "./job";
 
 /** A day more covers a write from before the cut-over that was held up far beyond its deadline. */
 const GRACE_SECONDS = 86_400;
 
 /** After the cut-over, gives each tombstone a TTL, or deletes it if the table has no TTL. */
-export function sweep(context: JobContext): PartJob {
-  const { client, sides, nowMs } = context.worker;
-  const { table, ttl } = sides.definition.to;
+export function expireTombstones(context: JobContext): PartJob {
+  const { client, pair, nowMs } = context.worker;
+  const { table, ttl } = pair.definition.to;
   const stillTombstone = {
     TableName: table,
     ConditionExpression: "attribute_exists(#deleted) AND attribute_exists(#revision)",
@@ -23,7 +23,7 @@ export function sweep(context: JobContext): PartJob {
     const expiry = { N: String(Math.ceil(nowMs() / 1000) + GRACE_SECONDS) };
     try {
       await (ttl === undefined
-        ? client.send(new DeleteItemCommand({ ...stillTombstone, Key: keyOf(item, sides.layout.keyNames) }))
+        ? client.send(new DeleteItemCommand({ ...stillTombstone, Key: keyOf(item, pair.layout.keyNames) }))
         : client.send(new PutItemCommand({ ...stillTombstone, Item: { ...item, [ttl]: expiry } })));
       count(context, { swept: 1 });
     } catch (error) {
@@ -31,7 +31,7 @@ export function sweep(context: JobContext): PartJob {
     }
   }
 
-  function tasksFor({ item }: Found): Task[] {
+  function tasksFor({ item }: SourceItem): Task[] {
     const isDue = item[DELETED_ATTRIBUTE] && item[REVISION_ATTRIBUTE] && (ttl === undefined || !item[ttl]);
     return isDue ? [() => retire(item)] : [];
   }

@@ -1,9 +1,8 @@
 import type { RawItem } from "../core/decode";
 import type { PatternTable } from "../patterns/pattern-table";
-import { CLAIM_SHARDS, type Claim, claimPartition, decodeClaim } from "./claims";
-import { headKey } from "./head";
+import { CLAIM_SHARDS, type Claim, claimPartition, decodeClaim, headKey } from "./claims";
 
-export interface LedgerEntry {
+export interface ListedClaim {
   version: string;
   /** Undefined if the record cannot be read as a claim. */
   claim?: Claim;
@@ -23,7 +22,7 @@ function readable(table: PatternTable, item: RawItem): Claim | undefined {
 }
 
 /** Every claim whose version is after `after`, in order. Each costs about half a read unit. */
-export async function* ledger(table: PatternTable, after = ""): AsyncGenerator<LedgerEntry> {
+export async function* listClaims(table: PatternTable, after = ""): AsyncGenerator<ListedClaim> {
   for (const shard of CLAIM_SHARDS.filter((digit) => digit >= after.charAt(0))) {
     for await (const items of table.pages(claimPartition(shard), { from: after }, CLAIMS_PER_PAGE)) {
       const entries = items

@@ -1,1 +1,0 @@
-export { type GatherOptions, ShardedKeys, type ShardedKeysOptions } from "./sharded-keys";
