@@ -46,6 +46,10 @@ it("starts with a floor that the release has raised under a lease", async () => 
   await cloudwatch.setAlarmState({ AlarmName, StateValue: "OK", StateReason: "test" });
   raised = await bounds(TABLE);
   expect(raised).toEqual({ ...configured, "by-provider write": [60, 2000] });
+  // The emulator's auto scaling moves nothing by itself.
+  const ProvisionedThroughput = { ReadCapacityUnits: 200, WriteCapacityUnits: 60 };
+  const GlobalSecondaryIndexUpdates = [{ Update: { IndexName: "by-provider", ProvisionedThroughput } }];
+  await dynamodb.updateTable({ TableName: TABLE, GlobalSecondaryIndexUpdates });
 });
 
 it("replaces and deletes no table, index, bucket or topic, and leaves the floor raised", async () => {
@@ -77,7 +81,7 @@ it("lets old and new functions take turns, and ends the release's lease", async 
     [2, released],
     [3, ROOT],
   ]) {
-    expect((await invoke(stack, "remediation", { minutesLater, checkout })).result.failures).toBe(0);
+    expect((await invoke(stack, "remediation", { minutesLater, checkout })).errors).toEqual([]);
   }
   expect((await invoke(stack, "canary", { checkout: released })).result.success).toBe(true);
   expect((await invoke(stack, "canary")).result.success).toBe(true);

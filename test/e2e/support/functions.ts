@@ -29,6 +29,7 @@ export async function invoke(stack, kind, { event = {}, minutesLater = 0, checko
     .map((line) => JSON.parse(line));
   return {
     result: lines.find((line) => line.result).result,
+    errors: lines.filter(({ level }) => level === "ERROR").map(({ message }) => message),
     metrics: lines.filter((line) => line._aws),
     calls: stack.recorder.take(),
   };
