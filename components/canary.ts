@@ -4,7 +4,7 @@ import { CONFIG_PARTITION } from "../model/control";
 import { resourceName } from "../model/names";
 import { KeeperFunction } from "./lambda";
 import { createOwnTable } from "./own-table";
-import { allow, allowTableKeys } from "./policy";
+import { allowKeys, allowOnTables } from "./policy";
 import { POLICIES_PER_ROLE, RolePolicyBatcher } from "./role-policy-batcher";
 import type { KeeperScope } from "./scope";
 import type { TableSetting } from "./table/setting";
@@ -34,10 +34,8 @@ export class Canary extends pulumi.ComponentResource {
         handler: NAME,
         settings: { keeper: identity, controlTable: controlTable.name, canaryTable: this.table.name },
         statements: [
-          allow(["dynamodb:Query", "dynamodb:BatchWriteItem", "dynamodb:PutItem"], [this.table.arn]),
-          allow(["dynamodb:Query"], [controlTable.arn], {
-            "ForAllValues:StringEquals": { "dynamodb:LeadingKeys": [CONFIG_PARTITION] },
-          }),
+          allowOnTables(["Query", "BatchWriteItem", "PutItem"], [this.table.arn]),
+          allowOnTables(["Query"], [controlTable.arn], [CONFIG_PARTITION]),
         ],
         timeoutSeconds: 55,
         memoryMb: 512,
@@ -58,11 +56,8 @@ export class Canary extends pulumi.ComponentResource {
 
   /** Lets the canary read a collection, and returns what must exist before it learns of it. */
   allowTable({ spec, tableName }: TableSetting): pulumi.Resource[] {
-    const arn = this.scope.account.tableArn(tableName);
-    this.tableRights.add(allow(["dynamodb:Query"], [arn]), tableName);
-    for (const statement of allowTableKeys([spec])) {
-      this.tableRights.add(statement);
-    }
+    this.tableRights.add(allowOnTables(["Query"], [this.scope.account.tableArn(tableName)]), tableName);
+    for (const statement of allowKeys("dynamodb", [spec])) this.tableRights.add(statement);
     return [...this.tableRights.attachments];
   }
 }

@@ -5,10 +5,8 @@ import { ConfigError, type Path, type Problem, parse } from "../config/problems"
 import type { InputText } from "../model/spec";
 
 /** Gives a validated value back the Pulumi type that the model cannot name. */
-export function input(value: InputText): pulumi.Input<string>;
-export function input(value: InputText | undefined): pulumi.Input<string> | undefined;
-export function input(value: InputText | undefined): pulumi.Input<string> | undefined {
-  return value as pulumi.Input<string> | undefined;
+export function input<T extends InputText | undefined>(value: T): pulumi.Input<string> | Extract<T, undefined> {
+  return value as pulumi.Input<string>;
 }
 
 /** Zod would wait for a promise, so each becomes the output that Pulumi would make of it anyway. */

@@ -152,11 +152,9 @@ function overviewDashboards(
   parent: pulumi.Resource,
 ): ResourceBatcher<pulumi.Output<TableContext>> {
   return new ResourceBatcher(OVERVIEW_TABLES_PER_PAGE, (page, entries) => {
-    const dashboardBody = pulumi
-      .all([keeper, pulumi.output(entries), account.partition, account.id])
-      .apply(([context, tables, partition, accountId]) =>
-        JSON.stringify(overviewDashboard(context, tables, { partition, accountId })),
-      );
+    const dashboardBody = account.dashboardBody(pulumi.all([keeper, pulumi.output(entries)]), (known, ids) =>
+      overviewDashboard(...known, ids),
+    );
     new aws.cloudwatch.Dashboard(
       `${identity.name}/overview/${page}`,
       { dashboardName: overviewDashboardName(identity, page), dashboardBody },

@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import type { Account as AccountIds } from "../dashboards/body";
 import type { KeeperIdentity } from "../model/names";
 import type { Tags } from "./args";
 import type { Topics } from "./topics";
@@ -35,6 +36,16 @@ export class Account {
     region: pulumi.Input<string> = this.region,
   ): pulumi.Output<string> {
     return pulumi.interpolate`arn:${this.partition}:${service}:${region}:${this.id}:${resource}`;
+  }
+
+  /** A dashboard's body as JSON. `draw` is given what an alarm's ARN needs. */
+  dashboardBody<T>(
+    subject: pulumi.Output<T>,
+    draw: (subject: T, account: AccountIds) => object,
+  ): pulumi.Output<string> {
+    return pulumi
+      .all([subject, this.partition, this.id])
+      .apply(([known, partition, accountId]) => JSON.stringify(draw(known as T, { partition, accountId })));
   }
 
   tableArn(name: pulumi.Input<string>): pulumi.Output<string> {

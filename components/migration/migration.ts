@@ -171,13 +171,8 @@ export class Migration extends pulumi.ComponentResource {
     );
   }
 
-  private monitor({
-    from,
-    to,
-    alarms,
-    writeUnitsPerSecond,
-    readUnitsPerSecond,
-  }: MigrationSpec): [Map<string, Alarm>, aws.cloudwatch.Dashboard] {
+  private monitor(spec: MigrationSpec): [Map<string, Alarm>, aws.cloudwatch.Dashboard] {
+    const { from, to, alarms, writeUnitsPerSecond, readUnitsPerSecond } = spec;
     const { scope, name } = this.setting;
     const known = { alarms, writeUnitsPerSecond, readUnitsPerSecond };
     const outline: MigrationContext = {
@@ -187,11 +182,7 @@ export class Migration extends pulumi.ComponentResource {
     };
     const context = pulumi.all([to.context, from.tableName]).apply(([to, fromTable]) => ({ ...known, to, fromTable }));
     const set = { name, outline: migrationAlarms(outline), resolved: context.apply(migrationAlarms) };
-    const dashboardBody = pulumi
-      .all([context, scope.account.partition, scope.account.id])
-      .apply(([migration, partition, accountId]) =>
-        JSON.stringify(migrationDashboard(migration, { partition, accountId })),
-      );
+    const dashboardBody = scope.account.dashboardBody(context, migrationDashboard);
     return [
       createAlarms(scope, set, this),
       new aws.cloudwatch.Dashboard(name, { dashboardName: this.nameOf("dashboard"), dashboardBody }, { parent: this }),

@@ -1,11 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
-import { applicationPartition } from "../../model/control";
 import { migrationName } from "../../model/migration/context";
 import { FILE_LIST } from "../../model/migration/runs";
-import { controlTableName } from "../../model/names";
-import { input } from "../inputs";
-import { allow, allowTableKeys, type Statement } from "../policy";
-import { type Access, accessStatements } from "../table/grants";
+import { allow, allowKeys, allowOnTables, type Statement } from "../policy";
+import { type Access, accessStatements, allowApplicationRecords } from "../table/grants";
 import type { KeptTable } from "../table/kept-table";
 import type { MigrationSpec } from "./schema";
 
@@ -66,37 +63,19 @@ export class Rights {
   }
 
   private onTable({ setting: { scope, tableName, spec } }: KeptTable, actions: string[]): Statement[] {
-    const arn = scope.account.tableArn(tableName);
-    return [
-      allow(
-        actions.map((action) => `dynamodb:${action}`),
-        [arn],
-      ),
-      ...allowTableKeys([spec]),
-    ];
+    return [allowOnTables(actions, [scope.account.tableArn(tableName)]), ...allowKeys("dynamodb", [spec])];
   }
 
   /** The work table serves this migration alone, so a partition's kind is all that has to match. */
   private onWorkTable(actions: string[], kinds: string[]): Statement {
     const { scope, key } = this.spec.to.setting;
     const arn = scope.account.tableArn(migrationName({ keeper: scope.identity, key }, "work"));
-    return allow(
-      actions.map((action) => `dynamodb:${action}`),
-      [arn],
-      {
-        "ForAllValues:StringLike": { "dynamodb:LeadingKeys": kinds.map((kind) => `${kind}#*`) },
-      },
-    );
+    const partitions = kinds.map((kind) => `${kind}#*`);
+    return allowOnTables(actions, [arn], partitions);
   }
 
   private onStageAndRates(): Statement[] {
-    const { scope, tableName } = this.spec.to.setting;
-    return [
-      allow(["dynamodb:Query"], [scope.account.tableArn(controlTableName(scope.identity))], {
-        "ForAllValues:StringEquals": { "dynamodb:LeadingKeys": [pulumi.output(tableName).apply(applicationPartition)] },
-      }),
-      this.onWorkTable(["UpdateItem"], ["reads", "writes"]),
-    ];
+    return [allowApplicationRecords(this.spec.to.setting), this.onWorkTable(["UpdateItem"], ["reads", "writes"])];
   }
 
   private onExports(files: string): Statement[] {
@@ -104,10 +83,9 @@ export class Rights {
     const { partition } = this.spec.to.setting.scope.account;
     // In the component's own bucket, an export may be taken with any prefix.
     const start = this.spec.exports ? (prefix?.replace(/\/*$/, "/") ?? "") : "*";
-    const viaS3 = { StringLike: { "kms:ViaService": "s3.*.amazonaws.com" } };
     return [
       allow(["s3:GetObject"], [pulumi.interpolate`arn:${partition}:s3:::${this.bucket}/${start}AWSDynamoDB/${files}`]),
-      ...(kmsKeyArn ? [allow(["kms:Decrypt"], [input(kmsKeyArn)], viaS3)] : []),
+      ...allowKeys("s3", [{ kmsKeyArn }]),
     ];
   }
 }

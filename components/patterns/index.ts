@@ -1,11 +1,9 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { patternClientConfig, sweeperPace } from "../../model/patterns";
-import { input } from "../inputs";
-import { allow, type Statement } from "../policy";
+import { allow, allowKeys, allowObjects, type Statement } from "../policy";
 import type { TableSetting } from "../table/setting";
 import { createBucket } from "./bucket";
-import { allowBucketKey, allowObjects } from "./statements";
 import { createSweeper } from "./sweeper";
 
 /** What a table's data patterns add to its grants and to its `clientConfig`. */
@@ -31,17 +29,16 @@ export function addPatterns(
   const resources = pace ? [createSweeper(setting, { tableName, pace, bucket }, parent)] : [];
   const clientConfig = { ...patternClientConfig(spec), ...(bucket && { bucket: readyName }) };
   if (!bucket) return { readStatements: [], writeStatements: [], clientConfig, resources };
-  const keyArn = input(spec.kmsKeyArn);
   return {
     readStatements: [
       allowObjects(["s3:GetObject"], bucket.arn),
       // Without this, S3 answers a missing object with "access denied", and a reader could not tell it was replaced.
       allow(["s3:ListBucket"], [bucket.arn]),
-      ...allowBucketKey("kms:Decrypt", keyArn),
+      ...allowKeys("s3", [spec]),
     ],
     writeStatements: [
       allowObjects(["s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"], bucket.arn),
-      ...allowBucketKey("kms:GenerateDataKey", keyArn),
+      ...allowKeys("s3", [spec], "GenerateDataKey"),
     ],
     clientConfig,
     resources,

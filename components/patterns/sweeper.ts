@@ -1,10 +1,15 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { type SweeperPace, sweeperNameParts, sweeperPartition } from "../../model/patterns";
+import {
+  type PartitionKind,
+  partitionPrefix,
+  type SweeperPace,
+  sweeperNameParts,
+  sweeperPartition,
+} from "../../model/patterns";
 import { KeeperFunction } from "../lambda";
-import { allow, allowTableKeys } from "../policy";
+import { allowKeys, allowObjects, allowOnTables, type Statement } from "../policy";
 import type { TableSetting } from "../table/setting";
-import { allowObjects, allowPartitions } from "./statements";
 
 /**
  * The hourly function that removes dead versions. It can touch only the patterns' own partitions, cannot read an
@@ -16,6 +21,12 @@ export function createSweeper(
   parent: pulumi.Resource,
 ): aws.lambda.Function {
   const tableArn = scope.account.tableArn(knownName);
+  const allowPartitions = (actions: string[], kinds: PartitionKind[]): Statement =>
+    allowOnTables(
+      actions,
+      [tableArn],
+      kinds.map((kind) => `${partitionPrefix(kind)}*`),
+    );
   const ownRecord = pulumi.output(knownName).apply(sweeperPartition);
   const sweeper = new KeeperFunction(
     scope,
@@ -33,16 +44,14 @@ export function createSweeper(
         controlTable: scope.controlTable.name,
       },
       statements: [
-        allowPartitions(["Query"], tableArn, ["claims", "feeditems"]),
-        allowPartitions(["GetItem", "BatchGetItem"], tableArn, ["value", "feed"]),
-        allowPartitions(["UpdateItem"], tableArn, ["claims", "value", "feed"]),
-        allowPartitions(["DeleteItem"], tableArn, ["claims", "value", "feed", "chunk"]),
-        allowPartitions(["BatchWriteItem"], tableArn, ["feeditems", "input"]),
-        allow(["dynamodb:GetItem", "dynamodb:PutItem"], [scope.controlTable.arn], {
-          "ForAllValues:StringEquals": { "dynamodb:LeadingKeys": [ownRecord] },
-        }),
+        allowPartitions(["Query"], ["claims", "feeditems"]),
+        allowPartitions(["GetItem", "BatchGetItem"], ["value", "feed"]),
+        allowPartitions(["UpdateItem"], ["claims", "value", "feed"]),
+        allowPartitions(["DeleteItem"], ["claims", "value", "feed", "chunk"]),
+        allowPartitions(["BatchWriteItem"], ["feeditems", "input"]),
+        allowOnTables(["GetItem", "PutItem"], [scope.controlTable.arn], [ownRecord]),
         ...(bucket ? [allowObjects(["s3:DeleteObject"], bucket.arn)] : []),
-        ...allowTableKeys([spec]),
+        ...allowKeys("dynamodb", [spec]),
       ],
       timeoutSeconds: 900,
       memoryMb: 256,

@@ -4,7 +4,7 @@ import { constantCase } from "../../model/aws-terms";
 import { resourceName } from "../../model/names";
 import type { TableSpec } from "../../model/spec";
 import { input } from "../inputs";
-import { allow, allowTableKeys, policyDocument } from "../policy";
+import { allow, allowKeys, policyDocument } from "../policy";
 import type { TableSetting } from "./setting";
 
 const STREAM_ACTIONS = ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"];
@@ -22,7 +22,7 @@ function subscribe(
       allow(STREAM_ACTIONS, [table.streamArn]),
       // Lambda tests for this right, which cannot be scoped.
       allow(["dynamodb:ListStreams"], ["*"]),
-      ...allowTableKeys([spec]),
+      ...allowKeys("dynamodb", [spec]),
     ];
     const grant =
       subscriber.roleName &&

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { applicationPartition } from "../../model/control";
 import { controlTableName, resourceName } from "../../model/names";
 import { refusal } from "../inputs";
-import { allow, allowTableKeys, policyDocument, type Statement } from "../policy";
+import { allowKeys, allowOnTables, policyDocument, type Statement } from "../policy";
 import type { TableSetting } from "./setting";
 
 export type Access = "read" | "read-write";
@@ -15,23 +15,25 @@ const WRITE_ACTIONS = ["PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem"];
 const INLINE_POLICY_CHARACTERS = 10_240;
 const charactersGranted = new WeakMap<object, Map<string, number>>();
 
+/** The right to read the control records that are meant for a table's clients. */
+export function allowApplicationRecords({ scope, tableName }: TableSetting): Statement {
+  const controlTable = scope.account.tableArn(controlTableName(scope.identity));
+  return allowOnTables(["Query"], [controlTable], [pulumi.output(tableName).apply(applicationPartition)]);
+}
+
 /** The least that an application needs, in every region of the table. Transactions take the same actions. */
-export function accessStatements({ scope, spec, tableName }: TableSetting, access: Access): Statement[] {
+export function accessStatements(setting: TableSetting, access: Access): Statement[] {
+  const { scope, spec, tableName } = setting;
   const regions = [undefined, ...spec.replicas.map(({ region }) => region)];
   const arns = (suffix: string): pulumi.Output<string>[] =>
     regions.map((region) => scope.account.arn("dynamodb", pulumi.interpolate`table/${tableName}${suffix}`, region));
   const actions = [...READ_ACTIONS, ...(access === "read-write" ? WRITE_ACTIONS : [])];
   const hasIndexes = Object.keys({ ...spec.indexes, ...spec.localIndexes }).length > 0;
   return [
-    allow(
-      actions.map((action) => `dynamodb:${action}`),
-      arns(""),
-    ),
-    ...(hasIndexes ? [allow(["dynamodb:Query", "dynamodb:Scan"], arns("/index/*"))] : []),
-    allow(["dynamodb:Query"], [scope.account.tableArn(controlTableName(scope.identity))], {
-      "ForAllValues:StringEquals": { "dynamodb:LeadingKeys": [pulumi.output(tableName).apply(applicationPartition)] },
-    }),
-    ...allowTableKeys([spec, ...spec.replicas]),
+    allowOnTables(actions, arns("")),
+    ...(hasIndexes ? [allowOnTables(["Query", "Scan"], arns("/index/*"))] : []),
+    allowApplicationRecords(setting),
+    ...allowKeys("dynamodb", [spec, ...spec.replicas]),
   ];
 }
 

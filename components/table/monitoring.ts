@@ -80,9 +80,7 @@ export class Monitoring extends pulumi.ComponentResource {
       },
       this,
     );
-    const dashboardBody = pulumi
-      .all([resolved, scope.account.partition, scope.account.id])
-      .apply(([context, partition, accountId]) => JSON.stringify(tableDashboard(context, { partition, accountId })));
+    const dashboardBody = scope.account.dashboardBody(resolved, tableDashboard);
     this.dashboard = new aws.cloudwatch.Dashboard(
       name,
       { dashboardName: tableDashboardName(scope.identity, key), dashboardBody },
