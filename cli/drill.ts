@@ -1,3 +1,5 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Command } from "commander";
 import { runProgram, type StackChoice } from "../plan/program";
 import { goOffline } from "../plan/program/offline";
@@ -7,6 +9,7 @@ import { type DrillResult, runDrill } from "../rehearsal/drill/run-drill";
 import { drillSources, type SelectedDrill, selectDrills } from "../rehearsal/drill/selection";
 import { writePreview } from "../rehearsal/preview";
 import type { Recording } from "../rehearsal/recording";
+import { type DrillReport, junitXml, playedReport, skippedReport, verdictCounts } from "./drill-report";
 import { blocks, checkLine, comparisonLines, timelineLines } from "./drill-text";
 import { withStackOptions } from "./stack-options";
 
@@ -16,6 +19,8 @@ interface Options extends StackChoice {
   remediation: boolean;
   quiet?: boolean;
   pages?: boolean;
+  json?: boolean;
+  junit?: string;
   preview: string;
 }
 
@@ -41,26 +46,38 @@ async function drill(names: string[], options: Options): Promise<void> {
     options.remediation ? table : { ...table, settings: { ...table.settings, dryRun: true } },
   );
   const entries = selectDrills(sources, tables, options.table?.map((name) => tableCalled(tables, name)) ?? tables);
-  console.log("Simulated: DynamoDB, auto scaling and CloudWatch. Real: the stack's alarms and the remediation code.\n");
+  const say = (text: string): unknown => options.json || process.stdout.write(text);
+  say("Simulated: DynamoDB, auto scaling and CloudWatch. Real: the stack's alarms and the remediation code.\n\n");
 
-  const failed: string[] = [];
+  const reports: DrillReport[] = [];
   const kept = { passed: [] as Recording[], failed: [] as Recording[] };
   const played = entries.filter((entry) => "drill" in entry);
   for (const entry of played) {
     const result = await runDrill(entry.table, entry.drill);
-    process.stdout.write(report(entry, result, options));
-    if (!result.passed) failed.push(`${entry.name} on ${entry.table.context.key}`);
+    say(report(entry, result, options));
+    reports.push(playedReport(result));
     const list = result.passed ? kept.passed : kept.failed;
     if (list.length < MOST_RECORDINGS) list.push(result.outcome.recording);
   }
   const skipped = entries.filter((entry) => "reason" in entry);
-  for (const entry of skipped) console.log(heading("SKIP", entry, entry.reason));
+  for (const entry of skipped) {
+    say(`${heading("SKIP", entry, entry.reason)}\n`);
+    reports.push(skippedReport(entry, entry.reason));
+  }
 
-  console.log(`\n${played.length - failed.length} passed, ${failed.length} failed, ${skipped.length} did not apply.`);
+  const counts = verdictCounts(reports);
+  say(`\n${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} did not apply.\n`);
+  if (options.junit) {
+    mkdirSync(dirname(options.junit), { recursive: true });
+    writeFileSync(options.junit, junitXml(reports));
+  }
   const recordings = [...kept.failed, ...kept.passed];
   const part = recordings.length < played.length ? ` (${recordings.length} of them; choose others with --table)` : "";
-  if (recordings.length > 0) console.log(`Graphs${part}: ${writePreview(options.preview, resources, recordings)}`);
+  const preview = recordings.length > 0 ? writePreview(options.preview, resources, recordings) : undefined;
+  if (preview) say(`Graphs${part}: ${preview}\n`);
+  if (options.json) console.log(JSON.stringify({ ...counts, preview, drills: reports }, undefined, 2));
 
+  const failed = reports.filter(({ verdict }) => verdict === "failed").map(({ name, table }) => `${name} on ${table}`);
   const unplayed = names.length > 0 && skipped.find(({ name }) => !played.some((entry) => entry.name === name));
   if (failed.length > 0) throw new Error(`Missed an expectation: ${failed.join(", ")}.`);
   if (unplayed) throw new Error(`${unplayed.name} applies to no table, so it shows nothing. Leave it out.`);
@@ -81,6 +98,8 @@ export function configure(command: Command): void {
     .option("--no-remediation", "let remediation page but change nothing, to see what it is worth")
     .option("-q, --quiet", "print one line for each drill that passes")
     .option("--pages", "print each page in full")
+    .option("--json", "print the results as JSON")
+    .option("--junit <file>", "also write the results as JUnit XML")
     .option("--preview <file>", "where to write the graphs", ".tablekeeper/drills.html")
     .addHelpText("after", `\nBuilt-in drills:\n${list.join("\n")}`)
     .action(drill);

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -26,6 +26,37 @@ test("drill prints passes, misses and skips, writes the graphs, and exits 1 on a
   expect(stdout).toContain("2 passed, 1 failed, 1 did not apply.");
   expect(stderr).toContain("error: Missed an expectation: tenfold-spike on watch-progress.");
   expect(existsSync(preview)).toBe(true);
+});
+
+test("--json prints nothing else, and --junit keeps a drill's name as text", async () => {
+  const scratch = mkdtempSync(join(tmpdir(), "tablekeeper-"));
+  onTestFinished(() => rmSync(scratch, { recursive: true }));
+  const [file, junit, preview] = ["own.yaml", "out/junit.xml", "drills.html"].map((name) => join(scratch, name));
+  writeFileSync(file, `name: '<a> & "b"'\nminutes: 5\nexpect: { pages: 1 }`);
+  const flags = ["--table", "feeds", "--json", "--junit", junit, "--preview", preview];
+  const { code, stdout } = await tablekeeper(["drill", file, "idle-table", "dead-canary", ...flags]);
+
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject({
+    passed: 1,
+    failed: 1,
+    skipped: 1,
+    drills: [
+      {
+        name: '<a> & "b"',
+        table: "feeds",
+        verdict: "failed",
+        checks: [{ holds: false, expected: "pages: 1", found: "0" }],
+      },
+      { name: "idle-table", verdict: "passed", comparison: { tablekeeper: { failedRequests: 0 } } },
+      { name: "dead-canary", verdict: "skipped", reason: expect.stringContaining("no collection") },
+    ],
+  });
+  const xml = readFileSync(junit, "utf8");
+  expect(xml).toContain('<testsuite name="feeds" tests="3" failures="1" errors="0" skipped="1">');
+  expect(xml).toMatch(
+    /<testcase name="&lt;a&gt; &amp; &quot;b&quot;" classname="feeds">\s*<failure message="Missed: pages: 1">/,
+  );
 });
 
 test("a misspelled drill is refused with the nearest name, and no stack trace", async () => {
