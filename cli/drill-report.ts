@@ -5,7 +5,7 @@ import type { DrillResult } from "../rehearsal/drill/run-drill";
 import type { SelectedDrill } from "../rehearsal/drill/selection";
 import { checkLine } from "./drill-text";
 
-type Figures = Pick<Totals, "throttledRequests" | "failedRequests" | "costUsd">;
+type Figures = Pick<Totals, "throttledRequests" | "failedRequests" | "costUsd"> & { targetPercent?: number };
 
 /** One drill on one table, as `--json` prints it. */
 export interface DrillReport {
@@ -21,11 +21,12 @@ export interface DrillReport {
   comparison?: Record<string, Figures>;
 }
 
-function figures({ throttledRequests, failedRequests, costUsd }: Totals): Figures {
+function figures({ throttledRequests, failedRequests, costUsd, targetPercent }: Figures): Figures {
   return {
     throttledRequests: Math.round(throttledRequests),
     failedRequests: Math.round(failedRequests),
     costUsd: Number(costUsd.toFixed(6)),
+    targetPercent,
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Check } from "../rehearsal/drill/checks";
-import type { DrillOutcome } from "../rehearsal/drill/play";
+import type { Totals } from "../rehearsal/drill/play";
 import type { DrillResult } from "../rehearsal/drill/run-drill";
 import type { Recording, TimelineEntry } from "../rehearsal/recording";
 import { clock } from "../rehearsal/recording";
@@ -20,9 +20,21 @@ function withoutLongClimbs(timeline: TimelineEntry[]): TimelineEntry[] {
   });
 }
 
+/** Past this many entries, a timeline shows only the drill's steps and what people were sent. */
+const LONG_TIMELINE = 200;
+
+function shortened(timeline: TimelineEntry[]): TimelineEntry[] {
+  const entries = withoutLongClimbs(timeline);
+  const last = entries.at(-1);
+  if (!last || entries.length <= LONG_TIMELINE) return entries;
+  const kept = timeline.filter((one) => one.type === "scenario" || "body" in one);
+  const text = `${countWords(timeline.length - kept.length)} alarms, actions and scaling steps are left out. --json has them`;
+  return [...kept, { type: "scenario", atMs: last.atMs, text }];
+}
+
 /** What happened, a line each. With `bodies`, each page follows in full. */
 export function timelineLines({ timeline, startMs }: Recording, bodies = false): string[] {
-  return withoutLongClimbs(timeline).flatMap((one) => [
+  return shortened(timeline).flatMap((one) => [
     `${clock(one.atMs - startMs).padStart(10)}  ${one.type.padEnd(8)}  ${one.text}`,
     ...(bodies && one.type === "page"
       ? one.body.split("\n").map((line) => `${" ".repeat(22)}| ${line}`.trimEnd())
@@ -34,24 +46,31 @@ export function checkLine({ holds, expected, found }: Check): string {
   return `    ${holds ? "ok  " : "MISS"}  ${expected}${found ? ` (${found})` : ""}`;
 }
 
-/** The three ways of meeting one drill, side by side. Empty if the drill was played only once. */
-export function comparisonLines({ outcome, baselines, drill }: DrillResult): string[] {
-  if (!baselines) return [];
-  const row = (
-    name: string,
-    { throttledRequests, failedRequests, firstMs = 0, lastMs, costUsd }: DrillOutcome,
-  ): string[] => [
-    `  ${name}`,
-    countWords(throttledRequests),
-    countWords(failedRequests),
-    clock(lastMs ? lastMs + 1000 - firstMs : 0),
-    `$${costUsd.toFixed(3)}`,
-  ];
+/** The ways of meeting one drill, side by side. */
+export function comparisonLines({ outcome, baselines, drill, table }: DrillResult): string[] {
+  const { autoScaling, lowerTarget, flatStep, onDemand } = baselines;
+  const row = (name: string, totals: Totals | undefined): string[][] =>
+    totals
+      ? [
+          [
+            `  ${name}`,
+            countWords(totals.throttledRequests),
+            countWords(totals.failedRequests),
+            `$${totals.costUsd.toFixed(3)}`,
+          ],
+        ]
+      : [];
+  const fallsShort = (lowerTarget?.failedRequests ?? 0) > outcome.failedRequests + 0.5;
   return columns([
-    ["  simulated", "throttled requests", "failed requests", "throttled for", `cost of ${drill.minutes} min`],
-    row("auto scaling alone", baselines.autoScaling),
-    row("flat 20% step", baselines.flatStep),
-    row("tablekeeper", outcome),
+    ["  simulated", "throttled requests", "failed requests", `cost of ${drill.minutes} min`],
+    ...row(table.context.spec.capacity ? "auto scaling alone" : "auto scaling alone, from 1 unit", autoScaling),
+    ...row(
+      `the same, with ${fallsShort ? "even the lowest" : "a"} target of ${lowerTarget?.targetPercent}%`,
+      lowerTarget,
+    ),
+    ...row("flat 20% step", flatStep),
+    ...row("on-demand", onDemand),
+    ...row("tablekeeper", outcome),
   ]);
 }
 

@@ -5,6 +5,7 @@ import { runProgram, type StackChoice } from "../plan/program";
 import { goOffline } from "../plan/program/offline";
 import { plannedTables, tableCalled } from "../plan/stack/planned-table";
 import { BUILT_INS } from "../rehearsal/drill/built-in";
+import { trafficDrill } from "../rehearsal/drill/drill-file";
 import { type DrillResult, runDrill } from "../rehearsal/drill/run-drill";
 import { drillSources, type SelectedDrill, selectDrills } from "../rehearsal/drill/selection";
 import { writePreview } from "../rehearsal/preview";
@@ -19,6 +20,8 @@ interface Options extends StackChoice {
   remediation: boolean;
   quiet?: boolean;
   pages?: boolean;
+  reads?: string;
+  writes?: string;
   json?: boolean;
   junit?: string;
   preview: string;
@@ -40,7 +43,9 @@ function report(entry: SelectedDrill, result: DrillResult, { quiet, pages }: Opt
 
 async function drill(names: string[], options: Options): Promise<void> {
   goOffline(process.env);
-  const sources = drillSources(names, options.skip ?? []);
+  const { reads, writes, skip = [] } = options;
+  const replays = reads || writes ? [trafficDrill({ reads, writes })] : [];
+  const sources = [...replays, ...(names.length > 0 || replays.length === 0 ? drillSources(names, skip) : [])];
   const resources = await runProgram(options);
   const tables = plannedTables(resources).map((table) =>
     options.remediation ? table : { ...table, settings: { ...table.settings, dryRun: true } },
@@ -95,6 +100,8 @@ export function configure(command: Command): void {
     .argument("[drills...]", "drill files, or names of built-in drills (default: every built-in)")
     .option("-t, --table <keys>", "play only on these tables, with commas between", commaSeparated)
     .option("--skip <names>", "leave out these built-in drills, with commas between", commaSeparated)
+    .option("--reads <file>", "replay this file of consumed read units, summed over each period")
+    .option("--writes <file>", "the same for write units")
     .option("--no-remediation", "let remediation page but change nothing, to see what it is worth")
     .option("-q, --quiet", "print one line for each drill that passes")
     .option("--pages", "print each page in full")

@@ -4,14 +4,9 @@ import { MINUTE_MS } from "../cloudwatch/metric-store";
 import { capacityWords } from "../dynamodb/scaled-table";
 import { clock } from "../recording";
 import { firingChecks, silenceCheck } from "./alarm-checks";
+import type { Baselines } from "./baselines";
 import type { Expectations, Range } from "./drill";
-import type { DrillOutcome } from "./play";
-
-/** The same drill, played without remediation. */
-export interface Baselines {
-  autoScaling: DrillOutcome;
-  flatStep: DrillOutcome;
-}
+import type { DrillOutcome, Totals } from "./play";
 
 /** One expectation, against what happened. */
 export interface Check {
@@ -92,17 +87,35 @@ function throttlingChecks({ throttlingEndsBy, failedRequests }: Expectations, ou
   ];
 }
 
-function baselineChecks({ throttledRequests }: DrillOutcome, { autoScaling, flatStep }: Baselines): Check[] {
-  const share = (other: DrillOutcome): string =>
-    other.throttledRequests > 0 ? `${countWords((100 * throttledRequests) / other.throttledRequests)}%` : "it has none";
+function baselineChecks(
+  table: PlannedTable,
+  { failedPercent }: Expectations,
+  outcome: Totals,
+  { autoScaling, flatStep }: Baselines,
+): Check[] {
+  const share = (other: Totals): string =>
+    other.throttledRequests > 0
+      ? `${countWords((100 * outcome.throttledRequests) / other.throttledRequests)}%`
+      : "it has none";
+  // An on-demand table has no auto scaling to be worse than.
+  const [failed, without] = [outcome, table.context.spec.capacity ? autoScaling : outcome].map(({ failedRequests }) =>
+    Math.round(failedRequests),
+  );
+  const checks = inRange(
+    "failed requests, in percent of those without remediation",
+    failedPercent,
+    failed ? (100 * failed) / (without ?? 0) : 0,
+  );
+  if (!flatStep) return checks;
   return [
+    ...checks,
     {
-      holds: throttledRequests <= autoScaling.throttledRequests / 2,
+      holds: outcome.throttledRequests <= autoScaling.throttledRequests / 2,
       expected: "at most half the throttled requests of auto scaling alone",
       found: share(autoScaling),
     },
     {
-      holds: throttledRequests < flatStep.throttledRequests,
+      holds: outcome.throttledRequests < flatStep.throttledRequests,
       expected: "fewer throttled requests than a flat 20% step",
       found: share(flatStep),
     },
@@ -113,7 +126,7 @@ export function checksOf(
   table: PlannedTable,
   expect: Expectations,
   outcome: DrillOutcome,
-  baselines?: Baselines,
+  baselines: Baselines,
 ): Check[] {
   return [
     ...(expect.fires ?? []).flatMap((firing) => firingChecks(table, firing, outcome)),
@@ -122,6 +135,6 @@ export function checksOf(
     ...raiseChecks(table, expect, outcome),
     ...remediationChecks(expect, outcome),
     ...throttlingChecks(expect, outcome),
-    ...(baselines ? baselineChecks(outcome, baselines) : []),
+    ...baselineChecks(table, expect, outcome, baselines),
   ];
 }

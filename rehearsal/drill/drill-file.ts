@@ -1,8 +1,9 @@
-import { parse as parsePath } from "node:path";
-import { ConfigError, parse } from "../../config/problems";
+import { dirname, parse as parsePath, resolve } from "node:path";
+import { ConfigError, parse, problemIf } from "../../config/problems";
 import { keeperId } from "../../model/names";
 import { readYamlFile } from "../../plan/program/yaml-file";
 import { type PlannedTable, tableCalled } from "../../plan/stack/planned-table";
+import { recordedPart } from "../traffic/traffic-steps";
 import { DEFAULT_START_MS, type Drill } from "./drill";
 import { drillProblems } from "./drill-problems";
 import { type DrillFile, drillSchema } from "./drill-schema";
@@ -11,6 +12,7 @@ import { withOtherAlarms } from "./play";
 export interface LoadedDrill {
   path: string;
   file: DrillFile;
+  recorded?: ReturnType<typeof recordedPart>;
 }
 
 function inFile<T>(path: string, read: () => T): T {
@@ -22,10 +24,34 @@ function inFile<T>(path: string, read: () => T): T {
   }
 }
 
-/** Reads a drill file and checks its form, which needs no stack. */
+/** A drill with recorded traffic expects this, unless it says otherwise. */
+const NO_WORSE_THAN_AUTO_SCALING = { failedPercent: { max: 100 } };
+
+/** Checks a drill's form and reads its traffic, which needs no stack. Paths are from `folder`. */
+function checkedDrill(path: string, content: unknown, folder: string): LoadedDrill {
+  const written = parse(drillSchema, content);
+  const { reads, writes, indexes = {} } = written.traffic ?? {};
+  const sources = [reads, writes, ...Object.values(indexes).map((index) => index.reads)].filter(
+    (one) => one !== undefined,
+  );
+  for (const source of sources) source.file = resolve(folder, source.file);
+  const recorded = sources.length > 0 ? recordedPart({ reads, writes, indexes }, written.minutes) : undefined;
+  const { minutes = recorded?.minutes, expect = recorded && NO_WORSE_THAN_AUTO_SCALING } = written;
+  if (minutes && expect) return { path, file: { ...written, minutes, expect }, recorded };
+  throw new ConfigError([
+    ...problemIf(!minutes, ["minutes"], "is missing. Give the drill's length, or its traffic."),
+    ...problemIf(!expect, ["expect"], 'is missing. Add what must happen, such as "pages: 0".'),
+  ]);
+}
+
 export function loadDrill(path: string): LoadedDrill {
   const content = readYamlFile(path);
-  return { path, file: inFile(path, () => parse(drillSchema, content)) };
+  return inFile(path, () => checkedDrill(path, content, dirname(path)));
+}
+
+/** A drill that only replays traffic files. */
+export function trafficDrill(traffic: { reads?: string; writes?: string }): LoadedDrill {
+  return checkedDrill(traffic.reads ?? traffic.writes ?? "", { traffic }, ".");
 }
 
 /** In `otherTables`, this stands for every other table of the Keeper. */
@@ -40,7 +66,7 @@ function otherTablesOf(names: string[], table: PlannedTable, tables: readonly Pl
   );
 }
 
-function drillOn({ path, file }: LoadedDrill, table: PlannedTable, tables: readonly PlannedTable[]): Drill {
+function drillOn({ path, file, recorded }: LoadedDrill, table: PlannedTable, tables: readonly PlannedTable[]): Drill {
   const otherTables = otherTablesOf(file.otherTables ?? [], table, tables);
   const problems = drillProblems(file, withOtherAlarms(table, { otherTables }), otherTables);
   if (problems.length > 0) throw new ConfigError(problems);
@@ -55,7 +81,9 @@ function drillOn({ path, file }: LoadedDrill, table: PlannedTable, tables: reado
     ...file,
     otherTables,
     name: file.name ?? parsePath(path).name,
-    startMs: file.start ? Date.parse(file.start) : DEFAULT_START_MS,
+    startMs: file.start ? Date.parse(file.start) : (recorded?.startMs ?? DEFAULT_START_MS),
+    steps: [...(recorded?.steps ?? []), ...file.steps],
+    notes: recorded?.notes,
     series: file.series.map((one) => ({ ...one, dimensions: resolved(one.dimensions) })),
   };
 }

@@ -64,7 +64,11 @@ function timingProblems({ minutes, steps, series, expect }: DrillFile): Problem[
 }
 
 /** What the drill names and the table lacks. */
-function nameProblems({ steps, expect, region }: DrillFile, table: PlannedTable, others: PlannedTable[]): Problem[] {
+function nameProblems(
+  { steps, expect, region, traffic }: DrillFile,
+  table: PlannedTable,
+  others: PlannedTable[],
+): Problem[] {
   const { spec, key } = table.context;
   const contexts = [table, ...others].map(({ context }) => context);
   const specs = contexts.map((context) => context.spec);
@@ -118,6 +122,16 @@ function nameProblems({ steps, expect, region }: DrillFile, table: PlannedTable,
       ),
       ...lacks(table.canary, step.canary, "a canary", "steps", i, "canary"),
     ]),
+    ...Object.keys(traffic?.indexes ?? {}).flatMap((name) => index(name, "traffic", "indexes")),
+    ...steps.flatMap((step, i) =>
+      (["reads", "writes"] as const).flatMap((rate) =>
+        problemIf(
+          !!traffic?.[rate] && step[rate] !== undefined && !step.forMinutes,
+          ["steps", i, rate],
+          `would last only until the next point of traffic.${rate}. Remove it, or give it forMinutes.`,
+        ),
+      ),
+    ),
     ...(expect.raised ?? []).flatMap((one, i) => index(one.index, "expect", "raised", i, "index")),
     ...lacks(spec.collection, expect.segments, "a collection", "expect", "segments"),
     ...(["fires", "neverFires"] as const).flatMap((list) =>

@@ -19,9 +19,7 @@ import { OPERATIONS } from "../../model/metrics/aws";
 import { SIDES } from "../../model/scalable";
 import { ALARM_ACTIONS } from "../cloudwatch/alarm-evaluator";
 import { SIZING_MINUTES } from "../dynamodb/load";
-import { HEALTH } from "./drill";
-
-const MAX_MINUTES = 15 * 24 * 60;
+import { HEALTH, MAX_MINUTES } from "./drill";
 
 const minute = amount(0, MAX_MINUTES);
 const rate = amount(0, 100_000_000);
@@ -43,6 +41,7 @@ const range = withRules(
   ],
 ).optional();
 
+const indexNames = { ...awsNames, max: 20 };
 const delay = whole(0, 30);
 const tableKey = name("a table's key in the config");
 
@@ -67,7 +66,7 @@ const step = section({
   hotSecondsPerMinute: whole(1, 60).optional(),
   indexes: named(
     "index",
-    { ...awsNames, max: 20 },
+    indexNames,
     section({ reads: rate.optional(), writeUnits: amount(0, 10_000).optional() }),
   ).optional(),
   latencyMs: amount(0.01, 1_000_000).optional(),
@@ -129,6 +128,7 @@ const expectations = section({
   raised: list(section({ side, index: alarmChoice.index }, shorthandFor("side")), 1, 42).optional(),
   throttlingEndsBy: minute.optional(),
   failedRequests: range,
+  failedPercent: range,
   floorsRestored: flag().optional(),
   segments: range,
   beatsBaselines: flag().optional(),
@@ -141,12 +141,24 @@ const start = field<string>(
   (value) => (typeof value === "string" ? value.trim().toUpperCase().replace(" ", "T") : value),
 );
 
+const trafficFile = section(
+  {
+    file: text("a file's path, from the drill file's folder"),
+    column: name("a heading, id or label in the file").optional(),
+    values: choice(["sum", "per-second"]).optional(),
+    times: amount(1e-12, 1e12).optional(),
+    between: choice(["ramp", "hold"]).optional(),
+    gaps: choice(["bridge", "zero"]).optional(),
+  },
+  shorthandFor("file"),
+);
+
 export const drillSchema = section({
   name: name("a name for the drill").optional(),
   table: tableKey.optional(),
   otherTables: list(tableKey, 1, 500).optional(),
   start: start.optional(),
-  minutes: whole(1, MAX_MINUTES),
+  minutes: whole(1, MAX_MINUTES).optional(),
   region: region.optional(),
   assume: section({
     metricDelayMinutes: delay.optional(),
@@ -161,7 +173,15 @@ export const drillSchema = section({
   }).optional(),
   steps: list(step, 0, 2000).default([]),
   series: list(series, 0, 200).default([]),
-  expect: expectations,
+  traffic: section({
+    reads: trafficFile.optional(),
+    writes: trafficFile.optional(),
+    indexes: named("index", indexNames, section({ reads: trafficFile })).optional(),
+  }).optional(),
+  expect: expectations.optional(),
 });
 
-export type DrillFile = z.output<typeof drillSchema>;
+export type WrittenDrill = z.output<typeof drillSchema>;
+
+/** A drill file, once its traffic has said how long it is. */
+export type DrillFile = WrittenDrill & { minutes: number; expect: z.output<typeof expectations> };

@@ -31,6 +31,8 @@ export interface Step extends Partial<Conditions> {
   /** Repeats the spell, from one start to the next, for as long as it would start before minute `until`. */
   everyMinutes?: number;
   until?: number;
+  /** One point of a traffic file, which the timeline leaves out. */
+  isRecorded?: boolean;
   /** Numbers move evenly to their new values over this time. Left out: at once. */
   rampMinutes?: number;
 }
@@ -76,6 +78,8 @@ export interface Expectations {
   raised?: { side: Side; index?: string }[];
   throttlingEndsBy?: number;
   failedRequests?: Range;
+  /** Failed requests, as a percentage of those under auto scaling alone. */
+  failedPercent?: Range;
   floorsRestored?: boolean;
   segments?: Range;
   beatsBaselines?: boolean;
@@ -93,8 +97,13 @@ export interface Drill {
   otherTables?: PlannedTable[];
   steps: Step[];
   series?: RawSeries[];
+  /** For the top of the timeline. */
+  notes?: string[];
   expect: Expectations;
 }
+
+/** CloudWatch keeps one point a minute for 15 days. */
+export const MAX_MINUTES = 15 * 24 * 60;
 
 /** A Monday. */
 export const DEFAULT_START_MS = Date.UTC(2026, 0, 5, 10);

@@ -93,10 +93,15 @@ function floorsLeft({ tables, nowMs }: SimulatedAccount): string[] {
 
 function recordingOf({ planned, store, timeline }: SimulatedAccount, drill: Drill): Recording {
   const { name: title, startMs } = drill;
-  const steps = drill.steps.map(
-    (step): TimelineEntry => ({ type: "scenario", atMs: startMs + startSecond(step) * 1000, text: stepWords(step) }),
-  );
-  const entries = [...steps, ...timeline].filter(({ atMs }) => atMs >= startMs).sort((a, b) => a.atMs - b.atMs);
+  const steps = drill.steps
+    .filter(({ isRecorded }) => !isRecorded)
+    .map(
+      (step): TimelineEntry => ({ type: "scenario", atMs: startMs + startSecond(step) * 1000, text: stepWords(step) }),
+    );
+  const notes = (drill.notes ?? []).map((text): TimelineEntry => ({ type: "scenario", atMs: startMs, text }));
+  const entries = [...notes, ...steps, ...timeline]
+    .filter(({ atMs }) => atMs >= startMs)
+    .sort((a, b) => a.atMs - b.atMs);
   return {
     title,
     tableName: planned.context.tableName,

@@ -35,8 +35,6 @@ export const remediation: Responder = (account) => {
   };
 };
 
-export const autoScalingAlone: Responder = () => async () => NOTHING;
-
 /**
  * The common recipe, at its best: for as long as a throttling alarm is on, and as often as the table can take it,
  * a floor 20% above today's capacity. It is given the same spending limit and the same lease as remediation.

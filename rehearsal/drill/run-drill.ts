@@ -1,18 +1,15 @@
 import type { PlannedTable } from "../../plan/stack/planned-table";
-import { type Baselines, type Check, checksOf } from "./checks";
+import { type Baselines, baselinesOf } from "./baselines";
+import { type Check, checksOf } from "./checks";
 import type { Drill } from "./drill";
 import { type DrillOutcome, play, withOtherAlarms } from "./play";
-import { autoScalingAlone, flatStep, type Responder, remediation } from "./responders";
-
-async function playBaselines(table: PlannedTable, drill: Drill): Promise<Baselines> {
-  return { autoScaling: await play(table, drill, autoScalingAlone), flatStep: await play(table, drill, flatStep) };
-}
+import { flatStep, type Responder, remediation } from "./responders";
 
 export interface DrillResult {
   table: PlannedTable;
   drill: Drill;
   outcome: DrillOutcome;
-  baselines?: Baselines;
+  baselines: Baselines;
   checks: Check[];
   passed: boolean;
 }
@@ -23,7 +20,8 @@ export async function runDrill(
   responder: Responder = remediation,
 ): Promise<DrillResult> {
   const outcome = await play(table, drill, responder);
-  const baselines = drill.expect.beatsBaselines ? await playBaselines(table, drill) : undefined;
+  const baselines = baselinesOf(table, drill, outcome);
+  if (drill.expect.beatsBaselines) baselines.flatStep = await play(table, drill, flatStep);
   const checks = checksOf(withOtherAlarms(table, drill), drill.expect, outcome, baselines);
   return { table, drill, outcome, baselines, checks, passed: checks.every(({ holds }) => holds) };
 }

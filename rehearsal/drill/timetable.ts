@@ -55,6 +55,7 @@ function settingsOf({
   forMinutes,
   everyMinutes,
   until,
+  isRecorded,
   ...settings
 }: Step): Partial<Conditions> {
   return settings;

@@ -21,7 +21,7 @@ test("drill prints passes, misses and skips, writes the graphs, and exits 1 on a
   expect(stdout).toMatch(
     /FAIL {2}tenfold-spike on watch-progress.*8:00 {2}alarm .*MISS {2}only read capacity is raised/s,
   );
-  expect(stdout).toMatch(/auto scaling alone.*\$.*\n.*flat 20% step.*\$.*\n.*tablekeeper.*\$/);
+  expect(stdout).toMatch(/auto scaling alone.*\$.*\n.*flat 20% step.*\$.*\n.*on-demand.*\$.*\n.*tablekeeper.*\$/);
   expect(stdout).toContain("SKIP  dead-canary on feeds: it has no collection");
   expect(stdout).toContain("2 passed, 1 failed, 1 did not apply.");
   expect(stderr).toContain("error: Missed an expectation: tenfold-spike on watch-progress.");
