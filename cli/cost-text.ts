@@ -1,5 +1,16 @@
-import type { CostRange, MonthlyCost, TableCost } from "../plan/cost";
+import { type CostRange, FIXED_COSTS, type FixedCost, type MonthlyCost, type TableCost } from "../plan/cost";
+import type { CostChange, LineChange } from "../plan/cost/change";
 import { columns, dollars } from "./columns";
+
+const LABELS: Record<FixedCost | "capacity" | "total", string> = {
+  capacity: "Capacity",
+  scalingAlarms: "Auto scaling's own alarms",
+  monitoring: "Monitoring, with the overview",
+  canary: "Canary",
+  remediation: "Remediation",
+  patterns: "Sweepers and migrations, idle",
+  total: "Total",
+};
 
 function range({ min, max }: CostRange): string[] {
   return [dollars(min), max === null ? "no limit" : dollars(max)];
@@ -11,13 +22,7 @@ function tableRow({ key, billing, capacity, monitoring, total }: TableCost): str
 
 /** The monthly cost as `plan` prints it. */
 export function costText(cost: MonthlyCost): string {
-  const fixed = Object.entries({
-    "Auto scaling's own alarms": cost.scalingAlarms,
-    "Monitoring, with the overview": cost.monitoring,
-    Canary: cost.canary,
-    Remediation: cost.remediation,
-    "Sweepers and migrations, idle": cost.patterns,
-  }).filter(([, amount]) => amount > 0);
+  const fixed = FIXED_COSTS.filter((name) => cost[name] > 0);
   const heading = ["Table", "Billing", "Capacity at min", "at max", "Monitoring", "Sum at min", "at max"];
   return [
     "Monthly cost (us-east-1 list prices, before any free tier)",
@@ -25,10 +30,28 @@ export function costText(cost: MonthlyCost): string {
     "",
     ...columns([
       ["Stack", "At min", "At max"],
-      ["Capacity", ...range(cost.capacity)],
-      ...fixed.map(([name, amount]) => [name, ...range({ min: amount, max: amount })]),
-      ["Total", ...range(cost.total)],
+      [LABELS.capacity, ...range(cost.capacity)],
+      ...fixed.map((name) => [LABELS[name], ...range({ min: cost[name], max: cost[name] })]),
+      [LABELS.total, ...range(cost.total)],
     ]),
     `  Billed by use, and not counted: ${cost.notCounted.join(", ")}.`,
   ].join("\n");
+}
+
+function changeRow({ name, before, after, change }: LineChange): string[] {
+  const [old = [], now = []] = [before, after].map((side) => (side ? range(side) : ["-", "-"]));
+  const signed = (amount: number | null): string =>
+    amount === null ? "" : `${amount > 0 ? "+" : ""}${dollars(amount)}`;
+  return [name, ...[change.min, change.max].flatMap((amount, i) => [old[i] ?? "", now[i] ?? "", signed(amount)])];
+}
+
+/** The change from the plan that was saved in `file`. */
+export function changeText({ tables, lines, total }: CostChange, file: string): string {
+  if (tables.length + lines.length === 0) return `The monthly cost is the same as in ${file}.`;
+  const rows = [
+    ["", "At min, before", "now", "change", "At max, before", "now", "change"],
+    ...tables.map((table) => changeRow({ ...table, name: `Table ${table.name}` })),
+    ...[...lines, total].map((line) => changeRow({ ...line, name: LABELS[line.name as keyof typeof LABELS] })),
+  ];
+  return [`Change in monthly cost from ${file}`, ...columns(rows)].join("\n");
 }

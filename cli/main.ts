@@ -2,7 +2,7 @@
 import { Command } from "commander";
 
 const COMMANDS: Record<string, string> = {
-  plan: "List a stack's resources, alarms and monthly cost, without a cloud",
+  plan: "Show what a stack holds and costs in a month, without a cloud",
   rehearse: "Bring a stack up locally, send traffic and play an incident",
   drill: "Play incidents against a stack's alarms and remediation",
   size: "Turn request rates and item sizes into capacity and cost",

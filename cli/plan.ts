@@ -1,27 +1,50 @@
 import type { Command } from "commander";
 import { monthlyCost } from "../plan/cost";
+import { costChange, readSavedCost } from "../plan/cost/change";
 import type { PlannedResource } from "../plan/planned-resource";
-import { runProgram, type StackChoice } from "../plan/program";
+import { runPlan, type StackChoice } from "../plan/program";
 import { quotaWarnings } from "../plan/quotas";
-import { costText } from "./cost-text";
-import { planText } from "./plan-text";
+import { changeText, costText } from "./cost-text";
+import { listText, resourcesText, summaryText } from "./plan-text";
 import { withStackOptions } from "./stack-options";
+
+interface Options extends StackChoice {
+  json?: boolean;
+  resources?: boolean;
+  against?: string;
+}
 
 function withoutSecrets({ secrets = [], ...resource }: PlannedResource): PlannedResource {
   const hidden = Object.fromEntries(secrets.map((name) => [name, "[secret]"]));
   return { ...resource, inputs: { ...resource.inputs, ...hidden }, outputs: { ...resource.outputs, ...hidden } };
 }
 
+async function showPlan(options: Options): Promise<void> {
+  const saved = options.against === undefined ? undefined : readSavedCost(options.against);
+  const plan = await runPlan(options);
+  const { resources, standIns } = plan;
+  const cost = monthlyCost(resources);
+  const warnings = quotaWarnings(resources);
+  const change = saved && costChange(saved, cost);
+  if (options.json) {
+    const json = { resources: resources.map(withoutSecrets), cost, warnings, standIns, change };
+    return console.log(JSON.stringify(json, undefined, 2));
+  }
+  const blocks = [
+    summaryText(plan, cost),
+    change && changeText(change, String(options.against)),
+    costText(cost),
+    listText("Warnings", warnings),
+    listText("Stand-ins, which --values FILE replaces", standIns),
+    options.resources ? resourcesText(resources) : "To list every resource and alarm, add --resources.",
+  ];
+  console.log(blocks.filter(Boolean).join("\n\n"));
+}
+
 export function configure(command: Command): void {
   withStackOptions(command)
-    .option("--json", "print { resources, cost, warnings } as JSON")
-    .action(async (options: StackChoice & { json?: boolean }) => {
-      const resources = await runProgram(options);
-      const cost = monthlyCost(resources);
-      const warnings = quotaWarnings(resources);
-      if (options.json)
-        return console.log(JSON.stringify({ resources: resources.map(withoutSecrets), cost, warnings }, undefined, 2));
-      const quotas = warnings.map((warning) => `Quota: ${warning}`).join("\n");
-      console.log([planText(resources), costText(cost), quotas].filter(Boolean).join("\n\n"));
-    });
+    .option("--resources", "also list every resource and alarm")
+    .option("--against <file>", "show the change in cost from a plan that was saved with --json")
+    .option("--json", "print { resources, cost, warnings, standIns, change } as JSON")
+    .action(showPlan);
 }

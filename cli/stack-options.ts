@@ -4,5 +4,6 @@ import type { Command } from "commander";
 export function withStackOptions(command: Command): Command {
   return command
     .option("-s, --stack <name>", "the stack, whose settings are in Pulumi.<name>.yaml", "dev")
-    .option("--config-file <file>", "read this file in place of the stack's own");
+    .option("--config-file <file>", "read this file in place of the stack's own")
+    .option("--values <file>", "real values for lookups, secrets and other stacks' outputs, in place of stand-ins");
 }

@@ -218,6 +218,8 @@ export interface KeeperArgs {
     /** https URLs that are outputs, by a name of your choice. @example { pager: config.requireSecret("pagerUrl") } */
     pageUrls?: Record<string, Text>;
     ticketUrls?: Record<string, Text>;
+    /** Keeps addresses and topics out of the state's plain text too, as URLs always are. Default: false. */
+    secret?: boolean;
     /** A customer key for the home region's topics. Default: no encryption. */
     kmsKeyArn?: Text;
   };

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type * as z from "zod";
 import { isMap } from "../config/fields";
 import { ConfigError, type Path, type Problem, parse } from "../config/problems";
+import { PLAN_HOOK, type PlanHook } from "../model/plan-hook";
 import type { InputText } from "../model/spec";
 
 /** Gives a validated value back the Pulumi type that the model cannot name. */
@@ -10,17 +11,21 @@ export function input<T extends InputText | undefined>(value: T): pulumi.Input<s
 }
 
 /** Zod would wait for a promise, so each becomes the output that Pulumi would make of it anyway. */
-function withoutPromises(value: unknown): unknown {
-  if (value instanceof Promise) return pulumi.output(value);
-  if (Array.isArray(value)) return value.map(withoutPromises);
+function withOutputs(value: unknown, path: Path): unknown {
+  if (value instanceof Promise || pulumi.Output.isInstance(value)) {
+    const planHook: PlanHook | undefined = Reflect.get(globalThis, PLAN_HOOK);
+    const output = value instanceof Promise ? pulumi.output(value) : value;
+    return planHook?.(output, path) ?? output;
+  }
+  if (Array.isArray(value)) return value.map((item, i) => withOutputs(item, [...path, i]));
   if (!isMap(value) || pulumi.Resource.isInstance(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withoutPromises(inner)]));
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withOutputs(inner, [...path, key])]));
 }
 
 /** Validates a component's arguments. */
 export function parseArgs<T>(schema: z.ZodType<T>, args: unknown, at: Path): T {
   try {
-    return parse(schema, withoutPromises(args), at);
+    return parse(schema, withOutputs(args, at), at);
   } catch (error) {
     throw error instanceof ConfigError ? refusal(error.message) : error;
   }

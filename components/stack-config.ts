@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { stackSchema } from "../config/stack";
 import type { ClientConfig } from "../model/client-config";
+import type { InputText, TableShape, TableSpec } from "../model/spec";
 import type { KeeperArgs, TableArgs, WatchArgs } from "./args";
 import { parseArgs } from "./inputs";
 import { Keeper } from "./keeper";
@@ -25,6 +26,43 @@ function decoded(text: string): unknown {
   }
 }
 
+/** The runtime knows which keys hold a secret, though Pulumi's typings leave that out. */
+const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
+
+const secret = <Value>(value: Value): Value => (value === undefined ? value : (pulumi.secret(value) as Value));
+
+function eachOf<Value>(map: Record<string, Value>, change: (value: Value) => Value): Record<string, Value> {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value)]));
+}
+
+/**
+ * A table's settings, with each one that can be secret made so. Pulumi tells only that a config key holds a secret
+ * somewhere. Names cannot be secret, since the state never encrypts an id; nor can what an adopted table already has.
+ */
+function withSecrets<Spec extends TableShape & Partial<TableSpec>>(spec: Spec): Spec {
+  const { stream, importFrom: from, tags, resourcePolicy } = spec;
+  const withKey = <Holder extends { kmsKeyArn?: InputText }>(holder: Holder): Holder =>
+    spec.adopt ? holder : { ...holder, kmsKeyArn: secret(holder.kmsKeyArn) };
+  return {
+    ...withKey(spec),
+    replicas: spec.replicas.map(withKey),
+    stream: stream && {
+      ...stream,
+      subscribers: eachOf(stream.subscribers, (one) => ({ ...one, functionArn: secret(one.functionArn) })),
+    },
+    ...(tags && { tags: eachOf(tags, secret) }),
+    ...(resourcePolicy && { resourcePolicy: secret(resourcePolicy) }),
+    ...(from && {
+      importFrom: {
+        ...from,
+        bucket: secret(from.bucket),
+        bucketOwner: secret(from.bucketOwner),
+        prefix: secret(from.prefix),
+      },
+    }),
+  };
+}
+
 /**
  * Creates all that the `tablekeeper:` keys of a stack's config ask for, or nothing if any of them is wrong.
  *
@@ -40,7 +78,14 @@ export function fromStackConfig(
     .filter(([key]) => NAMESPACE.test(key))
     .map(([key, text]) => [key.replace(NAMESPACE, ""), decoded(text)]);
   const schema = stackSchema({ project: pulumi.getProject(), stack: pulumi.getStack() });
-  const { tables: owned, watch, ...settings } = parseArgs(schema, Object.fromEntries(ours), []);
+  const { tables: ownedAsGiven, watch: watchAsGiven, ...settings } = parseArgs(schema, Object.fromEntries(ours), []);
+  const secretKeys = Object.keys(config).filter((key) => NAMESPACE.test(key) && isConfigSecret(key));
+  const holdsSecret = (setting: string): boolean =>
+    secretKeys.some((key) => key.replace(NAMESPACE, "").toLowerCase() === setting);
+  if (holdsSecret("notify")) settings.notify.secret = true;
+  if (holdsSecret("tags")) settings.tags = eachOf(settings.tags, secret);
+  const owned = holdsSecret("tables") ? eachOf(ownedAsGiven, withSecrets) : ownedAsGiven;
+  const watch = holdsSecret("watch") ? eachOf(watchAsGiven, withSecrets) : watchAsGiven;
 
   // A spec that has been read is valid as arguments too.
   const keeper = new Keeper(name, settings as KeeperArgs, options);

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Route } from "../alarms/definition";
 import { isTopic, kindOf } from "../config/notify";
 import { alarmPrefix, digest, resourceName } from "../model/names";
-import type { KeeperSpec } from "../model/spec";
+import type { InputText, KeeperSpec } from "../model/spec";
 import { input } from "./inputs";
 import { policyDocument } from "./policy";
 import type { KeeperScope } from "./scope";
@@ -26,9 +26,9 @@ export class Topics {
     private readonly parent: pulumi.Resource,
   ) {
     const topicsOf = (route: Route): pulumi.Output<string>[] =>
-      notify[route].filter(isTopic).map((topic) => checkedTopic(input(topic), route));
+      notify[route].filter(isTopic).map((topic) => checkedTopic(this.given(topic), route));
     this.userTopics = { page: topicsOf("page"), ticket: topicsOf("ticket") };
-    this.keyArn = notify.kmsKeyArn ? checkedKey(input(notify.kmsKeyArn), parent) : undefined;
+    this.keyArn = notify.kmsKeyArn ? checkedKey(this.given(notify.kmsKeyArn), parent) : undefined;
     this.page = this.createTopic("page");
     this.ticket = this.createTopic("ticket");
   }
@@ -55,6 +55,10 @@ export class Topics {
       this.regional.set(key, arns);
     }
     return arns;
+  }
+
+  private given(text: InputText): pulumi.Input<string> {
+    return this.notify.secret ? pulumi.secret(input(text)) : input(text);
   }
 
   private userTopicsIn(route: Route, replicaRegion?: string): pulumi.Output<string[]> {
@@ -87,7 +91,7 @@ export class Topics {
 
     const plain = new Set(this.notify[route].filter((to): to is string => !isTopic(to)));
     const subscribers = [
-      ...[...plain].map((to) => ({ id: digest([to]), isEmail: kindOf(to) === "email", endpoint: input(to) })),
+      ...[...plain].map((to) => ({ id: digest([to]), isEmail: kindOf(to) === "email", endpoint: this.given(to) })),
       ...Object.entries(this.notify[`${route}Urls`]).map(([id, url]) => ({
         id: `url/${id}`,
         isEmail: false,

@@ -1,5 +1,5 @@
 import type { InputText } from "../model/spec";
-import { inputText, isDeferred, KMS_KEY_ARN, list, named, plainNames, section, shorthandFor } from "./fields";
+import { flag, inputText, isDeferred, KMS_KEY_ARN, list, named, plainNames, section, shorthandFor } from "./fields";
 import { problemIf, withRules } from "./problems";
 
 const EMAIL = /^[^\s@,;:<>]+@[^\s@,;<>]+\.[^\s@,;<>]+$/;
@@ -45,6 +45,7 @@ export const notify = withRules(
       ticket: destinations,
       pageUrls: urls,
       ticketUrls: urls,
+      secret: flag().default(false),
       kmsKeyArn: inputText(
         "a customer key's ARN. Alarms cannot publish to a topic that uses the AWS-managed key, alias/aws/sns",
         KMS_KEY_ARN,

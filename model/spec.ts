@@ -119,6 +119,7 @@ export interface KeeperSpec {
     ticket: InputText[];
     pageUrls: Record<string, InputText>;
     ticketUrls: Record<string, InputText>;
+    secret: boolean;
     kmsKeyArn?: InputText;
   };
   remediation: { dryRun: boolean; leaseMinutes: number };

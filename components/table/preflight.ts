@@ -47,8 +47,18 @@ export function preflight(setting: TableSetting<TableSpec>, parent: pulumi.Resou
   return pulumi.all([setting.tableName, account.region, account.id]).apply(async ([tableName, region, accountId]) => {
     const rivals = claim([accountId, region, tableName].join("/"), keeperId(identity));
     const regions = spec.replicas.map((replica) => replica.region);
-    const [live, previous] = await Promise.all([lookup.table(tableName, regions), lookup.previous(key)]);
-    const deploy = { spec, tableName, region, keeperId: keeperId(identity), nowMs: Date.now(), live, previous };
+    // A plan has no account to look in, so it takes every table for a new one, and has none to adopt.
+    const isPlan = !pulumi.runtime.hasEngine();
+    const [live, previous] = isPlan ? [] : await Promise.all([lookup.table(tableName, regions), lookup.previous(key)]);
+    const deploy = {
+      spec: isPlan ? { ...spec, adopt: undefined } : spec,
+      tableName,
+      region,
+      keeperId: keeperId(identity),
+      nowMs: Date.now(),
+      live,
+      previous,
+    };
     const stops = [...rivals, ...deployStops(deploy)];
     if (stops.length > 0) stop(stops, at);
     await warn(deployWarnings(deploy), at, parent);

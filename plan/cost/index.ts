@@ -43,6 +43,11 @@ export interface MonthlyCost {
   notCounted: string[];
 }
 
+/** The lines of the bill that do not depend on capacity. */
+export const FIXED_COSTS = ["scalingAlarms", "monitoring", "canary", "remediation", "patterns"] as const;
+
+export type FixedCost = (typeof FIXED_COSTS)[number];
+
 const ALARMS_PER_SCALING_POLICY = 4;
 
 const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
@@ -124,7 +129,7 @@ export function monthlyCost(resources: PlannedResource[]): MonthlyCost {
     (own) => monitoringCost(own, customMetrics(own).length).total + scheduledCost(own, IDLE_RUN),
   );
   const capacity = sumOfRanges(tables.map((table) => table.capacity));
-  const fixed = {
+  const fixed: Record<FixedCost, number> = {
     scalingAlarms: sum(tables.map((table) => table.scalingAlarms)),
     monitoring: sum(tables.map((table) => table.monitoring.total)) + monitoringCost(Keeper, 0).total,
     canary: alarmsAndMetrics(Canary, CANARY_METRICS) + scheduledCost(Canary, canaryRun(collections)),

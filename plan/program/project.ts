@@ -1,7 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { split } from "shlex";
 import { isMap } from "../../config/fields";
-import { readYamlFile } from "./yaml-file";
+import { type RealValues, readValuesFile } from "./values-file";
+import { PULUMI_NUMBERS, readYamlFile } from "./yaml-file";
 
 export interface StackChoice {
   /** A folder at or below the project's. Default: the working directory. */
@@ -10,20 +12,44 @@ export interface StackChoice {
   stack?: string;
   /** Read in place of the stack's own file. */
   configFile?: string;
+  /** A file of real values for lookups, secrets and other stacks' outputs. */
+  values?: string;
 }
 
 /** All that is needed to run a Pulumi program without Pulumi. */
 export interface ProgramSetup {
   project: string;
   stack: string;
+  organization: string;
+  region: string;
+  /** The folder of Pulumi.yaml. */
+  rootDirectory: string;
+  /** The program's working directory: that of `main`. */
   directory: string;
-  main: string;
-  /** As Pulumi hands it over: full keys, and JSON for anything but a string. */
-  config: Record<string, string>;
+  /** A file in `directory`, or "." for the folder itself. */
+  entryPoint: string;
+  /** The project's `runtime.options`. */
+  options: { typescript: boolean; tsconfig?: string; nodeArguments: string[] };
+  /** By full key. A secret is still `{ secure }`, unless the values file has it. */
+  config: Record<string, unknown>;
+  /** The keys that hold a secret, at any depth. */
+  secretKeys: string[];
+  /** Whether the stack may have more config, in a Pulumi ESC environment. */
+  importsEnvironment: boolean;
+  values: RealValues;
+  warnings: string[];
 }
 
-/** Stands for a value that only Pulumi can decrypt. It is a URL, since pagers' URLs are this config's secrets. */
-const SECRET = "https://secret.invalid/";
+const DEFAULT_REGION = "us-east-1";
+
+/** Whether this is a secret as a stack file has it, which only Pulumi can decrypt. */
+export function isEncrypted(value: unknown): boolean {
+  return isMap(value) && Object.keys(value).join() === "secure";
+}
+
+function holdsSecret(value: unknown): boolean {
+  return isEncrypted(value) || (typeof value === "object" && Object.values(value ?? {}).some(holdsSecret));
+}
 
 function yamlFileIn(directory: string, stem: string): string | undefined {
   return ["yaml", "yml"].map((ending) => join(directory, `${stem}.${ending}`)).find(existsSync);
@@ -40,7 +66,7 @@ function findProjectFile(from: string): string {
 }
 
 function readMap(file: string): Record<string, unknown> {
-  const content = readYamlFile(file) ?? {};
+  const content = readYamlFile(file, PULUMI_NUMBERS) ?? {};
   if (!isMap(content)) throw new Error(`${file}: must be a map of settings, such as "config:". Correct it.`);
   return content;
 }
@@ -53,16 +79,31 @@ function configEntries(file: string, content: Record<string, unknown>): [string,
   return Object.entries(config);
 }
 
-function asConfigValue(value: unknown): string {
-  let secrets = 0;
-  const hide = (_key: string, inner: unknown): unknown =>
-    isMap(inner) && Object.keys(inner).join() === "secure" ? `${SECRET}${++secrets}` : inner;
-  const shown = hide("", value) ?? "";
-  return typeof shown === "object" ? JSON.stringify(shown, hide) : String(shown);
+function runtimeOptions(file: string, runtime: unknown = "nodejs"): ProgramSetup["options"] {
+  const { name, options } = isMap(runtime) ? runtime : { name: runtime, options: {} };
+  if (name !== "nodejs" && name !== "bun") {
+    throw new Error(`${file}: has the runtime "${name}". Run this in the Node.js project that holds your Keeper.`);
+  }
+  const { typescript, tsconfig, nodeargs } = isMap(options) ? options : {};
+  return {
+    typescript: typescript !== false,
+    tsconfig: tsconfig ? String(tsconfig) : undefined,
+    nodeArguments: split(String(nodeargs ?? "")),
+  };
+}
+
+function programPlace(file: string, main: unknown): Pick<ProgramSetup, "directory" | "entryPoint"> {
+  const path = resolve(dirname(file), String(main ?? "."));
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new Error(`${file}: main is "${main}", and there is no ${path}. Correct it, or build the program.`);
+  return stats.isDirectory()
+    ? { directory: path, entryPoint: "." }
+    : { directory: dirname(path), entryPoint: basename(path) };
 }
 
 /** Finds the project and merges its config with the stack's, by Pulumi's rules. */
-export function readSetup({ cwd = process.cwd(), stack: fullStack = "dev", configFile }: StackChoice): ProgramSetup {
+export function readSetup(choice: StackChoice): ProgramSetup {
+  const { cwd = process.cwd(), stack: fullStack = "dev", configFile } = choice;
   const projectFile = findProjectFile(resolve(cwd));
   const directory = dirname(projectFile);
   const settings = readMap(projectFile);
@@ -76,9 +117,7 @@ export function readSetup({ cwd = process.cwd(), stack: fullStack = "dev", confi
     throw new Error(`There is no Pulumi.${stack}.yaml in ${stackFolder}. Check --stack, or give --config-file.`);
   }
   const stackSettings = stackFile ? readMap(stackFile) : {};
-  if (stackSettings.environment) {
-    console.error(`warning: ${stackFile} imports a Pulumi ESC environment, whose values are not read here.`);
-  }
+  const values = readValuesFile(choice.values && resolve(cwd, choice.values));
 
   const entries = [
     ...configEntries(projectFile, settings)
@@ -86,8 +125,30 @@ export function readSetup({ cwd = process.cwd(), stack: fullStack = "dev", confi
       .filter(([, value]) => value !== undefined),
     ...(stackFile ? configEntries(stackFile, stackSettings) : []),
   ];
-  const config = Object.fromEntries(
-    entries.map(([key, value]) => [key.includes(":") ? key : `${project}:${key}`, asConfigValue(value)]),
-  );
-  return { project, stack, directory, main: resolve(directory, String(settings.main ?? ".")), config };
+  const byFullKey = (some: (readonly [string, unknown])[]): Record<string, unknown> =>
+    Object.fromEntries(some.map(([key, value]) => [key.includes(":") ? key : `${project}:${key}`, value]));
+  const inFiles = byFullKey(entries);
+  const config = { ...inFiles, ...byFullKey(Object.entries(values.config)) };
+  const regions = [config["aws:region"], process.env.AWS_REGION, process.env.AWS_DEFAULT_REGION];
+  const region = regions.find((given): given is string => typeof given === "string" && given !== "");
+  const importsEnvironment = Boolean(stackSettings.environment);
+  const warnings = {
+    [`${stackFile} imports a Pulumi ESC environment, whose values are not read here. Give them with --values.`]:
+      importsEnvironment && !choice.values,
+    [`Neither aws:region nor AWS_REGION is set, so this is planned for ${DEFAULT_REGION}.`]: !region,
+  };
+  return {
+    project,
+    stack,
+    organization: fullStack.includes("/") ? String(fullStack.split("/")[0]) : "organization",
+    region: region ?? DEFAULT_REGION,
+    rootDirectory: directory,
+    ...programPlace(projectFile, settings.main),
+    options: runtimeOptions(projectFile, settings.runtime),
+    config,
+    secretKeys: Object.keys(inFiles).filter((key) => holdsSecret(inFiles[key])),
+    importsEnvironment,
+    values,
+    warnings: Object.keys(warnings).filter((warning) => warnings[warning]),
+  };
 }

@@ -25,8 +25,8 @@ const COMPONENT = /^tablekeeper:index:(?!Monitoring$)(\w+)$/;
 
 /** The items that a deploy writes. */
 export function plannedItems(resources: readonly PlannedResource[]): { tableName: string; item: Item }[] {
-  const items = outputsOf<{ tableName: string; item: string }>(resources, "TableItem");
-  return items.map(({ tableName, item }) => ({ tableName, item: JSON.parse(item) }));
+  const items = outputsOf<{ tableName: string; item?: string }>(resources, "TableItem");
+  return items.flatMap(({ tableName, item }) => (item ? { tableName, item: JSON.parse(item) } : []));
 }
 
 /** Groups resources by the table, or else the nearest of the package's components, that they are under. */

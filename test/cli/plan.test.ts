@@ -15,9 +15,11 @@ function plan(content, ...flags) {
   return spawnSync(process.execPath, args, { cwd: ROOT, encoding: "utf8", maxBuffer: 2 ** 26 });
 }
 
-it("lists resources, alarms and cost, and says when nobody is subscribed", () => {
-  const { status, stdout, stderr } = plan(readFileSync(join(ROOT, "Pulumi.dev.yaml")));
+it("leads with a summary, lists resources and alarms on request, and says when nobody is subscribed", () => {
+  const { status, stdout, stderr } = plan(readFileSync(join(ROOT, "Pulumi.dev.yaml")), "--resources");
   expect(status).toBe(0);
+  expect(stdout).toMatch(/^tablekeeper\/dev: 2 tables, \d+ alarms, 3 dashboards, \d+ resources in all.\nAt least \$/);
+  expect(stdout.indexOf("Monthly cost")).toBeLessThan(stdout.indexOf("Resources besides alarms"));
   expect(stdout).toMatch(/main\/table\/watch-progress\/by-provider +dynamodb.GlobalSecondaryIndex/);
   expect(stdout).toMatch(/watch-progress\/latency-GetItem +page\* +GetItem latency \(average ms\) > 9/);
   expect(stdout).toMatch(/watch-progress\/pagination +ticket/);
@@ -55,4 +57,27 @@ it("exits with the problems of a bad config, and no stack trace", () => {
   expect(stderr).toBe(
     'error: The tablekeeper config has 1 problem:\n  - tables.t: "sortkye" is not a setting here. Did you mean "sortKey"?\n',
   );
+});
+
+it("shows the change in cost from a saved plan, and lists no resources unasked", () => {
+  const stack = (tables) => `config:\n  tablekeeper:tables:\n${tables.map((table) => `    ${table}\n`).join("")}`;
+  const table = (key, min) => `${key}: { partitionKey: id, capacity: { read: { min: ${min}, max: 50000 }, write: 5 } }`;
+  const saved = join(folder, "saved.json");
+  writeFileSync(saved, `\ufeff${plan(stack([table("a", 100), table("gone", 1), table("same", 1)]), "--json").stdout}`);
+  const { stdout } = plan(
+    stack([table("a", 1100), "added: { partitionKey: id }", table("same", 1)]),
+    "--against",
+    saved,
+  );
+  // 1,000 more read units, at 0.00013 for 730 hours.
+  expect(stdout).toMatch(/Table a +\S+ +\S+ +\+\$94\.90 +\S+ +\S+ +\$0\.00\n/);
+  expect(stdout).toMatch(/Table added +- +\S+ +\+\S+ +- +no limit\n/);
+  expect(stdout).toMatch(/Table gone +\S+ +- +-\$/);
+  expect(stdout).toMatch(/Warnings\n {2}- Table a may scale to 50,000/);
+  expect(stdout).not.toMatch(/Table same +\$|dynamodb\.Table/);
+});
+
+it("refuses a file that is no saved plan before it runs the program", () => {
+  const { status, stderr } = plan("config: [", "--against", "package.json");
+  expect([status, stderr]).toEqual([1, expect.stringContaining("package.json: is not a saved plan")]);
 });

@@ -158,6 +158,7 @@ describe("a bad config", () => {
     [{ replicas: ["eu-west-1"], stream: "keys-only" }, /stream.view: must be new-and-old-images/],
     [{ replicas: ["eu-west-1"], kmsKeyArn: key }, /replicas\[0\].kmsKeyArn: must be set/],
     [{ warmThroughput: { read: 100 } }, /warmThroughput.read: is 100. Give a whole number from 12000/],
+    [{ tags: { account: 12345678912 } }, /was read as the number 12345678912.*put it in quotes/],
     [{ tags: { "aws:owner": "x" } }, /is not a legal tag name/],
     [{ capacity: { read: { __pulumiOutput: true }, write: 1 } }, /is a Pulumi output .*must be plain/],
     [scheduled({ cron: "0 18 * * *", min: 2 }), /schedules.s: has a cron expression that AWS refuses/],

@@ -18,8 +18,8 @@ const clean = "config:\n  aws:region: us-east-1\n  tablekeeper:tables:\n    t: {
 it("merges the stack's config over the project's", () => {
   expect(configOf(clean)).toEqual({
     "aws:region": "us-east-1",
-    "shop:size": "3",
-    "tablekeeper:tables": '{"t":{"partitionKey":"pk"}}',
+    "shop:size": 3,
+    "tablekeeper:tables": { t: { partitionKey: "pk" } },
   });
 });
 
@@ -33,14 +33,14 @@ it.each([
   expect(configOf(content)).toEqual(configOf(clean));
 });
 
-it("puts a stand-in for each secret", () => {
-  const config = configOf("config:\n  tablekeeper:notify:\n    page:\n      - secure: v1:abc\n");
-  expect(config["tablekeeper:notify"]).toBe('{"page":["https://secret.invalid/1"]}');
+it("reads whole numbers as Pulumi 3.125 was seen to", () => {
+  const config = configOf("config:\n  n: [0042, 012345678912, 1_000, 0x1F, 0o17, 0, '010']\n");
+  expect(config["shop:n"]).toEqual([34, 12345678912, 1000, 31, 15, 0, "010"]);
 });
 
 it.each([
   ["a tab", "config:\n\ta: 1\n", /Pulumi.test.yaml: is not valid YAML.*line 2/s],
-  ["a repeated key", "config:\n  a: 1\n  a: 2\n", /unique at line 3/],
+  ["a repeated key", "config:\n  a: 1\n  a: 2\n", /line 3: the key "a" is repeated/],
   ["settings outside config", "tablekeeper:tables: {}\n", /ignores "tablekeeper:tables" here/],
   ["Config in capitals", "Config: {}\n", /ignores "Config" here/],
   ["another encoding", Buffer.from("config:\n  a: caf\xe9\n", "latin1"), /is not UTF-8 text/],
@@ -48,9 +48,21 @@ it.each([
   ["too much nesting", `config: ${"[".repeat(100_000)}`, /nests over 64 levels/],
   [
     "aliases that multiply",
-    `a0: &a0 [x]\n${Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} [*a${i}, *a${i}]\n`).join("")}`,
-    /alias count/,
+    `a0: &a0 []\n${Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} [*a${i}, *a${i}]\n`).join("")}`,
+    /Pulumi.test.yaml: line \d+: is over 2 MB with its aliases written out/,
   ],
+  [
+    "merges that multiply",
+    `a0: &a0 {}\n${Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} { <<: [*a${i}, *a${i}] }\n`).join("")}`,
+    /is over 2 MB with its aliases/,
+  ],
+  [
+    "a long text under many aliases",
+    `a: &a ${"x".repeat(500_000)}\nb: [${"*a,".repeat(3000)}]`,
+    /line 2: is over 2 MB/,
+  ],
+  ["a circular alias", "config: &a\n  b: *a\n", /Pulumi.test.yaml: line 2: \*a is inside its own anchor/],
+  ["an alias of nothing", "config: *a\n", /Pulumi.test.yaml: line 1: \*a has no anchor/],
 ])("refuses a file with %s, and names the cause", (_, content, message) => {
   expect(() => configOf(content)).toThrow(message);
 });
@@ -59,4 +71,11 @@ it("finds the project from a folder inside it, and names a stack file that is no
   mkdirSync(join(cwd, "src"));
   expect(readSetup({ cwd: join(cwd, "src") })).toMatchObject({ project: "shop", stack: "dev", directory: cwd });
   expect(() => readSetup({ cwd, stack: "prd" })).toThrow(/no Pulumi.prd.yaml/);
+});
+
+it("names the place of a mistake in a values file", () => {
+  writeFileSync(join(cwd, "values.yaml"), "lookup: {}\nstacks: { a/b/c: 5 }\n");
+  expect(() => readSetup({ cwd, values: "values.yaml" })).toThrow(
+    /values.yaml: stacks\["a\/b\/c"\]: is 5.*Did you mean "lookups"/s,
+  );
 });

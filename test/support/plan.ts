@@ -1,6 +1,6 @@
-import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { stringify } from "yaml";
 import { runProgram } from "../../plan/program";
 
@@ -37,10 +37,38 @@ export function planProgram(source, type = "commonjs") {
     const tablekeeper = require(${JSON.stringify(ROOT)});`;
   return inScratch((folder) => {
     symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
-    writeFileSync(join(folder, "Pulumi.yaml"), "name: shop\nruntime: nodejs\n");
+    writeFileSync(
+      join(folder, "Pulumi.yaml"),
+      "name: shop\nruntime: { name: nodejs, options: { typescript: false } }\n",
+    );
+    writeFileSync(join(folder, "Pulumi.dev.yaml"), "config: { aws:region: us-east-1 }\n");
     writeFileSync(join(folder, "index.js"), `${type === "module" ? imports : requires}\n${source}`);
     writeFileSync(join(folder, "package.json"), JSON.stringify({ type }));
     return runProgram({ cwd: folder });
+  });
+}
+
+/**
+ * Writes a project with this package installed, and gives its folder to `use`. It is named "shop", and its dev stack
+ * is in us-east-1, unless `files` say otherwise.
+ */
+export function inProject(files, use) {
+  return inScratch((folder) => {
+    const all = {
+      "Pulumi.yaml": "name: shop\nruntime: { name: nodejs, options: { typescript: false } }\n",
+      "Pulumi.dev.yaml": "config: { aws:region: us-east-1 }\n",
+      "package.json": "{}",
+      ...files,
+    };
+    mkdirSync(join(folder, "node_modules"));
+    symlinkSync(ROOT, join(folder, "node_modules", "tablekeeper"));
+    for (const name of ["@pulumi", "@aws-sdk"])
+      symlinkSync(join(ROOT, "node_modules", name), join(folder, "node_modules", name));
+    for (const [name, content] of Object.entries(all)) {
+      mkdirSync(dirname(join(folder, name)), { recursive: true });
+      writeFileSync(join(folder, name), content);
+    }
+    return use(folder);
   });
 }
 
