@@ -4,4 +4,4 @@ import { fromStackConfig } from "./components";
 const { keeper, clientConfigs } = fromStackConfig("main", pulumi.runtime.allConfig());
 
 export const tables = clientConfigs;
-export const topics = { page: keeper.pageTopic.arn, ticket: keeper.ticketTopic.arn };
+export const topics = keeper.monitoring === "off" ? {} : { page: keeper.pageTopic.arn, ticket: keeper.ticketTopic.arn };

@@ -21,15 +21,17 @@ export interface AlarmSet {
   tags?: Tags;
 }
 
-/** Creates a set's alarms, and returns them by their name in AWS. */
+/** Creates a set's alarms, and returns them by their name in AWS. With `monitoring: off` there are none. */
 export function createAlarms(scope: KeeperScope, set: AlarmSet, parent: pulumi.Resource): Map<string, Alarm> {
   const alarms = new Map<string, Alarm>();
+  const { topics } = scope;
+  if (!topics) return alarms;
   for (const [position, outline] of set.outline.entries()) {
     const resolved = <T extends AlarmDefinition, K extends keyof T>(_like: T, key: K): pulumi.Output<T[K]> =>
       set.resolved.apply((all) => (all[position] as T)[key]);
     const logicalName = `${set.name}/${outline.id}`;
     const region = outline.region === HOME_REGION ? undefined : outline.region;
-    const actions = outline.notifies ? scope.topics.actions(outline.route, region) : undefined;
+    const actions = outline.notifies ? topics.actions(outline.route, region) : undefined;
     const shared = {
       region,
       alarmDescription: resolved(outline, "description"),

@@ -2,7 +2,7 @@ import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import type { KeeperAlarmArgs, TableAlarmArgs } from "../alarms";
 import type { FeedLimits, SweeperPace } from "../model/patterns";
-import type { KeyType, StreamView } from "../model/spec";
+import type { KeyType, MonitoringMode, StreamView } from "../model/spec";
 
 type Text = pulumi.Input<string>;
 
@@ -210,6 +210,8 @@ export interface WatchArgs extends ShapeArgs {
 
 /** What all of a Keeper's tables share. @example { notify: { page: ["oncall@example.com"] } } */
 export interface KeeperArgs {
+  /** "off" is tables alone: no alarm, topic, dashboard, remediation or canary. Default: "full". */
+  monitoring?: MonitoringMode;
   notify?: {
     /** Who is woken: e-mail addresses, https URLs and SNS topics' ARNs. An output must be a topic's ARN. */
     page?: Text[];

@@ -6,7 +6,7 @@ import type { Tags } from "./args";
 import { KeeperFunction } from "./lambda";
 import { allow, policyDocument, type Statement } from "./policy";
 import { POLICIES_PER_ROLE, RolePolicyBatcher } from "./role-policy-batcher";
-import type { KeeperScope } from "./scope";
+import type { MonitoredScope } from "./scope";
 import type { TableSetting } from "./table/setting";
 import { ROUTES } from "./topics";
 
@@ -14,7 +14,7 @@ const NAME = "remediation";
 const REGISTER = "application-autoscaling:RegisterScalableTarget";
 const FOURTEEN_DAYS_IN_SECONDS = 14 * 86_400;
 
-function baseStatements({ controlTable, topics }: KeeperScope): Statement[] {
+function baseStatements({ controlTable, topics }: MonitoredScope): Statement[] {
   const topicArns = ROUTES.flatMap((route) => topics.all(route));
   const topicKeys = allow(["kms:Decrypt", "kms:GenerateDataKey*"], ["*"], {
     StringLike: { "kms:ViaService": "sns.*.amazonaws.com" },
@@ -43,7 +43,7 @@ export class Remediation extends pulumi.ComponentResource {
   private readonly grants = new Map<string, pulumi.Resource>();
 
   constructor(
-    private readonly scope: KeeperScope,
+    private readonly scope: MonitoredScope,
     settings: KeeperSpec["remediation"],
     parent: pulumi.Resource,
   ) {

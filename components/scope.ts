@@ -2,7 +2,9 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import type { Account as AccountIds } from "../dashboards/body";
 import type { KeeperIdentity } from "../model/names";
+import type { MonitoringMode } from "../model/spec";
 import type { Tags } from "./args";
+import { refusal } from "./inputs";
 import type { Topics } from "./topics";
 
 /** What a Keeper shares with every component under it. */
@@ -11,9 +13,23 @@ export interface KeeperScope {
   account: Account;
   /** The user's tags for everything, and the Keeper's own. */
   tags: Tags;
-  topics: Topics;
+  monitoring: MonitoringMode;
+  /** Left out with `monitoring: off`. */
+  topics?: Topics;
+  /** There in every mode, since the deploy guards, the client, sweepers and migrations keep their records in it. */
   controlTable: aws.dynamodb.Table;
   logRetentionDays: number;
+}
+
+/** The scope of a Keeper that has topics. */
+export type MonitoredScope = KeeperScope & { topics: Topics };
+
+/** A part that only some modes have, for a program that asks for it. */
+export function requirePart<Part>({ identity, monitoring }: KeeperScope, part: Part | undefined, noun: string): Part {
+  if (part) return part;
+  throw refusal(
+    `${identity.name}: there is no ${noun} with monitoring: ${monitoring}. Check keeper.monitoring before you use it.`,
+  );
 }
 
 /** Where a component deploys to, as its provider sees it. */

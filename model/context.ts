@@ -1,5 +1,5 @@
 import type { KeeperIdentity } from "./names";
-import type { KeeperSpec, TableShape } from "./spec";
+import type { KeeperSpec, MonitoringMode, TableShape } from "./spec";
 
 /** A Keeper as deployed: plain JSON, with every name resolved. */
 export interface KeeperContext {
@@ -18,6 +18,8 @@ export interface TableContext {
   region: string;
   /** False for a table that is only watched. */
   owned: boolean;
+  /** The Keeper's setting. Left out for "full". */
+  monitoring?: Exclude<MonitoringMode, "full">;
   spec: TableShape;
   /** The function name behind each stream subscriber. */
   subscriberFunctions: Record<string, string>;

@@ -113,7 +113,11 @@ export interface WatchSpec extends TableShape {
   tableName: InputText;
 }
 
+/** How much watches a Keeper's tables: everything, CloudWatch's alarms alone, or nothing. */
+export type MonitoringMode = "full" | "off";
+
 export interface KeeperSpec {
+  monitoring: MonitoringMode;
   notify: {
     page: InputText[];
     ticket: InputText[];

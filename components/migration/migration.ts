@@ -16,6 +16,7 @@ import { checkName, input } from "../inputs";
 import { KeeperFunction } from "../lambda";
 import { createOwnTable } from "../own-table";
 import { policyDocument, trustPolicy } from "../policy";
+import { requirePart } from "../scope";
 import { grant } from "../table/grants";
 import type { KeptTable } from "../table/kept-table";
 import { contextsOf } from "../table/monitoring";
@@ -69,7 +70,7 @@ export class Migration extends pulumi.ComponentResource {
   readonly stateMachine: aws.sfn.StateMachine;
   readonly workTable: aws.dynamodb.Table;
   readonly alarms: ReadonlyMap<string, Alarm>;
-  readonly dashboard: aws.cloudwatch.Dashboard;
+  private readonly ownDashboard?: aws.cloudwatch.Dashboard;
   private readonly setting: TableSetting;
   private readonly rights: Rights;
 
@@ -136,8 +137,13 @@ export class Migration extends pulumi.ComponentResource {
     repair.trigger("tick", { scheduleExpression: "rate(1 minute)" });
     this.stateMachine = this.createStateMachine(worker.function.arn, workerCount(spec));
 
-    [this.alarms, this.dashboard] = this.monitor(spec);
+    [this.alarms, this.ownDashboard] = this.monitor(spec);
     this.registerOutputs({ clientConfig: this.clientConfig, stateMachineArn: this.stateMachine.arn });
+  }
+
+  /** There only with `monitoring: full`. */
+  get dashboard(): aws.cloudwatch.Dashboard {
+    return requirePart(this.setting.scope, this.ownDashboard, "dashboard");
   }
 
   /** Lets a role read through a `MigratingCollection`, at every stage. */
@@ -171,7 +177,7 @@ export class Migration extends pulumi.ComponentResource {
     );
   }
 
-  private monitor(spec: MigrationSpec): [Map<string, Alarm>, aws.cloudwatch.Dashboard] {
+  private monitor(spec: MigrationSpec): [Map<string, Alarm>, aws.cloudwatch.Dashboard?] {
     const { from, to, alarms, writeUnitsPerSecond, readUnitsPerSecond } = spec;
     const { scope, name } = this.setting;
     const known = { alarms, writeUnitsPerSecond, readUnitsPerSecond };
@@ -182,6 +188,7 @@ export class Migration extends pulumi.ComponentResource {
     };
     const context = pulumi.all([to.context, from.tableName]).apply(([to, fromTable]) => ({ ...known, to, fromTable }));
     const set = { name, outline: migrationAlarms(outline), resolved: context.apply(migrationAlarms) };
+    if (scope.monitoring !== "full") return [createAlarms(scope, set, this)];
     const dashboardBody = scope.account.dashboardBody(context, migrationDashboard);
     return [
       createAlarms(scope, set, this),

@@ -6,6 +6,7 @@ import type { Alarm } from "../alarm-resources";
 import { addPatterns, type PatternAdditions } from "../patterns";
 import { policyDocument, type Statement } from "../policy";
 import type { Remediation } from "../remediation";
+import { requirePart } from "../scope";
 import { type Access, accessStatements, grant } from "./grants";
 import { type Contexts, contextsOf, Monitoring, recordContext } from "./monitoring";
 import type { TableSetting } from "./setting";
@@ -38,9 +39,9 @@ export abstract class KeptTable extends pulumi.ComponentResource {
   declare readWritePolicy: pulumi.Output<string>;
   /** By their names in AWS. */
   declare alarms: ReadonlyMap<string, Alarm>;
-  declare dashboard: aws.cloudwatch.Dashboard;
   /** The table as alarms, dashboards and the Lambdas know it. */
   declare context: pulumi.Output<TableContext>;
+  declare private monitoring: Monitoring;
   declare private patterns: PatternAdditions;
 
   protected constructor(
@@ -63,10 +64,9 @@ export abstract class KeptTable extends pulumi.ComponentResource {
     const contexts = contextsOf(setting, owned);
     const dependsOn = [...resources, ...this.patterns.resources, ...keeper.addTable(setting, contexts)];
     const record = recordContext(setting, contexts, { parent: this, dependsOn });
-    const monitoring = new Monitoring(setting, contexts, { record, keeperAlarms: keeper.alarms }, this);
+    this.monitoring = new Monitoring(setting, contexts, { record, keeperAlarms: keeper.alarms }, this);
     this.context = contexts.resolved;
-    this.alarms = monitoring.alarms;
-    this.dashboard = monitoring.dashboard;
+    this.alarms = this.monitoring.alarms;
 
     this.clientConfig = pulumi
       .all([tableName, scope.controlTable.name, this.patterns.clientConfig])
@@ -74,6 +74,11 @@ export abstract class KeptTable extends pulumi.ComponentResource {
     this.readPolicy = policyDocument(this.statements("read"));
     this.readWritePolicy = policyDocument(this.statements("read-write"));
     this.registerOutputs({ tableName, clientConfig: this.clientConfig });
+  }
+
+  /** There only with `monitoring: full`. */
+  get dashboard(): aws.cloudwatch.Dashboard {
+    return requirePart(this.setting.scope, this.monitoring.dashboard, "dashboard");
   }
 
   /** Where large values go, if the table has `largeValues`. */

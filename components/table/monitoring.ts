@@ -19,7 +19,9 @@ export interface Contexts {
 }
 
 export function contextsOf({ scope, key, spec, tableName }: TableSetting, owned: boolean): Contexts {
-  const shape = shapeOf(spec);
+  const { monitoring } = scope;
+  // A function that this deploy is about to remove must raise no more floors.
+  const mode = monitoring === "full" ? {} : { monitoring, spec: { ...shapeOf(spec), remediation: false } };
   const subscribers = Object.entries(spec.stream?.subscribers ?? {});
   const functionNames = <T>(nameOf: (arn: pulumi.Input<string>) => T): Record<string, T> =>
     Object.fromEntries(subscribers.map(([name, { functionArn }]) => [name, nameOf(input(functionArn))]));
@@ -29,8 +31,9 @@ export function contextsOf({ scope, key, spec, tableName }: TableSetting, owned:
     tableName: key,
     region: HOME_REGION,
     owned,
-    spec: shape,
+    spec: shapeOf(spec),
     subscriberFunctions: functionNames(() => key),
+    ...mode,
   };
   const resolved = pulumi.output<unknown>({
     ...outline,
@@ -59,7 +62,7 @@ export function recordContext(
 /** A table's alarms and its dashboard. */
 export class Monitoring extends pulumi.ComponentResource {
   readonly alarms: Map<string, Alarm>;
-  readonly dashboard: aws.cloudwatch.Dashboard;
+  readonly dashboard?: aws.cloudwatch.Dashboard;
 
   constructor(
     { scope, key, name, tags }: TableSetting<TableShape>,
@@ -80,12 +83,14 @@ export class Monitoring extends pulumi.ComponentResource {
       },
       this,
     );
-    const dashboardBody = scope.account.dashboardBody(resolved, tableDashboard);
-    this.dashboard = new aws.cloudwatch.Dashboard(
-      name,
-      { dashboardName: tableDashboardName(scope.identity, key), dashboardBody },
-      { parent: this, dependsOn: [after.record] },
-    );
-    this.registerOutputs({ dashboardName: this.dashboard.dashboardName });
+    if (scope.monitoring === "full") {
+      const dashboardBody = scope.account.dashboardBody(resolved, tableDashboard);
+      this.dashboard = new aws.cloudwatch.Dashboard(
+        name,
+        { dashboardName: tableDashboardName(scope.identity, key), dashboardBody },
+        { parent: this, dependsOn: [after.record] },
+      );
+    }
+    this.registerOutputs({ dashboardName: this.dashboard?.dashboardName });
   }
 }
