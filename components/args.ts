@@ -222,7 +222,7 @@ export interface KeeperArgs {
     ticketUrls?: Record<string, Text>;
     /** Keeps addresses and topics out of the state's plain text too, as URLs always are. Default: false. */
     secret?: boolean;
-    /** A customer key for the home region's topics. Default: no encryption. */
+    /** A customer key for the home region's topics. Default: the Keeper's `kmsKeyArn`, or else no encryption. */
     kmsKeyArn?: Text;
   };
   remediation?: {
@@ -234,6 +234,18 @@ export interface KeeperArgs {
   alarms?: KeeperAlarmArgs;
   /** Default: 30. */
   logRetentionDays?: number;
+  /**
+   * Runs every function in these subnets. `tablekeeper plan` names the endpoints that they need. Default: no VPC.
+   * @example vpc: { subnetIds: network.privateSubnetIds, securityGroupIds: [group.id] }
+   */
+  vpc?: { subnetIds: pulumi.Input<Text[]>; securityGroupIds: pulumi.Input<Text[]> };
+  /** The ARN of the policy that bounds every role. `tablekeeper plan` lists what it must allow. Default: none. */
+  permissionsBoundary?: Text;
+  /**
+   * One customer key for the Keeper's own tables, topics, queues, logs, buckets and function settings. Your tables
+   * have their own `kmsKeyArn`. `tablekeeper plan` prints the key policy. Default: each service's own key.
+   */
+  kmsKeyArn?: Text;
   /** For every resource that takes tags, but scalable targets. */
   tags?: Tags;
   transform?: Transform;

@@ -2,6 +2,7 @@ import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { CONFIG_PARTITION } from "../model/control";
 import { resourceName } from "../model/names";
+import { encryptionOf } from "./encryption";
 import { KeeperFunction } from "./lambda";
 import { createOwnTable } from "./own-table";
 import { allowKeys, allowOnTables } from "./policy";
@@ -21,11 +22,11 @@ export class Canary extends pulumi.ComponentResource {
     private readonly scope: KeeperScope,
     parent: pulumi.Resource,
   ) {
-    const { identity, controlTable, tags } = scope;
+    const { identity, controlTable } = scope;
     const logicalName = `${identity.name}/${NAME}`;
     super("tablekeeper:index:Canary", logicalName, {}, { parent });
 
-    this.table = createOwnTable(logicalName, { name: resourceName(identity, [NAME]), tags }, this);
+    this.table = createOwnTable(scope, logicalName, { name: resourceName(identity, [NAME]) }, this);
     const lambda = new KeeperFunction(
       scope,
       {
@@ -36,6 +37,7 @@ export class Canary extends pulumi.ComponentResource {
         statements: [
           allowOnTables(["Query", "BatchWriteItem", "PutItem"], [this.table.arn]),
           allowOnTables(["Query"], [controlTable.arn], [CONFIG_PARTITION]),
+          ...allowKeys("dynamodb", [encryptionOf(this.table)]),
         ],
         timeoutSeconds: 55,
         memoryMb: 512,
@@ -55,9 +57,9 @@ export class Canary extends pulumi.ComponentResource {
   }
 
   /** Lets the canary read a collection, and returns what must exist before it learns of it. */
-  allowTable({ spec, tableName }: TableSetting): pulumi.Resource[] {
+  allowTable({ tableName, encryption }: TableSetting): pulumi.Resource[] {
     this.tableRights.add(allowOnTables(["Query"], [this.scope.account.tableArn(tableName)]), tableName);
-    for (const statement of allowKeys("dynamodb", [spec])) this.tableRights.add(statement);
+    for (const statement of allowKeys("dynamodb", [encryption.home])) this.tableRights.add(statement);
     return [...this.tableRights.attachments];
   }
 }

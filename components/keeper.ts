@@ -6,8 +6,9 @@ import { keyNames, TableRegistry } from "../config/stack";
 import { tableSchema, watchSchema } from "../config/table";
 import { CONTROL_KEYS } from "../model/control";
 import { controlTableName, defaultTableName, KEEPER_TAG, keeperId } from "../model/names";
-import type { MonitoringMode, TableSpec, WatchSpec } from "../model/spec";
+import type { InputText, MonitoringMode, TableSpec, WatchSpec } from "../model/spec";
 import type { KeeperArgs, TableArgs, Tags, WatchArgs } from "./args";
+import { keyInRegion } from "./encryption";
 import { FullMonitoring } from "./full-monitoring";
 import { checkName, input, refuse } from "./inputs";
 import { createOwnTable } from "./own-table";
@@ -24,6 +25,9 @@ const WITHOUT_FUNCTIONS: ParentKeeper = {
   allowTargets: (_count, create) => create(),
   addTable: () => [],
 };
+
+/** One output may hold a whole list of ids. */
+const idsIn = (given: InputText[]): pulumi.Output<string[]> => pulumi.all(given.map(input)).apply((ids) => ids.flat());
 
 /**
  * Looks after a set of tables: their topics, control table, remediation, canary and overview.
@@ -50,19 +54,25 @@ export class Keeper extends pulumi.ComponentResource {
     const account = new Account(this);
     const tags = { ...(spec.tags as Tags), [KEEPER_TAG]: keeperId(identity) };
     const { monitoring, logRetentionDays } = spec;
-    const topics = monitoring === "off" ? undefined : new Topics({ identity, account, tags }, spec.notify, this);
+    const rules = {
+      vpc: spec.vpc && { subnetIds: idsIn(spec.vpc.subnetIds), securityGroupIds: idsIn(spec.vpc.securityGroupIds) },
+      permissionsBoundary: input(spec.permissionsBoundary),
+      kmsKeyArn: spec.kmsKeyArn && keyInRegion(input(spec.kmsKeyArn), account),
+    };
+    const shared = { identity, account, tags, monitoring, logRetentionDays, ...rules };
+    const topics = monitoring === "off" ? undefined : new Topics(shared, spec.notify, this);
     this.controlTable = createOwnTable(
+      shared,
       `${name}/control`,
       {
         name: controlTableName(identity),
         ttl: { enabled: true, attributeName: CONTROL_KEYS.ttl },
         pointInTimeRecovery: { enabled: true },
-        tags,
       },
       this,
     );
     this.monitoring = monitoring;
-    this.scope = { identity, account, tags, monitoring, topics, controlTable: this.controlTable, logRetentionDays };
+    this.scope = { ...shared, topics, controlTable: this.controlTable };
     this.lookup = new Lookup(controlTableName(identity), this);
     this.registry = new TableRegistry(identity, spec.tags);
     this.keeper =
@@ -111,6 +121,7 @@ export class Keeper extends pulumi.ComponentResource {
       name: `${scope.identity.name}/table/${key}`,
       at,
       spec,
+      encryption: { home: spec, replicas: spec.replicas },
       tableName: input(spec.tableName) ?? defaultTableName(scope.identity, key),
       tags: { ...scope.tags, ...("tags" in spec && (spec.tags as Tags)) },
     };

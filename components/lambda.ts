@@ -3,7 +3,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { builtFile } from "../model/built-files";
 import { type FunctionSettings, SETTINGS_VARIABLE } from "../model/lambda-settings";
 import { resourceName } from "../model/names";
-import { allow, policyDocument, type Statement, trustPolicy } from "./policy";
+import { encryptionOf } from "./encryption";
+import { finalArgs } from "./final-args";
+import { allow, allowEnvironmentKey, allowKeys, networkStatements, policyDocument, type Statement } from "./policy";
+import { createRole } from "./role";
 import type { KeeperScope } from "./scope";
 
 /** A value that may be an output, or hold outputs at any depth. */
@@ -12,6 +15,8 @@ type DeepInput<T> = pulumi.Input<T> | (T extends object ? { [Key in keyof T]: De
 export interface KeeperFunctionArgs<Name extends keyof FunctionSettings> {
   /** Sets the function apart within its Keeper: its name in AWS is `resourceName(identity, nameParts)`. */
   nameParts: string[];
+  /** Left out: the Keeper's. In another region the function has neither the Keeper's VPC nor its key. */
+  region?: string;
   description: string;
   /** The folder under lambdas/ that holds the handler. */
   handler: Name;
@@ -19,7 +24,7 @@ export interface KeeperFunctionArgs<Name extends keyof FunctionSettings> {
   files?: pulumi.asset.AssetMap;
   /** Reaches the function as JSON in one environment variable. */
   settings: DeepInput<FunctionSettings[Name]>;
-  /** All that the function may do, apart from writing its log. */
+  /** All that the function may do, apart from what running takes: its log, its VPC and the Keeper's keys. */
   statements: Statement[];
   timeoutSeconds: number;
   memoryMb: number;
@@ -40,8 +45,9 @@ export class KeeperFunction<Name extends keyof FunctionSettings> {
     private readonly args: KeeperFunctionArgs<Name>,
     private readonly parent: pulumi.Resource,
   ) {
-    const { identity, account, tags } = scope;
-    const { deadLetterQueue } = args;
+    const { identity, tags } = scope;
+    const { deadLetterQueue, region } = args;
+    const { vpc, kmsKeyArn } = region ? {} : scope;
     const bundle = new pulumi.asset.FileAsset(builtFile("bundles", args.handler, "index.js"));
     const name = resourceName(identity, args.nameParts);
     const logGroupName = `/aws/lambda/${name}`;
@@ -49,24 +55,18 @@ export class KeeperFunction<Name extends keyof FunctionSettings> {
 
     const logs = new aws.cloudwatch.LogGroup(
       this.logicalName,
-      { name: logGroupName, retentionInDays: scope.logRetentionDays, tags },
+      { name: logGroupName, region, retentionInDays: scope.logRetentionDays, kmsKeyId: kmsKeyArn, tags },
       { parent },
     );
-    this.role = new aws.iam.Role(this.logicalName, { name, assumeRolePolicy: trustPolicy("lambda"), tags }, { parent });
-    const statements = [
-      allow(["logs:CreateLogStream", "logs:PutLogEvents"], [account.arn("logs", `log-group:${logGroupName}:*`)]),
-      ...(deadLetterQueue ? [allow(["sqs:SendMessage"], [deadLetterQueue.arn])] : []),
-      ...args.statements,
-    ];
-    const policy = new aws.iam.RolePolicy(
-      this.logicalName,
-      { name, role: this.role.name, policy: policyDocument(statements) },
-      { parent },
-    );
+    this.role = createRole(scope, this.logicalName, { name, service: "lambda" }, parent);
+    // The rights follow the function's final arguments, so they are made after it, though it waits for them.
+    const needs: pulumi.Resource[] = [logs];
+    const later: Promise<pulumi.Resource[]> = Promise.resolve().then(() => needs);
     this.function = new aws.lambda.Function(
       this.logicalName,
       {
         name,
+        region,
         description: args.description,
         role: this.role.arn,
         runtime: "nodejs24.x",
@@ -76,10 +76,13 @@ export class KeeperFunction<Name extends keyof FunctionSettings> {
         timeout: args.timeoutSeconds,
         memorySize: args.memoryMb,
         environment: { variables: { [SETTINGS_VARIABLE]: pulumi.jsonStringify(args.settings) } },
+        kmsKeyArn,
+        vpcConfig: vpc,
         tags,
       },
-      { parent, dependsOn: [logs, policy] },
+      { parent, dependsOn: later },
     );
+    needs.push(...this.createPolicies(name, logGroupName));
     if (deadLetterQueue || args.retries !== undefined) {
       new aws.lambda.FunctionEventInvokeConfig(
         this.logicalName,
@@ -92,6 +95,32 @@ export class KeeperFunction<Name extends keyof FunctionSettings> {
         { parent },
       );
     }
+  }
+
+  private createPolicies(name: string, logGroupName: string): aws.iam.RolePolicy[] {
+    const { account, controlTable } = this.scope;
+    const { deadLetterQueue: queue, region, statements } = this.args;
+    const arn = account.arn("lambda", `function:${name}`, region);
+    const create = (logicalName: string, policyName: string, granted: Statement[]): aws.iam.RolePolicy =>
+      new aws.iam.RolePolicy(
+        logicalName,
+        { name: policyName, role: this.role.name, policy: policyDocument(granted) },
+        { parent: this.parent },
+      );
+    const main = create(this.logicalName, name, [
+      allow(
+        ["logs:CreateLogStream", "logs:PutLogEvents"],
+        [account.arn("logs", `log-group:${logGroupName}:*`, region)],
+      ),
+      ...(queue ? [allow(["sqs:SendMessage"], [queue.arn])] : []),
+      ...statements,
+      ...allowKeys("sqs", queue ? [encryptionOf(queue)] : [], ["Decrypt", "GenerateDataKey"]),
+      ...allowKeys("dynamodb", [encryptionOf(controlTable)]),
+      allowEnvironmentKey(encryptionOf(this.function), arn),
+    ]);
+    // A policy of its own is deleted last, so Lambda can still remove its interfaces when the function leaves the VPC.
+    const { vpcConfig } = finalArgs<aws.lambda.FunctionArgs>(this.function);
+    return vpcConfig ? [main, create(`${this.logicalName}/vpc`, "vpc", networkStatements(arn))] : [main];
   }
 
   /** The name in AWS of the rule that `trigger` makes. */

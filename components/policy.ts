@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { OBJECT_PREFIX } from "../model/patterns";
-import type { InputText } from "../model/spec";
+import type { Encryption } from "./encryption";
 
 type Text = pulumi.Input<string>;
 
@@ -20,15 +20,14 @@ export function allow(
   return { Effect: "Allow", Action: actions, Resource: resources, Condition: condition };
 }
 
+/** Leaves out a statement whose resources all turn out to be absent, such as the key of a table that has none. */
 export function policyDocument(statements: pulumi.Input<Statement[]>): pulumi.Output<string> {
-  return pulumi.jsonStringify({ Version: "2012-10-17", Statement: statements });
-}
-
-/** The trust policy of a role that one AWS service, such as "lambda", assumes. */
-export function trustPolicy(service: string): pulumi.Output<string> {
-  return policyDocument([
-    { Effect: "Allow", Principal: { Service: `${service}.amazonaws.com` }, Action: ["sts:AssumeRole"] },
-  ]);
+  return pulumi.output(statements).apply((known) => {
+    const Statement = known
+      .map((one) => ({ ...one, Resource: one.Resource && [...new Set(one.Resource.filter(Boolean))] }))
+      .filter(({ Resource }) => Resource?.length !== 0);
+    return JSON.stringify({ Version: "2012-10-17", Statement });
+  });
 }
 
 /** DynamoDB actions such as "Query". With `partitions`, only on those partition keys, in which * matches anything. */
@@ -37,15 +36,46 @@ export function allowOnTables(actions: string[], arns: Text[], partitions?: Text
   return allow(prefixed, arns, partitions && { "ForAllValues:StringLike": { "dynamodb:LeadingKeys": partitions } });
 }
 
+/** A `transform` may name a key by its id or an alias, and IAM knows keys only by their ARNs. */
+function keyResource(key = ""): string {
+  if (key.includes("alias/")) return "arn:*:kms:*:*:key/*";
+  return key && !key.startsWith("arn:") ? `arn:*:kms:*:*:key/${key}` : key;
+}
+
+function keyResources(owners: Encryption[]): Text[] {
+  return owners.flatMap(({ kmsKeyArn }) => (kmsKeyArn ? [pulumi.output(kmsKeyArn as Text).apply(keyResource)] : []));
+}
+
 /** Rights on the customer keys of those that have one, for use through one service alone. */
 export function allowKeys(
-  service: "dynamodb" | "s3",
-  owners: { kmsKeyArn?: InputText }[],
-  action = "Decrypt",
+  service: "dynamodb" | "s3" | "sqs",
+  owners: Encryption[],
+  actions = ["Decrypt"],
 ): Statement[] {
-  const arns = owners.flatMap(({ kmsKeyArn }) => (kmsKeyArn ? [kmsKeyArn as Text] : []));
+  const arns = keyResources(owners);
   const via = { StringLike: { "kms:ViaService": `${service}.*.amazonaws.com` } };
-  return arns.length > 0 ? [allow([`kms:${action}`], arns, via)] : [];
+  const prefixed = actions.map((action) => `kms:${action}`);
+  return arns.length > 0 ? [allow(prefixed, arns, via)] : [];
+}
+
+/** Lambda decrypts a function's environment under the function's role. */
+export function allowEnvironmentKey(owner: Encryption, functionArn: Text): Statement {
+  const ofFunction = { StringEquals: { "kms:EncryptionContext:aws:lambda:FunctionArn": functionArn } };
+  return allow(["kms:Decrypt"], keyResources([owner]), ofFunction);
+}
+
+/** What Lambda needs to connect a function to a VPC. AWS wants it on every resource, so the code itself is denied it. */
+export function networkStatements(functionArn: Text): Statement[] {
+  const actions = [
+    "ec2:CreateNetworkInterface",
+    "ec2:DescribeNetworkInterfaces",
+    "ec2:DescribeSubnets",
+    "ec2:DeleteNetworkInterface",
+    "ec2:AssignPrivateIpAddresses",
+    "ec2:UnassignPrivateIpAddresses",
+  ];
+  const byTheCode = { ArnEquals: { "lambda:SourceFunctionArn": functionArn } };
+  return [allow(actions, ["*"]), { ...allow(actions, ["*"], byTheCode), Effect: "Deny" }];
 }
 
 /** S3 actions on the objects that hold large values. */

@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { alarmPrefix, KEEPER_TAG, keeperId, resourceName } from "../model/names";
 import type { KeeperSpec } from "../model/spec";
 import type { Tags } from "./args";
+import { queueEncryption } from "./encryption";
 import { KeeperFunction } from "./lambda";
 import { allow, policyDocument, type Statement } from "./policy";
 import { POLICIES_PER_ROLE, RolePolicyBatcher } from "./role-policy-batcher";
@@ -14,7 +15,17 @@ const NAME = "remediation";
 const REGISTER = "application-autoscaling:RegisterScalableTarget";
 const FOURTEEN_DAYS_IN_SECONDS = 14 * 86_400;
 
-function baseStatements({ controlTable, topics }: MonitoredScope): Statement[] {
+/**
+ * Auto scaling tests its caller for these with calls that name no resource. They hold only for those calls, and not
+ * for the function's own. AWS's AmazonSageMakerCanvasFullAccess puts the same condition on the last two.
+ */
+const TESTED_BY_AUTO_SCALING = allow(
+  ["dynamodb:DescribeTable", "dynamodb:UpdateTable", "cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms"],
+  ["*"],
+  { StringEquals: { "aws:CalledViaLast": "application-autoscaling.amazonaws.com" } },
+);
+
+function baseStatements({ account, controlTable, topics }: MonitoredScope): Statement[] {
   const topicArns = ROUTES.flatMap((route) => topics.all(route));
   const topicKeys = allow(["kms:Decrypt", "kms:GenerateDataKey*"], ["*"], {
     StringLike: { "kms:ViaService": "sns.*.amazonaws.com" },
@@ -22,8 +33,10 @@ function baseStatements({ controlTable, topics }: MonitoredScope): Statement[] {
   });
   return [
     allow(["dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"], [controlTable.arn]),
-    // Auto scaling tests for the first two on every resource, and the last cannot be scoped.
-    allow(["dynamodb:DescribeTable", "cloudwatch:DescribeAlarms", "cloudwatch:GetMetricData"], ["*"]),
+    // Not table by table, since a lease can outlive its table's place in the config.
+    allow(["dynamodb:DescribeTable"], [account.tableArn("*")]),
+    // Composite alarms and metrics cannot be read under a narrower right.
+    allow(["cloudwatch:DescribeAlarms", "cloudwatch:GetMetricData"], ["*"]),
     allow(
       ["application-autoscaling:DescribeScalableTargets", "application-autoscaling:DescribeScalingActivities"],
       ["*"],
@@ -59,7 +72,7 @@ export class Remediation extends pulumi.ComponentResource {
       {
         name: queueName,
         messageRetentionSeconds: FOURTEEN_DAYS_IN_SECONDS,
-        sqsManagedSseEnabled: true,
+        ...queueEncryption(scope.kmsKeyArn),
         policy: policyDocument([
           {
             ...allow(["sqs:SendMessage"], [account.arn("sqs", queueName)], { ArnEquals: { "aws:SourceArn": rules } }),
@@ -134,9 +147,7 @@ export class Remediation extends pulumi.ComponentResource {
     }
     // An owned table keeps its rights with remediation off, since a lease can outlive the setting.
     if (spec.capacity && (owned || spec.remediation)) {
-      // Auto scaling refuses a caller that lacks these on every resource. The function never calls them.
-      const tested = ["dynamodb:UpdateTable", "cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms"];
-      this.grantOnce("auto-scaling", [allow(tested, ["*"])]);
+      this.grantOnce("auto-scaling", [TESTED_BY_AUTO_SCALING]);
       // A target's ARN does not name its table, and a watched table's targets are not ours to know.
       if (!owned) this.allowScalingWhere("scale-watched", { "application-autoscaling:service-namespace": "dynamodb" });
     }

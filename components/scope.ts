@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Account as AccountIds } from "../dashboards/body";
 import type { KeeperIdentity } from "../model/names";
 import type { MonitoringMode } from "../model/spec";
-import type { Tags } from "./args";
+import type { KeeperArgs, Tags } from "./args";
 import { refusal } from "./inputs";
 import type { Topics } from "./topics";
 
@@ -19,6 +19,12 @@ export interface KeeperScope {
   /** There in every mode, since the deploy guards, the client, sweepers and migrations keep their records in it. */
   controlTable: aws.dynamodb.Table;
   logRetentionDays: number;
+  /** For every function in the home region. */
+  vpc?: KeeperArgs["vpc"];
+  /** For every role. */
+  permissionsBoundary?: pulumi.Input<string>;
+  /** For all that the Keeper stores in the home region. Rights go by `encryptionOf`, which also sees a `transform`. */
+  kmsKeyArn?: pulumi.Input<string>;
 }
 
 /** The scope of a Keeper that has topics. */

@@ -83,6 +83,14 @@ export function fromStackConfig(
   const holdsSecret = (setting: string): boolean =>
     secretKeys.some((key) => key.replace(NAMESPACE, "").toLowerCase() === setting);
   if (holdsSecret("notify")) settings.notify.secret = true;
+  if (holdsSecret("kmskeyarn")) settings.kmsKeyArn = secret(settings.kmsKeyArn);
+  if (holdsSecret("permissionsboundary")) settings.permissionsBoundary = secret(settings.permissionsBoundary);
+  if (holdsSecret("vpc") && settings.vpc) {
+    settings.vpc = {
+      subnetIds: settings.vpc.subnetIds.map(secret),
+      securityGroupIds: settings.vpc.securityGroupIds.map(secret),
+    };
+  }
   if (holdsSecret("tags")) settings.tags = eachOf(settings.tags, secret);
   const owned = holdsSecret("tables") ? eachOf(ownedAsGiven, withSecrets) : ownedAsGiven;
   const watch = holdsSecret("watch") ? eachOf(watchAsGiven, withSecrets) : watchAsGiven;

@@ -34,10 +34,14 @@ export function checkedTopic(destination: pulumi.Input<string>, route: Route): p
 }
 
 /** The key for our own topics, refused if it is AWS's. A plan has no account to ask. */
-export function checkedKey(keyArn: pulumi.Input<string>, parent: pulumi.Resource): pulumi.Output<string> {
+export function checkedKey(
+  keyArn: pulumi.Input<string>,
+  setting: string,
+  parent: pulumi.Resource,
+): pulumi.Output<string> {
   if (!pulumi.runtime.hasEngine()) return pulumi.output(keyArn);
   return aws.kms.getKeyOutput({ keyId: keyArn }, { parent }).apply(({ keyManager }) => {
     if (keyManager !== "AWS") return pulumi.output(keyArn);
-    throw refusal(`notify.kmsKeyArn: is an AWS-managed key. ${MANAGED_KEY_FIX}`);
+    throw refusal(`${setting}: is an AWS-managed key. ${MANAGED_KEY_FIX}`);
   });
 }

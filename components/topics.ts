@@ -4,6 +4,7 @@ import type { Route } from "../alarms/definition";
 import { isTopic, kindOf } from "../config/notify";
 import { alarmPrefix, digest, resourceName } from "../model/names";
 import type { InputText, KeeperSpec } from "../model/spec";
+import { encryptionOf } from "./encryption";
 import { input } from "./inputs";
 import { policyDocument } from "./policy";
 import type { KeeperScope } from "./scope";
@@ -21,21 +22,22 @@ export class Topics {
   private readonly regional = new Map<string, pulumi.Output<string[]>>();
 
   constructor(
-    private readonly scope: Pick<KeeperScope, "identity" | "account" | "tags">,
+    private readonly scope: Pick<KeeperScope, "identity" | "account" | "tags" | "kmsKeyArn">,
     private readonly notify: KeeperSpec["notify"],
     private readonly parent: pulumi.Resource,
   ) {
     const topicsOf = (route: Route): pulumi.Output<string>[] =>
       notify[route].filter(isTopic).map((topic) => checkedTopic(this.given(topic), route));
     this.userTopics = { page: topicsOf("page"), ticket: topicsOf("ticket") };
-    this.keyArn = notify.kmsKeyArn ? checkedKey(this.given(notify.kmsKeyArn), parent) : undefined;
+    if (notify.kmsKeyArn) this.keyArn = checkedKey(this.given(notify.kmsKeyArn), "notify.kmsKeyArn", parent);
+    else if (scope.kmsKeyArn) this.keyArn = checkedKey(scope.kmsKeyArn, "kmsKeyArn", parent);
     this.page = this.createTopic("page");
     this.ticket = this.createTopic("ticket");
   }
 
   /** Whether a publisher may need a KMS key. */
   get mayBeEncrypted(): boolean {
-    return this.keyArn !== undefined || ROUTES.some((route) => this.userTopics[route].length > 0);
+    return ROUTES.some((route) => encryptionOf(this[route]).kmsKeyArn || this.userTopics[route].length > 0);
   }
 
   /** Every topic of a route that the remediation function publishes to, ours first. */

@@ -3,6 +3,7 @@ import type * as z from "zod";
 import { field, isMap, section } from "../config/fields";
 import type { Path } from "../config/problems";
 import type { Hook, Transform } from "./args";
+import { recordArgs } from "./final-args";
 import { parseArgs } from "./inputs";
 
 const KIND_OF_TYPE: Record<string, keyof Transform> = {
@@ -28,13 +29,12 @@ const transformSchema: z.ZodType<Hooks> = section(
 
 /** A component's options, with its hooks added. `transformations` is used since `transforms` fails under mocks. */
 function withHooks(hooks: Hooks, options: pulumi.ComponentResourceOptions): pulumi.ComponentResourceOptions {
-  if (Object.keys(hooks).length === 0) return options;
   const apply: pulumi.ResourceTransformation = ({ type, name, props, opts }) => {
     if (!type.startsWith("aws:")) return undefined;
     for (const kind of [KIND_OF_TYPE[type], "any"]) if (kind) hooks[kind]?.(props, opts, name, type);
     return { props, opts };
   };
-  return { ...options, transformations: [apply, ...(options.transformations ?? [])] };
+  return { ...options, transformations: [apply, ...(options.transformations ?? []), recordArgs] };
 }
 
 /** Validates a component's arguments, and moves their `transform` into its options. */

@@ -129,5 +129,8 @@ export interface KeeperSpec {
   remediation: { dryRun: boolean; leaseMinutes: number };
   alarms: AlarmSettings;
   logRetentionDays: number;
+  vpc?: Record<"subnetIds" | "securityGroupIds", InputText[]>;
+  permissionsBoundary?: InputText;
+  kmsKeyArn?: InputText;
   tags: Record<string, InputText>;
 }

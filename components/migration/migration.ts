@@ -12,10 +12,12 @@ import {
 import { FORMAT_FILE, type MigrationTables } from "../../model/migration/tables";
 import { type Alarm, createAlarms } from "../alarm-resources";
 import type { Transform } from "../args";
+import { type Encryption, encryptBucket, encryptionOf } from "../encryption";
 import { checkName, input } from "../inputs";
 import { KeeperFunction } from "../lambda";
 import { createOwnTable } from "../own-table";
-import { policyDocument, trustPolicy } from "../policy";
+import { policyDocument } from "../policy";
+import { createRole } from "../role";
 import { requirePart } from "../scope";
 import { grant } from "../table/grants";
 import type { KeptTable } from "../table/kept-table";
@@ -83,15 +85,11 @@ export class Migration extends pulumi.ComponentResource {
 
     const { from, to, fromSortKey, writeUnitsPerSecond, readUnitsPerSecond } = spec;
     const { scope, key } = to.setting;
-    const { tags } = scope;
-    const parent = { parent: this };
     this.setting = { ...to.setting, name: `${scope.identity.name}/${key}/migration` };
-    this.workTable = createOwnTable(this.setting.name, { name: this.nameOf("work"), tags }, this);
-    this.exportBucket = spec.exports
-      ? pulumi.output(input(spec.exports.bucket))
-      : new aws.s3.Bucket(this.setting.name, { bucketPrefix: "tablekeeper-export-", forceDestroy: true, tags }, parent)
-          .bucket;
-    this.rights = new Rights(spec, this.exportBucket);
+    this.workTable = createOwnTable(scope, this.setting.name, { name: this.nameOf("work") }, this);
+    const exports = spec.exports ?? this.createExportBucket();
+    this.exportBucket = pulumi.output(input(exports.bucket));
+    this.rights = new Rights(spec, { ...exports, bucket: this.exportBucket }, encryptionOf(this.workTable));
 
     const { partitionKey, sortKey } = from.setting.spec;
     const oldKeys = {
@@ -160,10 +158,18 @@ export class Migration extends pulumi.ComponentResource {
     return migrationName({ keeper: this.setting.scope.identity, key: this.setting.key }, resource);
   }
 
+  private createExportBucket(): { bucket: pulumi.Output<string> } & Encryption {
+    const { name, scope } = this.setting;
+    const { tags, kmsKeyArn } = scope;
+    const parent = { parent: this };
+    const made = new aws.s3.Bucket(name, { bucketPrefix: "tablekeeper-export-", forceDestroy: true, tags }, parent);
+    return { bucket: made.bucket, ...encryptionOf(encryptBucket(name, made, kmsKeyArn, parent)) };
+  }
+
   private createStateMachine(workerArn: pulumi.Output<string>, workers: number): aws.sfn.StateMachine {
     const logicalName = `${this.setting.name}/runs`;
     const named = { name: this.nameOf("runs"), tags: this.setting.scope.tags };
-    const role = new aws.iam.Role(logicalName, { ...named, assumeRolePolicy: trustPolicy("states") }, { parent: this });
+    const role = createRole(this.setting.scope, logicalName, { name: named.name, service: "states" }, this);
     const policy = new aws.iam.RolePolicy(
       logicalName,
       { name: named.name, role: role.name, policy: policyDocument(this.rights.stateMachine(workerArn)) },

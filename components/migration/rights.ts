@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { migrationName } from "../../model/migration/context";
 import { FILE_LIST } from "../../model/migration/runs";
+import type { Encryption } from "../encryption";
 import { allow, allowKeys, allowOnTables, type Statement } from "../policy";
 import { type Access, accessStatements, allowApplicationRecords } from "../table/grants";
 import type { KeptTable } from "../table/kept-table";
@@ -10,7 +11,8 @@ import type { MigrationSpec } from "./schema";
 export class Rights {
   constructor(
     private readonly spec: MigrationSpec,
-    private readonly bucket: pulumi.Input<string>,
+    private readonly exports: { bucket: pulumi.Input<string> } & Encryption,
+    private readonly workTable: Encryption,
   ) {}
 
   application(access: Access): Statement[] {
@@ -19,6 +21,7 @@ export class Rights {
       ...accessStatements(this.spec.to.setting, access),
       ...this.onTable(this.spec.from, writes ? ["GetItem", "UpdateItem", "PutItem"] : ["GetItem"]),
       this.onWorkTable(writes ? ["Query", "PutItem", "DeleteItem"] : ["Query"], ["journal"]),
+      ...allowKeys("dynamodb", [this.workTable]),
     ];
   }
 
@@ -62,8 +65,8 @@ export class Rights {
     ];
   }
 
-  private onTable({ setting: { scope, tableName, spec } }: KeptTable, actions: string[]): Statement[] {
-    return [allowOnTables(actions, [scope.account.tableArn(tableName)]), ...allowKeys("dynamodb", [spec])];
+  private onTable({ setting: { scope, tableName, encryption } }: KeptTable, actions: string[]): Statement[] {
+    return [allowOnTables(actions, [scope.account.tableArn(tableName)]), ...allowKeys("dynamodb", [encryption.home])];
   }
 
   /** The work table serves this migration alone, so a partition's kind is all that has to match. */
@@ -75,17 +78,24 @@ export class Rights {
   }
 
   private onStageAndRates(): Statement[] {
-    return [allowApplicationRecords(this.spec.to.setting), this.onWorkTable(["UpdateItem"], ["reads", "writes"])];
+    return [
+      allowApplicationRecords(this.spec.to.setting),
+      this.onWorkTable(["UpdateItem"], ["reads", "writes"]),
+      ...allowKeys("dynamodb", [this.workTable]),
+    ];
   }
 
   private onExports(files: string): Statement[] {
-    const { prefix, kmsKeyArn } = this.spec.exports ?? {};
+    const { prefix } = this.spec.exports ?? {};
     const { partition } = this.spec.to.setting.scope.account;
     // In the component's own bucket, an export may be taken with any prefix.
     const start = this.spec.exports ? (prefix?.replace(/\/*$/, "/") ?? "") : "*";
     return [
-      allow(["s3:GetObject"], [pulumi.interpolate`arn:${partition}:s3:::${this.bucket}/${start}AWSDynamoDB/${files}`]),
-      ...allowKeys("s3", [{ kmsKeyArn }]),
+      allow(
+        ["s3:GetObject"],
+        [pulumi.interpolate`arn:${partition}:s3:::${this.exports.bucket}/${start}AWSDynamoDB/${files}`],
+      ),
+      ...allowKeys("s3", [this.exports]),
     ];
   }
 }

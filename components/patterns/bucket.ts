@@ -1,12 +1,14 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import type { TableShape, TableSpec } from "../../model/spec";
+import { type Encryption, encryptBucket, encryptionOf } from "../encryption";
 import { input } from "../inputs";
 import { policyDocument } from "../policy";
 import type { TableSetting } from "../table/setting";
 
 export interface ValueBucket {
   bucket: aws.s3.Bucket;
+  encryption: Encryption;
   /** The bucket's name, once all its guards are in place. */
   readyName: pulumi.Output<string>;
 }
@@ -43,12 +45,7 @@ export function createBucket(
     { ...place, blockPublicAcls: true, blockPublicPolicy: true, ignorePublicAcls: true, restrictPublicBuckets: true },
     options,
   );
-  const cipher = kmsKeyArn ? { sseAlgorithm: "aws:kms", kmsMasterKeyId: input(kmsKeyArn) } : { sseAlgorithm: "AES256" };
-  const encryption = new aws.s3.BucketServerSideEncryptionConfiguration(
-    logicalName,
-    { ...place, rules: [{ applyServerSideEncryptionByDefault: cipher, bucketKeyEnabled: kmsKeyArn !== undefined }] },
-    options,
-  );
+  const encryption = encryptBucket(logicalName, bucket, input(kmsKeyArn) ?? scope.kmsKeyArn, options);
   const versioning = new aws.s3.BucketVersioning(
     logicalName,
     { ...place, versioningConfiguration: { status: "Enabled" } },
@@ -83,5 +80,5 @@ export function createBucket(
     { ...options, dependsOn: [versioning] },
   );
   const guards = pulumi.all([bucket.bucket, encryption.id, versioning.id, policy.id]);
-  return { bucket, readyName: guards.apply(([bucketName]) => bucketName) };
+  return { bucket, encryption: encryptionOf(encryption), readyName: guards.apply(([bucketName]) => bucketName) };
 }

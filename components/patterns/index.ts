@@ -24,7 +24,11 @@ export function addPatterns(
   parent: pulumi.Resource,
 ): PatternAdditions {
   const { spec } = setting;
-  const { bucket, readyName } = spec.largeValues?.storage === "s3" ? createBucket(setting, parent) : {};
+  const {
+    bucket,
+    readyName,
+    encryption = {},
+  } = spec.largeValues?.storage === "s3" ? createBucket(setting, parent) : {};
   const pace = sweeperPace(spec);
   const resources = pace ? [createSweeper(setting, { tableName, pace, bucket }, parent)] : [];
   const clientConfig = { ...patternClientConfig(spec), ...(bucket && { bucket: readyName }) };
@@ -34,11 +38,11 @@ export function addPatterns(
       allowObjects(["s3:GetObject"], bucket.arn),
       // Without this, S3 answers a missing object with "access denied", and a reader could not tell it was replaced.
       allow(["s3:ListBucket"], [bucket.arn]),
-      ...allowKeys("s3", [spec]),
+      ...allowKeys("s3", [encryption]),
     ],
     writeStatements: [
       allowObjects(["s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"], bucket.arn),
-      ...allowKeys("s3", [spec], "GenerateDataKey"),
+      ...allowKeys("s3", [encryption], ["GenerateDataKey"]),
     ],
     clientConfig,
     resources,

@@ -16,7 +16,7 @@ import type { TableSetting } from "../table/setting";
  * object, and cannot destroy one for good.
  */
 export function createSweeper(
-  { scope, key, spec, tableName: knownName }: TableSetting,
+  { scope, key, spec, tableName: knownName, encryption }: TableSetting,
   { tableName, pace, bucket }: { tableName: pulumi.Output<string>; pace: SweeperPace; bucket?: aws.s3.Bucket },
   parent: pulumi.Resource,
 ): aws.lambda.Function {
@@ -51,7 +51,7 @@ export function createSweeper(
         allowPartitions(["BatchWriteItem"], ["feeditems", "input"]),
         allowOnTables(["GetItem", "PutItem"], [scope.controlTable.arn], [ownRecord]),
         ...(bucket ? [allowObjects(["s3:DeleteObject"], bucket.arn)] : []),
-        ...allowKeys("dynamodb", [spec]),
+        ...allowKeys("dynamodb", [encryption.home]),
       ],
       timeoutSeconds: 900,
       memoryMb: 256,

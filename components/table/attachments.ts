@@ -12,7 +12,7 @@ const STREAM_ACTIONS = ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynam
 type Setting = TableSetting<TableSpec>;
 
 function subscribe(
-  { scope, key, name, spec, tags }: Setting,
+  { scope, key, name, spec, tags, encryption }: Setting,
   table: aws.dynamodb.Table,
   parent: pulumi.Resource,
 ): void {
@@ -22,7 +22,7 @@ function subscribe(
       allow(STREAM_ACTIONS, [table.streamArn]),
       // Lambda tests for this right, which cannot be scoped.
       allow(["dynamodb:ListStreams"], ["*"]),
-      ...allowKeys("dynamodb", [spec]),
+      ...allowKeys("dynamodb", [encryption.home]),
     ];
     const grant =
       subscriber.roleName &&

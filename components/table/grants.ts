@@ -2,6 +2,7 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { applicationPartition } from "../../model/control";
 import { controlTableName, resourceName } from "../../model/names";
+import { encryptionOf } from "../encryption";
 import { refusal } from "../inputs";
 import { allowKeys, allowOnTables, policyDocument, type Statement } from "../policy";
 import type { TableSetting } from "./setting";
@@ -23,7 +24,7 @@ export function allowApplicationRecords({ scope, tableName }: TableSetting): Sta
 
 /** The least that an application needs, in every region of the table. Transactions take the same actions. */
 export function accessStatements(setting: TableSetting, access: Access): Statement[] {
-  const { scope, spec, tableName } = setting;
+  const { scope, spec, tableName, encryption } = setting;
   const regions = [undefined, ...spec.replicas.map(({ region }) => region)];
   const arns = (suffix: string): pulumi.Output<string>[] =>
     regions.map((region) => scope.account.arn("dynamodb", pulumi.interpolate`table/${tableName}${suffix}`, region));
@@ -33,7 +34,7 @@ export function accessStatements(setting: TableSetting, access: Access): Stateme
     allowOnTables(actions, arns("")),
     ...(hasIndexes ? [allowOnTables(["Query", "Scan"], arns("/index/*"))] : []),
     allowApplicationRecords(setting),
-    ...allowKeys("dynamodb", [spec, ...spec.replicas]),
+    ...allowKeys("dynamodb", [encryption.home, ...encryption.replicas, encryptionOf(scope.controlTable)]),
   ];
 }
 

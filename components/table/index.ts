@@ -2,6 +2,7 @@ import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { scalableTargets } from "../../model/scalable";
 import type { TableSpec, WatchSpec } from "../../model/spec";
+import { tableEncryptionOf } from "../encryption";
 import { createAttachments } from "./attachments";
 import { createGlobalIndexes } from "./global-indexes";
 import { KeptTable, type ParentKeeper } from "./kept-table";
@@ -33,6 +34,7 @@ export class Table extends KeptTable {
     );
     const checked = preflight(setting, this);
     this.table = createTable(setting, checked, this);
+    Object.assign(setting.encryption, tableEncryptionOf(this.table, setting.encryption));
     const name = settledName(this.table, setting);
     this.indexes = createGlobalIndexes(setting, { resource: this.table, name }, checked, this);
     const targets = keeper.allowTargets(scalableTargets(spec).length, (tags = {}) =>

@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { TableShape } from "../../model/spec";
 import type { Tags } from "../args";
+import type { TableEncryption } from "../encryption";
 import type { KeeperScope } from "../scope";
 import type { Lookup } from "./lookup";
 
@@ -14,6 +15,8 @@ export interface TableSetting<Spec extends TableShape = TableShape> {
   /** Where the user wrote the config, for messages. */
   at: string[];
   spec: Spec;
+  /** The keys that rights must cover. An owned table brings them up to date with its `transform` once it is made. */
+  encryption: TableEncryption;
   tableName: pulumi.Input<string>;
   tags: Tags;
 }

@@ -45,6 +45,8 @@ export class StandIns {
     const id = `${STAND_IN}-${digest([...seed, name])}`;
     if (/cidr/i.test(name)) return "10.0.0.0/16";
     if (/(account|owner)(id)?s?$/i.test(name)) return this.home.account;
+    if (/subnet/i.test(name)) return this.adopt(`subnet-${id}`);
+    if (/securityGroup/i.test(name)) return this.adopt(`sg-${id}`);
     if (/url|webhook/i.test(name)) return this.adopt(`https://${id}.invalid/`);
     const [, service, start] = ARN_FORMS.find(([words]) => words.test(name)) ?? [];
     return this.adopt(service && /(arns?|boundary)$/i.test(name) ? arnOf(this.home, service, start + id) : id);
