@@ -50,7 +50,10 @@ const replicationLag = alarmRow({
   title: "Replication lag",
   watches: "With `replicas`: the average time that a write takes from each region to each other.",
   per: "region",
-  needs: { says: "replicas", has: (table) => table.replicas.length > 0 },
+  needs: {
+    says: "eventually consistent replicas",
+    has: (table) => table.replicas.length > 0 && table.consistency !== "strong",
+  },
   settings: {
     lagSeconds: SECONDS,
     /** By the receiving region: a replica's, or "home". */

@@ -30,7 +30,7 @@ export interface ScalingArgs {
   min: number;
   /** The spending limit. Neither auto scaling nor remediation passes it. */
   max: number;
-  /** Percent of capacity to use, from 20 to 90. Default: 70. */
+  /** Percent of capacity to use, from 10 to 90. Default: 70. */
   target?: number;
   schedules?: Record<string, ScheduleArgs>;
 }
@@ -75,6 +75,12 @@ export interface SubscriberArgs {
   batchWindowSeconds?: number;
   /** Whether the function returns `batchItemFailures`. Default: false. */
   reportsItemFailures?: boolean;
+  /** How often a failing record is retried before its shard moves on. Default: until it leaves the stream. */
+  maxRetries?: number;
+  /** A record older than this, from 60 to 86,400, is given up on. Default: no limit. */
+  maxRecordAgeSeconds?: number;
+  /** The ARN of the SQS queue, SNS topic or S3 bucket that hears of records given up on. Either limit needs it. */
+  onFailure?: Text;
   /** @example [{ eventName: ["REMOVE"] }] */
   filters?: Record<string, unknown>[];
 }
@@ -159,8 +165,12 @@ export interface ShapeArgs extends PatternArgs {
   tableClass?: "standard" | "infrequent-access";
   /** Lets a page name hot keys, which then also show in CloudWatch. `true` is "throttled-keys". Default: off. */
   contributorInsights?: boolean | "throttled-keys" | "all-keys" | { mode?: "throttled-keys" | "all-keys" };
-  /** Other regions, for an on-demand table. @example ["eu-west-1"] */
+  /** Other regions. A table that the stack owns must be on-demand to have any. @example ["eu-west-1"] */
   replicas?: (string | { region: string; kmsKeyArn?: Text })[];
+  /** "strong" takes two replicas, or one and a `witness`, and starts from an empty table. Default: "eventual". */
+  consistency?: "eventual" | "strong";
+  /** A region that takes part in strongly consistent writes, and has no table to read. @example "us-west-2" */
+  witness?: string;
   /** Turns on pagination alarms and the canary. Default: off; `true` is 4 segments, which may grow to 8. */
   collection?: boolean | { segments?: number; maxSegments?: number; canaryKey?: string };
   alarms?: TableAlarmArgs;
@@ -193,11 +203,15 @@ export interface TableArgs extends ShapeArgs {
     /** Default: "dynamodb-json". */
     format?: "dynamodb-json" | "ion" | "csv";
     compression: "gzip" | "zstd" | "none";
+    /** Each CSV file must start with a header line. Default: a comma. */
     csvDelimiter?: string;
-    csvHeaders?: string[];
   };
   /** Takes the live table of this name into the stack, unchanged. `tablekeeper describe` prints the value. */
   adopt?: boolean | { scaling?: { index?: string; side: "read" | "write"; policyName?: string }[] };
+  /** The key that the table had before. It keeps its data and its name in AWS. */
+  renamedFrom?: string;
+  /** Indexes that this deploy may delete though they were read in the last day. @example ["by-status"] */
+  allowIndexDeletion?: string[];
   tags?: Tags;
 }
 

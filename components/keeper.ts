@@ -2,7 +2,7 @@ import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { keeperSchema } from "../config/keeper";
 import { type Path, problemIf } from "../config/problems";
-import { keyNames, TableRegistry } from "../config/stack";
+import { keyNames, namingKey, TableRegistry } from "../config/stack";
 import { tableSchema, watchSchema } from "../config/table";
 import { CONTROL_KEYS } from "../model/control";
 import { controlTableName, defaultTableName, KEEPER_TAG, keeperId } from "../model/names";
@@ -122,7 +122,7 @@ export class Keeper extends pulumi.ComponentResource {
       at,
       spec,
       encryption: { home: spec, replicas: spec.replicas },
-      tableName: input(spec.tableName) ?? defaultTableName(scope.identity, key),
+      tableName: input(spec.tableName) ?? defaultTableName(scope.identity, namingKey(key, spec)),
       tags: { ...scope.tags, ...("tags" in spec && (spec.tags as Tags)) },
     };
   }

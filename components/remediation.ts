@@ -131,8 +131,11 @@ export class Remediation extends pulumi.ComponentResource {
       return create({ [KEEPER_TAG]: id });
     }
     const targets = create();
-    const arns = targets.map(({ arn }) => arn);
-    if (arns.length > 0) this.targetRights.add(allow([REGISTER], arns));
+    // An adopted target from before March 2023 has no ARN, so only a right on all of DynamoDB's targets covers it.
+    const anyTarget = this.scope.account.arn("application-autoscaling", "scalable-target/*");
+    const arns = targets.map(({ arn }) => pulumi.all([arn, anyTarget]).apply(([own, any]) => own || any));
+    const ofDynamoDb = { StringEquals: { "application-autoscaling:service-namespace": "dynamodb" } };
+    if (arns.length > 0) this.targetRights.add(allow([REGISTER], arns, ofDynamoDb));
     return targets;
   }
 

@@ -1,6 +1,6 @@
 import { isTimezone, timingProblem } from "../model/schedule";
 import type { Scaling } from "../model/spec";
-import { isMap, named, plainNames, section, text, whole } from "./fields";
+import { amount, isMap, named, plainNames, section, text, whole } from "./fields";
 import { type Intact, type Problem, problemIf, withRules } from "./problems";
 
 export const MAX_UNITS = 100_000_000;
@@ -52,7 +52,7 @@ const scaling = withRules(
     {
       min: units,
       max: units,
-      target: whole(20, 90).default(70),
+      target: amount(10, 90).default(70),
       schedules: named("schedule", scheduleNames, schedule).default({}),
     },
     (value) => (value === undefined || isMap(value) ? value : { min: value, max: value }),

@@ -3,6 +3,10 @@ import type { Projection } from "../model/spec";
 import { capacity, maxThroughput, warmThroughput } from "./capacity";
 import { choice, field, list, named, plainNames, section, shorthandFor } from "./fields";
 
+/** AWS's default quotas for one table. */
+export const MAX_GLOBAL_INDEXES = 20;
+export const MAX_PROJECTED_ATTRIBUTES = 100;
+
 export const attributeName: z.ZodType<string> = field(
   "an attribute name of 1 to 255 bytes with no space at either end, in quotes if it looks like a number",
   (value) => typeof value === "string" && value !== "" && value === value.trim() && Buffer.byteLength(value) <= 255,
@@ -42,5 +46,5 @@ const localIndex = section({ sortKey: key, projection: projection.default("all")
 
 export const awsNames = plainNames(3, 255);
 
-export const globalIndexes = named("index", { ...awsNames, max: 20 }, globalIndex);
+export const globalIndexes = named("index", { ...awsNames, max: MAX_GLOBAL_INDEXES }, globalIndex);
 export const localIndexes = named("index", { ...awsNames, max: 5 }, localIndex);

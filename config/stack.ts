@@ -12,9 +12,15 @@ export const MAX_TABLES = 100;
 
 export const keyNames = { ...plainNames(1, 255), max: MAX_TABLES };
 
+/** The key in a table's default name. DynamoDB cannot rename, so a renamed table keeps the name of its old key. */
+export function namingKey(key: string, spec: TableSpec | WatchSpec): string {
+  return ("renamedFrom" in spec && spec.renamedFrom) || key;
+}
+
 /** The keys and table names that a Keeper has given out. */
 export class TableRegistry {
   private readonly keys = new Set<string>();
+  private readonly formerKeys = new Set<string>();
   private readonly keyOfName = new Map<string, string>();
 
   constructor(
@@ -24,11 +30,17 @@ export class TableRegistry {
 
   /** Adds a table, and tells what is wrong with it beside the others. */
   register(key: string, spec: TableSpec | WatchSpec, path: Path): Problem[] {
-    const name = spec.tableName ?? defaultTableName(this.stack, key);
+    const name = spec.tableName ?? defaultTableName(this.stack, namingKey(key, spec));
     const twin = typeof name === "string" ? this.keyOfName.get(name) : undefined;
     const tagCount = Object.keys({ ...this.keeperTags, ...("tags" in spec && spec.tags) }).length;
+    const formerKey = namingKey(key, spec);
     const problems = [
       ...problemIf(this.keys.has(key), path, "is the key of another table. Give each table its own."),
+      ...problemIf(
+        this.formerKeys.has(key) || (formerKey !== key && (this.keys.has(formerKey) || this.formerKeys.has(formerKey))),
+        path,
+        "shares a key with another table through renamedFrom. Until that is removed, the old key stays taken.",
+      ),
       ...problemIf(
         this.keys.size === MAX_TABLES,
         path,
@@ -43,6 +55,7 @@ export class TableRegistry {
       ...problemIf(tagCount > MAX_TAGS, [...path, "tags"], `make ${tagCount} with the Keeper's. Keep to ${MAX_TAGS}.`),
     ];
     this.keys.add(key);
+    if (formerKey !== key) this.formerKeys.add(formerKey);
     if (typeof name === "string") this.keyOfName.set(name, key);
     return problems;
   }

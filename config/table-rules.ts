@@ -1,13 +1,12 @@
 import type { KeySpec, TableShape, TableSpec } from "../model/spec";
 import { alarmSettingProblems } from "./alarm-settings";
 import { isDeferred, isMap } from "./fields";
+import { MAX_PROJECTED_ATTRIBUTES } from "./keys";
 import { patternProblems } from "./patterns";
 import { type Intact, type Path, type Problem, problemIf } from "./problems";
 
 type Table = TableShape & Partial<Omit<TableSpec, keyof TableShape>>;
 type PlacedKey = { path: Path; key: KeySpec };
-
-const MAX_PROJECTED_ATTRIBUTES = 100;
 
 const KEY_FORMS = {
   string: undefined,
@@ -80,11 +79,6 @@ function billingProblems(table: Table, intact: Intact): Problem[] {
   const onDemandOnly = "is for on-demand tables, and this one has a capacity. Remove one of the two.";
   return [
     ...problemIf(isProvisioned && table.maxThroughput, ["maxThroughput"], onDemandOnly),
-    ...problemIf(
-      isProvisioned && intact("replicas") && table.replicas.length > 0,
-      ["replicas"],
-      "need an on-demand table. Remove capacity, or the replicas.",
-    ),
     ...soundEntries(table.indexes, "indexes", ["projection"], intact).flatMap(([name, index]) => [
       ...problemIf(
         !isProvisioned && index.capacity,
@@ -134,9 +128,9 @@ function replicaProblems(table: Table, intact: Intact): Problem[] {
   if (!intact("replicas") || table.replicas.length === 0) return [];
   return [
     ...problemIf(
-      intact("stream") && table.stream && table.stream.view !== "new-and-old-images",
+      table.consistency !== "strong" && intact("stream") && table.stream && table.stream.view !== "new-and-old-images",
       ["stream", "view"],
-      "must be new-and-old-images on a table with replicas. Change it.",
+      "must be new-and-old-images on a table with eventually consistent replicas. Change it.",
     ),
     ...table.replicas.flatMap(({ region, kmsKeyArn }, i) => [
       ...problemIf(
@@ -151,6 +145,40 @@ function replicaProblems(table: Table, intact: Intact): Problem[] {
           "Give the table and each replica a key in its own region, or none of them.",
       ),
     ]),
+  ];
+}
+
+function consistencyProblems(table: Table, intact: Intact): Problem[] {
+  if (!intact("consistency") || !intact("replicas") || !intact("witness")) return [];
+  const { replicas, witness } = table;
+  if (table.consistency !== "strong") {
+    return problemIf(
+      witness,
+      ["witness"],
+      "is for strongly consistent replicas. Set consistency: strong, or remove it.",
+    );
+  }
+  const lacking = {
+    ttl: table.ttl && "strongly consistent tables have no TTL",
+    localIndexes:
+      Object.keys(table.localIndexes ?? {}).length > 0 && "strongly consistent tables have no local indexes",
+    entities: table.entities && "strongly consistent tables have no transactions",
+    importFrom: table.importFrom && "only an empty table can become strongly consistent",
+  };
+  return [
+    ...problemIf(
+      replicas.length !== (witness ? 1 : 2),
+      ["consistency"],
+      "is strong, which takes exactly three regions. Give two replicas, or one replica and a witness.",
+    ),
+    ...problemIf(
+      replicas.some(({ region }) => region === witness),
+      ["witness"],
+      "is a replica's region. Give a third.",
+    ),
+    ...Object.entries(lacking).flatMap(([setting, reason]) =>
+      problemIf(reason, [setting], `cannot stand beside consistency: strong, since ${reason}. Remove one of the two.`),
+    ),
   ];
 }
 
@@ -180,6 +208,11 @@ function ownerProblems(table: Table, intact: Intact): Problem[] {
   const source = intact("importFrom") ? table.importFrom : undefined;
   return [
     ...problemIf(
+      table.capacity && intact("replicas") && table.replicas.length > 0,
+      ["replicas"],
+      "need an on-demand table, unless it is only watched. Remove capacity, or the replicas.",
+    ),
+    ...problemIf(
       table.awsManagedKey === true && table.kmsKeyArn,
       ["awsManagedKey"],
       "cannot stand beside kmsKeyArn. Keep one.",
@@ -202,9 +235,9 @@ function ownerProblems(table: Table, intact: Intact): Problem[] {
       ),
     ),
     ...problemIf(
-      source && source.format !== "csv" && (source.csvDelimiter || source.csvHeaders),
+      source && source.format !== "csv" && source.csvDelimiter,
       ["importFrom", "format"],
-      "must be csv beside csvDelimiter or csvHeaders. Change it, or remove them.",
+      "must be csv beside csvDelimiter. Change it, or remove that.",
     ),
   ];
 }
@@ -217,8 +250,13 @@ export function tableProblems(table: Table, intact: Intact): Problem[] {
     indexProblems,
     replicaProblems,
     collectionProblems,
-    ownerProblems,
+    consistencyProblems,
     patternProblems,
     alarmSettingProblems,
   ].flatMap((rule) => rule(table, intact));
+}
+
+/** The same for a table that the stack owns. */
+export function ownedTableProblems(table: Table, intact: Intact): Problem[] {
+  return [...tableProblems(table, intact), ...ownerProblems(table, intact)];
 }

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { InputText, TableShape, TableSpec, WatchSpec } from "../model/spec";
 import { tableAlarmSettings } from "./alarm-settings";
 import { capacity, maxThroughput, warmThroughput } from "./capacity";
@@ -15,16 +15,17 @@ import {
   isMap,
   KMS_KEY_ARN,
   list,
+  plainNames,
   section,
   shorthandFor,
   text,
   whole,
 } from "./fields";
-import { attributeName, awsNames, globalIndexes, key, localIndexes } from "./keys";
+import { attributeName, awsNames, globalIndexes, key, localIndexes, MAX_GLOBAL_INDEXES } from "./keys";
 import { patternFields } from "./patterns";
 import { withRules } from "./problems";
 import { kinesis, stream } from "./streams";
-import { tableProblems } from "./table-rules";
+import { ownedTableProblems, tableProblems } from "./table-rules";
 import { tags } from "./tags";
 
 export const kmsKeyArn = inputText(
@@ -59,6 +60,10 @@ function fromJson(value: unknown): unknown {
   }
 }
 
+const CSV_HEADERS =
+  "cannot be used: the provider sends them in another order, and values would land under the wrong names. " +
+  "Remove it, and start each file with a header line.";
+
 const shapeFields = {
   partitionKey: key,
   sortKey: key.optional(),
@@ -82,6 +87,8 @@ const shapeFields = {
     shorthandFor("mode"),
   ),
   replicas: list(section({ region, kmsKeyArn: kmsKeyArn.optional() }, shorthandFor("region")), 0, 10).default([]),
+  consistency: choice(["eventual", "strong"]).optional(),
+  witness: region.optional(),
   collection: feature({
     segments: whole(1, 64).default(4),
     maxSegments: whole(1, 64).optional(),
@@ -118,7 +125,7 @@ const ownedTable = section({
     csvDelimiter: field<string>("one of , ; : | or a tab or a space", (value) =>
       /^[,;:|\t ]$/.test(String(value)),
     ).optional(),
-    csvHeaders: list(text("a column's name"), 1, 255).optional(),
+    csvHeaders: z.never({ error: CSV_HEADERS }).optional(),
   }).optional(),
   adopt: feature({
     scaling: list(
@@ -131,12 +138,14 @@ const ownedTable = section({
       42,
     ).default([]),
   }),
+  renamedFrom: text("the key that the table had before", plainNames(1, 255).pattern).optional(),
+  allowIndexDeletion: list(text("an index's name", awsNames.pattern), 0, MAX_GLOBAL_INDEXES).optional(),
   tags: tags.default({}),
 });
 
 const watchedTable = section({ tableName, ...shapeFields, remediation: flag().default(false) });
 
-export const tableSchema: z.ZodType<TableSpec> = withRules(ownedTable, tableProblems);
+export const tableSchema: z.ZodType<TableSpec> = withRules(ownedTable, ownedTableProblems);
 export const watchSchema: z.ZodType<WatchSpec> = withRules(watchedTable, tableProblems);
 
 export type TableSchemaDrift = None<

@@ -20,6 +20,8 @@ export type KeyType = "string" | "number" | "binary";
 export type Projection = "all" | "keys" | string[];
 /** What a stream's records hold. */
 export type StreamView = "keys-only" | "new-image" | "old-image" | "new-and-old-images";
+/** Whether a write is in every region of a global table before it is acknowledged. */
+export type Consistency = "eventual" | "strong";
 /** One level of the `alarms` settings, as the user gave it. The alarm rows hold the defaults. */
 export type AlarmSettings = Readonly<Record<string, unknown>>;
 
@@ -55,6 +57,9 @@ export interface SubscriberSpec {
   batchSize: number;
   batchWindowSeconds: number;
   reportsItemFailures: boolean;
+  maxRetries?: number;
+  maxRecordAgeSeconds?: number;
+  onFailure?: InputText;
   filters: Record<string, unknown>[];
 }
 
@@ -74,6 +79,10 @@ export interface TableShape {
   tableClass: TableClass;
   contributorInsights?: { mode: "throttled-keys" | "all-keys" };
   replicas: { region: string; kmsKeyArn?: InputText }[];
+  /** Left out: eventual. */
+  consistency?: Consistency;
+  /** The third region of a strongly consistent table that has one replica. */
+  witness?: string;
   /** Remediation may raise the live segment count to `maxSegments`. */
   collection?: { segments: number; maxSegments?: number; canaryKey?: string };
   entities?: Record<string, never>;
@@ -101,10 +110,13 @@ export interface TableSpec extends TableShape {
     format: "dynamodb-json" | "ion" | "csv";
     compression: "gzip" | "zstd" | "none";
     csvDelimiter?: string;
-    csvHeaders?: string[];
   };
   /** `scaling` is the auto scaling that the live table already has. */
   adopt?: { scaling: { index?: string; side: Side; policyName?: string }[] };
+  /** The key that the table had before. */
+  renamedFrom?: string;
+  /** Indexes that a deploy may delete though they are being read. */
+  allowIndexDeletion?: string[];
   tags: Record<string, InputText>;
 }
 

@@ -2,6 +2,7 @@ import { streamViewCode, tableClassCode } from "../../model/aws-terms";
 import { capacityHolders, SIDES, scalableTargets } from "../../model/scalable";
 import type { GlobalIndexSpec, KeySpec, Projection, TableShape, TableSpec } from "../../model/spec";
 import type { LiveHolder, LiveTable } from "./live-table";
+import { recoveryDaysSetting } from "./settings";
 
 /** A setting on which config and live table disagree, with both values in words. */
 export interface Difference {
@@ -59,6 +60,14 @@ export function indexDifferences(spec: TableShape, live: LiveTable): Difference[
   return compareMaps<Parameters<typeof showIndex>[0]>("indexes", spec.indexes, live.indexes, showIndex);
 }
 
+export function consistencyDifferences(spec: TableShape, live: LiveTable): Difference[] {
+  if (!live.consistency) return [];
+  return [
+    ...compare(["consistency"], spec.consistency ?? "eventual", live.consistency),
+    ...compare(["witness"], spec.witness, live.witness),
+  ];
+}
+
 export function holderPath(index: string | undefined): string[] {
   return index === undefined ? [] : ["indexes", index];
 }
@@ -81,6 +90,7 @@ export function shapeDifferences(spec: TableShape, live: LiveTable): Difference[
     ...compare(["capacity"], mode(spec.capacity !== undefined), mode(live.isProvisioned)),
     ...compare(["ttl"], spec.ttl || undefined, live.ttl.enabled ? live.ttl.attribute : undefined),
     ...compare(["replicas"], regions(spec.replicas), regions(live.replicas)),
+    ...consistencyDifferences(spec, live),
     ...capacityHolders(spec).flatMap(({ index, maxThroughput }) =>
       SIDES.flatMap((side) => {
         const cap = liveHolder(live, index)?.maxThroughput[side] ?? 0;
@@ -101,7 +111,7 @@ export function settingDifferences(spec: TableSpec, live: LiveTable): Difference
     ...compare(["tableClass"], tableClassCode(spec), live.tableClass),
     ...compare(["kmsKeyArn"], key, live.kmsKeyArn),
     ...compare(["pointInTimeRecovery"], spec.pointInTimeRecovery, live.pointInTimeRecovery),
-    ...compare(["recoveryDays"], spec.recoveryDays ?? live.recoveryDays, live.recoveryDays),
+    ...compare(["recoveryDays"], recoveryDaysSetting(spec, live) ?? live.recoveryDays, live.recoveryDays),
     ...compare(["deletionProtection"], spec.deletionProtection, live.deletionProtection),
     ...scalableTargets(spec).flatMap(({ index, side, max }) => {
       const now = liveHolder(live, index)?.provisioned[side] ?? 0;

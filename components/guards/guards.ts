@@ -1,25 +1,13 @@
 import { type Problem, problemIf } from "../../config/problems";
 import type { TableContext } from "../../model/context";
 import { KEEPER_TAG } from "../../model/names";
-import { capacityHolders, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
+import { capacityHolders, SIDES, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
 import { boundsAt } from "../../model/schedule";
-import type { KeySpec, TableSpec } from "../../model/spec";
+import type { Deploy, LiveDeploy } from "./deploy";
 import { fixedDifferences, holderPath, liveHolder, settingDifferences } from "./differences";
+import { indexStops } from "./index-stops";
 import type { LiveTable } from "./live-table";
-
-/** A table's config beside what is there now. */
-export interface Deploy {
-  spec: TableSpec;
-  tableName: string;
-  region: string;
-  keeperId: string;
-  nowMs: number;
-  live?: LiveTable;
-  /** What the last deploy recorded under this table's key. */
-  previous?: TableContext;
-}
-
-type LiveDeploy = Deploy & { live: LiveTable };
+import { replicaStops } from "./replica-stops";
 
 const NEW_TABLE = "Undo the change; to move, add a table under a new key, copy the data, then remove this one.";
 
@@ -28,25 +16,6 @@ function replacementStops({ spec, live }: LiveDeploy): Problem[] {
     path,
     message: `is ${config}, but the live table has ${now}, and only a new, empty table can differ there. ${NEW_TABLE}`,
   }));
-}
-
-/** The provider finds this out only after it has deleted the index that it is to rebuild. */
-function keyTypeStops({ spec, live }: LiveDeploy): Problem[] {
-  return Object.entries(spec.indexes).flatMap(([name, index]) =>
-    [...index.partitionKey, ...index.sortKey].flatMap((key) => {
-      const clashes = (other: KeySpec): boolean => other.name === key.name && other.type !== key.type;
-      const [user] =
-        [...live.indexes].find(
-          ([other, { partitionKey, sortKey }]) => other !== name && [...partitionKey, ...sortKey].some(clashes),
-        ) ?? [];
-      return problemIf(
-        user,
-        ["indexes", name],
-        `makes "${key.name}" a ${key.type}, but the live index "${user}" has it as another type. Remove the indexes ` +
-          "that use it and deploy, then add them back; or use a new attribute.",
-      );
-    }),
-  );
 }
 
 function ttlStops({ spec, live }: LiveDeploy): Problem[] {
@@ -61,6 +30,13 @@ function ttlStops({ spec, live }: LiveDeploy): Problem[] {
 /** AWS wants the capacity of the table and all its indexes in one call, and the provider would send 1 unit. */
 function billingStops({ spec, live }: LiveDeploy): Problem[] {
   if (!spec.capacity || live.isProvisioned) return [];
+  const hasMaximum = [live, ...live.indexes.values()].some(({ maxThroughput }) =>
+    SIDES.some((side) => maxThroughput[side] > 0),
+  );
+  if (hasMaximum || live.replicas.length > 0) {
+    const message = `is set, but the live table is on-demand with ${hasMaximum ? "a maxThroughput" : "replicas"}. Remove that and deploy, then set capacity.`;
+    return [{ path: ["capacity"], message }];
+  }
   const holders = new Map(capacityHolders(spec).map(({ index, capacity }) => [index, capacity]));
   // Nothing here knows the traffic, so each starts at its maximum, from which auto scaling can only come down.
   const units = (index?: string): string => {
@@ -100,24 +76,14 @@ function starvationStops({ spec, live, previous, nowMs }: LiveDeploy): Problem[]
   });
 }
 
-function replicaStops({ spec, live }: LiveDeploy): Problem[] {
-  return live.replicas.flatMap(({ region, deletionProtection }) =>
-    problemIf(
-      deletionProtection && !spec.replicas.some((replica) => replica.region === region),
-      ["replicas"],
-      `no longer has ${region}, whose replica is protected from deletion. To delete it, deploy once with it ` +
-        "listed and deletionProtection: false, then remove it.",
-    ),
-  );
-}
-
-/** Apart from `deployStops`, since a new key's ARN is unknown at preview and must not hold the other guards back. */
-export function replicaKeyStops(region: string, kmsKeyArn: string, live?: LiveTable): Problem[] {
+/** The provider replaces a destination whose precision changes. */
+function kinesisStops({ spec, previous }: LiveDeploy): Problem[] {
+  const before = previous?.owned ? previous.spec.kinesis : undefined;
   return problemIf(
-    live?.replicas.some((replica) => replica.region === region && replica.kmsKeyArn !== kmsKeyArn),
-    ["replicas"],
-    `gives ${region} another key, which would delete that replica and build it again. Keep its key; or move ` +
-      "traffic away, remove the replica, and add it back with the new one.",
+    before && spec.kinesis && before.timePrecision !== spec.kinesis.timePrecision,
+    ["kinesis", "timePrecision"],
+    `was ${before?.timePrecision}, and the provider changes it by replacing the destination, which loses the changes ` +
+      "made meanwhile. Undo it; or stop writes, remove kinesis and deploy, then add it back.",
   );
 }
 
@@ -139,14 +105,23 @@ export function deployStops(deploy: Deploy): Problem[] {
   const { spec, tableName, region, live, previous } = deploy;
   const wasOwned = previous?.owned === true;
   if (wasOwned && previous.tableName !== tableName) {
-    const message = `is "${tableName}", but the table is "${previous.tableName}", and DynamoDB cannot rename. ${NEW_TABLE}`;
+    const message = `is "${tableName}", but the table is "${previous.tableName}", and DynamoDB cannot rename. To keep the table, set tableName: "${previous.tableName}". To move, add a table under a new key, copy the data, then remove this one.`;
     return [{ path: ["tableName"], message }];
   }
   if (spec.replicas.some((replica) => replica.region === region)) {
     return [{ path: ["replicas"], message: `has ${region}, the table's own region. List only the others.` }];
   }
+  if (spec.witness === region) {
+    return [{ path: ["witness"], message: `is ${region}, the table's own region. Give a third.` }];
+  }
   if (spec.adopt) return adoptionStops(deploy);
-  if (!live) return [];
+  if (!live) {
+    return problemIf(
+      spec.importFrom && Object.keys(spec.stream?.subscribers ?? {}).length > 0,
+      ["stream", "subscribers"],
+      "need a stream, and AWS imports a table without one. Deploy without them first, then add them.",
+    );
+  }
   // AWS imports from S3 into a table without tags. A true clash is then refused when the table is created.
   const owner = live.tags[KEEPER_TAG] ?? (spec.importFrom && deploy.keeperId);
   if (!wasOwned && owner !== deploy.keeperId) {
@@ -155,7 +130,7 @@ export function deployStops(deploy: Deploy): Problem[] {
       `or adopt it: "tablekeeper describe ${tableName}" prints the config.`;
     return [{ path: [], message }];
   }
-  const rules = [replacementStops, keyTypeStops, ttlStops, billingStops, starvationStops, replicaStops];
+  const rules = [replacementStops, indexStops, ttlStops, billingStops, starvationStops, replicaStops, kinesisStops];
   return rules.flatMap((rule) => rule({ ...deploy, live }));
 }
 

@@ -1,4 +1,4 @@
-import type { KeySpec, Projection, Units } from "../../model/spec";
+import type { Consistency, KeySpec, Projection, Units } from "../../model/spec";
 
 /** Capacities of a live table or index. A side that AWS reports nothing for is 0, and a removed maximum is -1. */
 export interface LiveHolder {
@@ -16,6 +16,7 @@ export interface LiveIndex extends LiveHolder {
 /** A table as AWS has it now. A program cannot see old state, so the guards compare the config with this. */
 export interface LiveTable extends LiveHolder {
   name: string;
+  arn: string;
   region: string;
   partitionKey: KeySpec;
   sortKey?: KeySpec;
@@ -32,5 +33,8 @@ export interface LiveTable extends LiveHolder {
   recoveryDays?: number;
   deletionProtection: boolean;
   replicas: { region: string; kmsKeyArn?: string; deletionProtection?: boolean }[];
+  /** Left out if there are no replicas, or if neither the record nor AWS tells. */
+  consistency?: Consistency;
+  witness?: string;
   tags: Record<string, string>;
 }

@@ -1,5 +1,8 @@
+import { DEFAULT_RECOVERY_DAYS } from "../../model/aws-terms";
 import type { CapacityHolder } from "../../model/scalable";
+import { boundsAt } from "../../model/schedule";
 import type { Capacity, Projection, Side, TableSpec, Units } from "../../model/spec";
+import { changesKey, type Deploy } from "./deploy";
 import type { LiveHolder, LiveTable } from "./live-table";
 
 /** AWS's word for "no maximum". */
@@ -35,16 +38,40 @@ export function warmThroughputSetting(
   };
 }
 
+/** A period that is merely left out stays in force, so one that the config dropped is set back to AWS's default. */
+export function recoveryDaysSetting(spec: TableSpec, live?: LiveTable): number | undefined {
+  const isShortened = spec.pointInTimeRecovery && (live?.recoveryDays ?? DEFAULT_RECOVERY_DAYS) < DEFAULT_RECOVERY_DAYS;
+  return spec.recoveryDays ?? (isShortened ? DEFAULT_RECOVERY_DAYS : undefined);
+}
+
+/** The minimums in force. A table or index that starts below them would be raised while an index is being built. */
+export function minimumCapacity({ read, write }: Capacity, nowMs: number): Units {
+  return { read: boundsAt(read, nowMs).min, write: boundsAt(write, nowMs).min };
+}
+
 /**
  * The capacity that an index is created with. Auto scaling leaves it alone during the backfill, and a starved
  * index throttles its table, so it starts with the table's write capacity. A rebuilt one also keeps its own.
  */
-export function startingCapacity(index: string, capacity: Capacity, live?: LiveTable): Units {
+export function startingCapacity(
+  index: string,
+  capacity: Capacity,
+  { live, nowMs }: Pick<Deploy, "live" | "nowMs">,
+): Units {
+  const least = minimumCapacity(capacity, nowMs);
   const own = live?.indexes.get(index)?.provisioned;
   return {
-    read: Math.max(capacity.read.min, own?.read ?? 0),
-    write: Math.max(capacity.write.min, own?.write ?? 0, live?.provisioned.write ?? 0),
+    read: Math.max(least.read, own?.read ?? 0),
+    write: Math.max(least.write, own?.write ?? 0, live?.provisioned.write ?? 0),
   };
+}
+
+/** A customer key that is merely left out stays in force, so the AWS-managed one that follows it is named once. */
+export function managedKeySetting(deploy: Deploy): string | undefined {
+  const { spec, live } = deploy;
+  if (!spec.awsManagedKey || !live?.kmsKeyArn || !changesKey({ ...deploy, live })) return undefined;
+  const [, partition, , region, account] = live.arn.split(":");
+  return `arn:${partition}:kms:${region}:${account}:alias/aws/dynamodb`;
 }
 
 /** The provider replaces a table if a local index lists the same attributes in another order. */

@@ -1,31 +1,51 @@
 import { type Problem, problemIf } from "../../config/problems";
-import { streamViewCode } from "../../model/aws-terms";
+import { DEFAULT_RECOVERY_DAYS } from "../../model/aws-terms";
 import { scalableTargets } from "../../model/scalable";
 import { boundsAt } from "../../model/schedule";
 import type { TableShape } from "../../model/spec";
-import { holderPath, indexDifferences, liveHolder, shapeDifferences } from "./differences";
-import type { Deploy } from "./guards";
+import type { Deploy } from "./deploy";
+import { holderPath, liveHolder, shapeDifferences } from "./differences";
+import { builtIndexes } from "./durations";
+import { deletedIndexes } from "./index-stops";
 import type { LiveTable } from "./live-table";
 import { startingCapacity } from "./settings";
+import type { Step } from "./step";
 
 /** What this deploy does that its owner should know of first. */
-export function deployWarnings({ spec, live, nowMs }: Deploy): Problem[] {
-  if (!live) {
-    return problemIf(
-      spec.importFrom,
-      ["importFrom"],
-      "makes a table without its tags, stream, class or deletion protection. Deploy again afterwards to set them.",
-    );
-  }
-  const built = indexDifferences(spec, live).filter(({ path }) => Object.hasOwn(spec.indexes, path[1] ?? ""));
+export function deployWarnings(deploy: Deploy, step: Step): Problem[] {
+  const { spec, live, previous, nowMs } = deploy;
+  if (!live) return [];
+  const recoveryDays = spec.pointInTimeRecovery ? (spec.recoveryDays ?? DEFAULT_RECOVERY_DAYS) : 0;
   return [
+    ...problemIf(
+      spec.ttl && !live.ttl.enabled,
+      ["ttl"],
+      `is being turned on: DynamoDB will delete every item whose "${spec.ttl}" has passed.`,
+    ),
+    ...problemIf(
+      live.pointInTimeRecovery && recoveryDays < (live.recoveryDays ?? DEFAULT_RECOVERY_DAYS),
+      [recoveryDays > 0 ? "recoveryDays" : "pointInTimeRecovery"],
+      `discards the history${recoveryDays > 0 ? ` older than ${recoveryDays} days` : ""}, and it cannot be restored from again.`,
+    ),
+    ...Object.entries(spec.stream?.subscribers ?? {}).flatMap(([name, { startAt }]) =>
+      problemIf(
+        startAt !== (previous?.spec.stream?.subscribers[name]?.startAt ?? startAt),
+        ["stream", "subscribers", name, "startAt"],
+        `changes, so the subscriber loses its place and starts again at the ${startAt} record.`,
+      ),
+    ),
+    ...problemIf(
+      spec.allowIndexDeletion?.some((name) => !deletedIndexes({ ...deploy, live }).includes(name)),
+      ["allowIndexDeletion"],
+      "names an index that this deploy does not delete. Take it off the list, so that it is guarded again.",
+    ),
     ...problemIf(
       !spec.ttl && live.ttl.enabled,
       ["ttl"],
       `is being turned off: items will no longer expire by "${live.ttl.attribute}".`,
     ),
     ...problemIf(
-      live.streamView && live.streamView !== streamViewCode(spec),
+      live.streamView && live.streamView !== step.streamView,
       ["stream"],
       "ends the current stream. Subscribers do not get the records that they have yet to read from it.",
     ),
@@ -39,10 +59,10 @@ export function deployWarnings({ spec, live, nowMs }: Deploy): Problem[] {
           "refresh puts it back and cuts capacity: raise it here first.",
       );
     }),
-    ...built.flatMap(({ path }) => {
-      const index = path[1] ?? "";
+    ...builtIndexes(deploy).flatMap((index) => {
+      const path = holderPath(index);
       const capacity = spec.indexes[index]?.capacity ?? spec.capacity;
-      const write = capacity ? startingCapacity(index, capacity, live).write : 0;
+      const write = capacity ? startingCapacity(index, capacity, deploy).write : 0;
       return [
         ...problemIf(live.indexes.has(index), path, "is deleted and built again. It cannot be read until that ends."),
         ...problemIf(

@@ -37,7 +37,8 @@ export function createBucket(
   const bucket = new aws.s3.Bucket(
     logicalName,
     { bucketPrefix: `${words.slice(0, MAX_PREFIX_LENGTH)}-`, forceDestroy: !deletionProtection, tags },
-    options,
+    // A new prefix, as when the table's key is renamed, would replace the bucket.
+    { ...options, ignoreChanges: ["bucketPrefix"] },
   );
   const place = { bucket: bucket.bucket };
   const block = new aws.s3.BucketPublicAccessBlock(

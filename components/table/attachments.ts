@@ -1,15 +1,25 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { constantCase } from "../../model/aws-terms";
 import { resourceName } from "../../model/names";
 import type { TableSpec } from "../../model/spec";
 import { input } from "../inputs";
-import { allow, allowKeys, policyDocument } from "../policy";
+import { allow, allowKeys, policyDocument, type Statement } from "../policy";
+import { adopted } from "./adoption";
 import type { TableSetting } from "./setting";
 
 const STREAM_ACTIONS = ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"];
 
+const NO_LIMIT = -1;
+
 type Setting = TableSetting<TableSpec>;
+
+/** Lambda reports a batch that it gives up on with the function's own role. */
+function failureRights(arn: string | undefined): Statement[] {
+  if (arn === undefined) return [];
+  const service = arn.split(":")[2];
+  if (service === "s3") return [allow(["s3:PutObject"], [`${arn}/*`]), allow(["s3:ListBucket"], [arn])];
+  return [allow([service === "sns" ? "sns:Publish" : "sqs:SendMessage"], [arn])];
+}
 
 function subscribe(
   { scope, key, name, spec, tags, encryption }: Setting,
@@ -18,6 +28,7 @@ function subscribe(
 ): void {
   for (const [subscriberName, subscriber] of Object.entries(spec.stream?.subscribers ?? {})) {
     const logicalName = `${name}/subscriber/${subscriberName}`;
+    const { onFailure } = subscriber;
     const statements = [
       allow(STREAM_ACTIONS, [table.streamArn]),
       // Lambda tests for this right, which cannot be scoped.
@@ -31,7 +42,9 @@ function subscribe(
         {
           name: resourceName(scope.identity, [key, "stream", subscriberName]),
           role: input(subscriber.roleName),
-          policy: policyDocument(statements),
+          policy: policyDocument(
+            pulumi.output(input(onFailure)).apply((arn) => [...statements, ...failureRights(arn)]),
+          ),
         },
         { parent },
       );
@@ -45,6 +58,10 @@ function subscribe(
         batchSize: subscriber.batchSize,
         maximumBatchingWindowInSeconds: subscriber.batchWindowSeconds,
         bisectBatchOnFunctionError: true,
+        // A limit that is merely left out stays in force.
+        maximumRetryAttempts: subscriber.maxRetries ?? NO_LIMIT,
+        maximumRecordAgeInSeconds: subscriber.maxRecordAgeSeconds ?? NO_LIMIT,
+        destinationConfig: onFailure ? { onFailure: { destinationArn: input(onFailure) } } : undefined,
         functionResponseTypes: subscriber.reportsItemFailures ? ["ReportBatchItemFailures"] : [],
         filterCriteria: filters.length > 0 ? { filters } : undefined,
         tags,
@@ -71,12 +88,14 @@ export function createAttachments(
       {
         tableName: table.name,
         streamArn: input(streamArn),
-        approximateCreationDateTimePrecision: constantCase(timePrecision),
+        // AWS reports no precision for a destination that was made with the default.
+        approximateCreationDateTimePrecision: timePrecision === "microsecond" ? "MICROSECOND" : undefined,
       },
       {
         ...options,
-        import: spec.adopt && `${tableName},${streamArn}`,
-        ignoreChanges: spec.adopt && ["approximateCreationDateTimePrecision"],
+        ...adopted(spec.adopt && `${tableName},${streamArn}`),
+        // The provider would replace the destination. A guard stops a true change.
+        ignoreChanges: ["approximateCreationDateTimePrecision"],
       },
     );
   }

@@ -2,7 +2,7 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { projectionCode, TYPE_CODES } from "../../model/aws-terms";
 import type { KeySpec, TableSpec } from "../../model/spec";
-import { maxThroughputSetting, startingCapacity, warmThroughputSetting } from "../guards/settings";
+import { adopted } from "./adoption";
 import type { CheckedTable } from "./preflight";
 import type { TableSetting } from "./setting";
 
@@ -19,9 +19,7 @@ export function createGlobalIndexes(
 ): Map<string, aws.dynamodb.GlobalSecondaryIndex> {
   const indexes = new Map<string, aws.dynamodb.GlobalSecondaryIndex>();
   for (const [indexName, index] of Object.entries(spec.indexes)) {
-    const capacity = index.capacity ?? spec.capacity;
-    const liveIndex = checked.apply(({ live }) => live?.indexes.get(indexName));
-    const start = capacity && checked.apply(({ live }) => startingCapacity(indexName, capacity, live));
+    const inputs = checked.apply((known) => known.indexes.get(indexName) ?? {});
     const resource = new aws.dynamodb.GlobalSecondaryIndex(
       `${name}/${indexName}`,
       {
@@ -29,11 +27,9 @@ export function createGlobalIndexes(
         indexName,
         keySchemas: [...keySchemas(index.partitionKey, "HASH"), ...keySchemas(index.sortKey, "RANGE")],
         projection: projectionCode(index.projection),
-        provisionedThroughput: start && { readCapacityUnits: start.read, writeCapacityUnits: start.write },
-        onDemandThroughput: capacity
-          ? undefined
-          : liveIndex.apply((live) => maxThroughputSetting(index.maxThroughput, live)),
-        warmThroughput: liveIndex.apply((live) => warmThroughputSetting(index.warmThroughput, live)),
+        provisionedThroughput: spec.capacity && inputs.provisionedThroughput,
+        onDemandThroughput: spec.capacity ? undefined : inputs.onDemandThroughput,
+        warmThroughput: inputs.warmThroughput,
         timeouts: { create: "24h" },
       },
       {
@@ -46,7 +42,7 @@ export function createGlobalIndexes(
         ignoreChanges: [...(index.maxThroughput ? [] : ["provisionedThroughput"]), "timeouts"],
         deleteBeforeReplace: true,
         deletedWith: table.resource,
-        import: spec.adopt && `${tableName},${indexName}`,
+        ...adopted(spec.adopt && `${tableName},${indexName}`),
       },
     );
     indexes.set(indexName, resource);

@@ -19,6 +19,15 @@ function formerly(type: string, options: pulumi.ComponentResourceOptions): pulum
   return { ...options, aliases: [{ type }, ...(options.aliases ?? [])] };
 }
 
+/** Everything under a table has the table's logical name at the start of its own, and so follows this one alias. */
+function renamed(
+  { name, key, spec }: TableSetting<TableSpec>,
+  options: pulumi.ComponentResourceOptions,
+): pulumi.ComponentResourceOptions {
+  if (spec.renamedFrom === undefined) return options;
+  return { ...options, aliases: [{ name: name.slice(0, -key.length) + spec.renamedFrom }, ...(options.aliases ?? [])] };
+}
+
 /** A table that the stack owns. Made by `Keeper.table`. */
 export class Table extends KeptTable {
   readonly table: aws.dynamodb.Table;
@@ -30,18 +39,19 @@ export class Table extends KeptTable {
     super(
       OWNED,
       spec.adopt ? { ...setting, spec: { ...spec, remediation: false } } : setting,
-      spec.adopt ? formerly(WATCHED, options) : options,
+      renamed(setting, spec.adopt ? formerly(WATCHED, options) : options),
     );
     const checked = preflight(setting, this);
     this.table = createTable(setting, checked, this);
     Object.assign(setting.encryption, tableEncryptionOf(this.table, setting.encryption));
     const name = settledName(this.table, setting);
     this.indexes = createGlobalIndexes(setting, { resource: this.table, name }, checked, this);
-    const targets = keeper.allowTargets(scalableTargets(spec).length, (tags = {}) =>
+    keeper.allowTargets(scalableTargets(spec).length, (tags = {}) =>
       createScaling({ ...setting, tags }, name, this.indexes, this),
     );
     createAttachments(setting, this.table, this.indexes, this);
-    this.addSharedResources(keeper, { owned: true, tableName: name, resources: [this.table, ...targets] });
+    // Not the targets: they wait for index builds, which may take hours, and an index needs its alarms meanwhile.
+    this.addSharedResources(keeper, { owned: true, tableName: name, resources: [this.table] });
   }
 }
 

@@ -19,7 +19,7 @@ export interface ParentKeeper {
   addTable(setting: TableSetting, contexts: Contexts): pulumi.Resource[];
 }
 
-/** What a subclass has made or found: the table's name once it exists, and its auto scaling. */
+/** What a subclass has made or found: the table's name once it exists, and what its record waits for. */
 export interface TableResources {
   owned: boolean;
   tableName: pulumi.Output<string>;

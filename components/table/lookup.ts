@@ -23,6 +23,7 @@ function liveTableOf(found: Found): LiveTable {
   return {
     ...holderOf(found),
     name: found.name,
+    arn: found.arn,
     region: found.region,
     partitionKey: key(found.hashKey),
     sortKey: found.rangeKey ? key(found.rangeKey) : undefined,

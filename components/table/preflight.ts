@@ -1,15 +1,22 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Path, type Problem, problemIf, showPath } from "../../config/problems";
+import type { TableContext } from "../../model/context";
 import { keeperId } from "../../model/names";
-import type { TableSpec, WatchSpec } from "../../model/spec";
+import type { InputText, TableSpec, WatchSpec } from "../../model/spec";
+import { type Deploy, NEW_KEY } from "../guards/deploy";
+import { slowFirstDeploy, slowParts } from "../guards/durations";
 import { deployStops, handOverStops } from "../guards/guards";
+import { deletedIndexes } from "../guards/index-stops";
 import type { LiveTable } from "../guards/live-table";
+import { type ProviderInputs, providerInputs } from "../guards/provider-inputs";
+import { nextStep } from "../guards/step";
 import { deployWarnings, watchWarnings } from "../guards/warnings";
-import { refusal } from "../inputs";
+import { input, refusal } from "../inputs";
+import * as probe from "./probe";
 import type { TableSetting } from "./setting";
 
-/** A table that may be deployed, and what is there now. */
-export interface CheckedTable {
+/** A table that may be deployed, and what is there now, and what this deploy sends. */
+export interface CheckedTable extends ProviderInputs {
   tableName: string;
   live?: LiveTable;
 }
@@ -40,29 +47,64 @@ function claim(table: string, keeper: string): Problem[] {
   );
 }
 
+/** A key's ARN as plain text. An `apply` would hold every guard back while a preview cannot know it, or make them secret. */
+async function keyArnOf(key: InputText | undefined): Promise<string | undefined> {
+  if (key === undefined) return undefined;
+  // Pulumi's typings leave out the promise behind an output. It gives undefined for a value that is unknown.
+  return (
+    (await (pulumi.output(input(key)) as unknown as { promise(): Promise<string | undefined> }).promise()) ?? NEW_KEY
+  );
+}
+
+async function withPlainKeys(spec: TableSpec): Promise<TableSpec> {
+  const replicas = spec.replicas.map(async (one) => ({ ...one, kmsKeyArn: await keyArnOf(one.kmsKeyArn) }));
+  return { ...spec, kmsKeyArn: await keyArnOf(spec.kmsKeyArn), replicas: await Promise.all(replicas) };
+}
+
+/** Adds how a global table replicates, which the provider's lookup leaves out: from our record, or else from AWS. */
+async function withReplication(live?: LiveTable, previous?: TableContext): Promise<LiveTable | undefined> {
+  if (!live || live.replicas.length === 0) return live;
+  const recorded = previous?.owned && previous.spec.replicas.length > 0 ? previous.spec : undefined;
+  const { consistency = "eventual", witness } = recorded ?? {};
+  return { ...live, ...(recorded ? { consistency, witness } : await probe.replication(live)) };
+}
+
+/** Adds what is in the account now. */
+async function observed({ lookup, key }: TableSetting, config: Deploy): Promise<Deploy> {
+  const { spec, tableName, nowMs } = config;
+  const regions = spec.replicas.map((replica) => replica.region);
+  const [found, recorded] = await Promise.all([lookup.table(tableName, regions), lookup.previous(key)]);
+  const previous = recorded ?? (spec.renamedFrom === undefined ? undefined : await lookup.previous(spec.renamedFrom));
+  const live = await withReplication(found, previous);
+  if (!live || spec.adopt) return { ...config, live, previous };
+  const deleted = deletedIndexes({ ...config, live, previous });
+  return {
+    ...config,
+    live,
+    previous,
+    indexReads: deleted.length > 0 ? await probe.indexReads(live, deleted, nowMs) : undefined,
+    isEmpty: spec.consistency === "strong" && live.replicas.length === 0 ? await probe.isEmpty(live) : undefined,
+  };
+}
+
 /** Compares the config with the live table. Resolves only if the deploy is safe, so the table's inputs wait on it. */
 export function preflight(setting: TableSetting<TableSpec>, parent: pulumi.Resource): pulumi.Output<CheckedTable> {
-  const { scope, lookup, key, spec, at } = setting;
+  const { scope, spec, at } = setting;
   const { account, identity } = scope;
   return pulumi.all([setting.tableName, account.region, account.id]).apply(async ([tableName, region, accountId]) => {
     const rivals = claim([accountId, region, tableName].join("/"), keeperId(identity));
-    const regions = spec.replicas.map((replica) => replica.region);
-    // A plan has no account to look in, so it takes every table for a new one, and has none to adopt.
+    const config = { spec, tableName, region, keeperId: keeperId(identity), nowMs: Date.now() };
+    // A plan has no account to look in. It shows the stack as it will end up, so no table is adopted or imported.
     const isPlan = !pulumi.runtime.hasEngine();
-    const [live, previous] = isPlan ? [] : await Promise.all([lookup.table(tableName, regions), lookup.previous(key)]);
-    const deploy = {
-      spec: isPlan ? { ...spec, adopt: undefined } : spec,
-      tableName,
-      region,
-      keeperId: keeperId(identity),
-      nowMs: Date.now(),
-      live,
-      previous,
-    };
+    const deploy: Deploy = isPlan
+      ? { ...config, spec: { ...spec, adopt: undefined, importFrom: undefined } }
+      : await observed(setting, { ...config, spec: await withPlainKeys(spec) });
     const stops = [...rivals, ...deployStops(deploy)];
     if (stops.length > 0) stop(stops, at);
-    await warn(deployWarnings(deploy), at, parent);
-    return { tableName, live };
+    const step = nextStep(deploy);
+    const notes = isPlan ? [] : [...deployWarnings(deploy, step), ...step.later, ...slowParts(deploy, step)];
+    await warn(isPlan && !spec.adopt ? slowFirstDeploy(deploy) : notes, at, parent);
+    return { tableName, live: deploy.live, ...providerInputs(deploy, step) };
   });
 }
 
@@ -74,7 +116,8 @@ export function checkWatched(
   pulumi.output(tableName).apply(async (name) => {
     // A plan has no account to look in.
     if (!pulumi.runtime.hasEngine()) return;
-    const [live, previous] = await Promise.all([lookup.table(name), lookup.previous(key)]);
+    const [found, previous] = await Promise.all([lookup.table(name), lookup.previous(key)]);
+    const live = await withReplication(found, previous);
     const stops = handOverStops(previous, live);
     if (stops.length > 0) stop(stops, at);
     await warn(watchWarnings(spec, name, live), at, parent);

@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { type ScalableTarget, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
 import { boundsAt, scheduleExpression } from "../../model/schedule";
 import type { TableSpec } from "../../model/spec";
+import { adopted } from "./adoption";
 import type { TableSetting } from "./setting";
 
 const SCALE_OUT_COOLDOWN_SECONDS = 60;
@@ -13,14 +14,15 @@ function scale(
   { name, spec, tableName, tags }: TableSetting<TableSpec>,
   scaling: ScalableTarget,
   resourceId: pulumi.Output<string>,
+  indexes: pulumi.Resource[],
   parent: pulumi.Resource,
 ): aws.appautoscaling.Target[] {
   const { index, side } = scaling;
   // While a table is being adopted, its scaling is brought in as it stands, and none is added.
-  const adopted = spec.adopt?.scaling.find((live) => live.index === index && live.side === side);
-  if (spec.adopt && !adopted) return [];
+  const existing = spec.adopt?.scaling.find((live) => live.index === index && live.side === side);
+  if (spec.adopt && !existing) return [];
   const importId =
-    adopted && `dynamodb/${scalingResourceId(String(tableName), index)}/${scalableDimension(side, index)}`;
+    existing && `dynamodb/${scalingResourceId(String(tableName), index)}/${scalableDimension(side, index)}`;
 
   const logicalName = [name, ...(index === undefined ? [] : [index]), side].join("/");
   // A deploy during a scheduled peak must not put the off-peak bounds back.
@@ -38,8 +40,10 @@ function scale(
     {
       parent,
       deleteBeforeReplace: true,
-      import: importId,
-      ignoreChanges: adopted && ["minCapacity", "maxCapacity", "tags", "tagsAll"],
+      // A target can change capacity, and AWS refuses that and an index's creation at the same time.
+      dependsOn: indexes,
+      ...adopted(importId),
+      ignoreChanges: existing && ["minCapacity", "maxCapacity", "tags", "tagsAll"],
     },
   );
 
@@ -49,12 +53,12 @@ function scale(
     resourceId: target.resourceId,
     scalableDimension: target.scalableDimension,
   };
-  if (!adopted || adopted.policyName) {
+  if (!existing || existing.policyName) {
     new aws.appautoscaling.Policy(
       logicalName,
       {
         ...ofTarget,
-        name: adopted?.policyName ?? `tablekeeper-${side}`,
+        name: existing?.policyName ?? `tablekeeper-${side}`,
         policyType: "TargetTrackingScaling",
         targetTrackingScalingPolicyConfiguration: {
           predefinedMetricSpecification: { predefinedMetricType: METRICS[side] },
@@ -66,15 +70,16 @@ function scale(
       {
         parent,
         deleteBeforeReplace: true,
-        import: adopted && `${importId}/${adopted.policyName}`,
-        ignoreChanges: adopted && ["targetTrackingScalingPolicyConfiguration"],
+        ...adopted(existing && `${importId}/${existing.policyName}`),
+        // An adopted policy keeps its name for good. A new name would replace it, and leave a gap in scaling.
+        ignoreChanges: ["name", ...(existing ? ["targetTrackingScalingPolicyConfiguration"] : [])],
       },
     );
   }
 
   // AWS refuses concurrent changes to one target's schedules.
   const earlier: pulumi.Resource[] = [];
-  for (const [scheduleName, schedule] of Object.entries(adopted ? {} : scaling.schedules)) {
+  for (const [scheduleName, schedule] of Object.entries(existing ? {} : scaling.schedules)) {
     const action = new aws.appautoscaling.ScheduledAction(
       `${logicalName}/${scheduleName}`,
       {
@@ -104,6 +109,6 @@ export function createScaling(
     const resourceId = index
       ? pulumi.all([index.tableName, index.indexName]).apply((names) => scalingResourceId(...names))
       : tableName.apply((name) => scalingResourceId(name));
-    return scale(setting, scaling, resourceId, parent);
+    return scale(setting, scaling, resourceId, [...indexes.values()], parent);
   });
 }

@@ -1,10 +1,10 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { constantCase, projectionCode, streamViewCode, TYPE_CODES, tableClassCode } from "../../model/aws-terms";
+import { constantCase, TYPE_CODES, tableClassCode } from "../../model/aws-terms";
 import type { TableSpec } from "../../model/spec";
-import { replicaKeyStops } from "../guards/guards";
-import { localProjection, maxThroughputSetting, ttlSetting, warmThroughputSetting } from "../guards/settings";
+import { minimumCapacity } from "../guards/settings";
 import { input } from "../inputs";
+import { adopted } from "./adoption";
 import { type CheckedTable, stop } from "./preflight";
 import type { TableSetting } from "./setting";
 
@@ -18,31 +18,26 @@ function attributes({ partitionKey, sortKey, localIndexes }: TableSpec): Inputs[
 
 function importTable({ importFrom }: TableSpec): Inputs["importTable"] {
   if (!importFrom) return undefined;
-  const { bucket, bucketOwner, prefix, csvDelimiter, csvHeaders } = importFrom;
+  const { bucket, bucketOwner, prefix, csvDelimiter } = importFrom;
   return {
     s3BucketSource: { bucket: input(bucket), bucketOwner: input(bucketOwner), keyPrefix: input(prefix) },
     inputFormat: constantCase(importFrom.format),
     inputCompressionType: constantCase(importFrom.compression),
-    inputFormatOptions:
-      csvDelimiter || csvHeaders ? { csv: { delimiter: csvDelimiter, headerLists: csvHeaders } } : undefined,
+    inputFormatOptions: csvDelimiter ? { csv: { delimiter: csvDelimiter } } : undefined,
   };
 }
 
-function replicas({ spec, at }: TableSetting<TableSpec>, checked: pulumi.Output<CheckedTable>): Inputs["replicas"] {
-  return spec.replicas.map(({ region, kmsKeyArn }) => ({
-    regionName: region,
-    kmsKeyArn:
-      kmsKeyArn &&
-      checked.apply(({ live }) =>
-        pulumi.output(input(kmsKeyArn)).apply((arn) => {
-          const stops = replicaKeyStops(region, arn, live);
-          return stops.length > 0 ? stop(stops, at) : arn;
-        }),
-      ),
-    pointInTimeRecovery: spec.pointInTimeRecovery,
-    deletionProtectionEnabled: spec.deletionProtection,
-    propagateTags: true,
-  }));
+function replicas(spec: TableSpec, regions: string[]): aws.types.input.dynamodb.TableReplica[] {
+  return spec.replicas
+    .filter(({ region }) => regions.includes(region))
+    .map(({ region, kmsKeyArn }) => ({
+      regionName: region,
+      kmsKeyArn: input(kmsKeyArn),
+      consistencyMode: spec.consistency === "strong" ? "STRONG" : undefined,
+      pointInTimeRecovery: spec.pointInTimeRecovery,
+      deletionProtectionEnabled: spec.deletionProtection,
+      propagateTags: true,
+    }));
 }
 
 function ignoredProperties(spec: TableSpec): string[] {
@@ -62,7 +57,7 @@ export function createTable(
   parent: pulumi.Resource,
 ): aws.dynamodb.Table {
   const { spec } = setting;
-  const streamViewType = streamViewCode(spec);
+  const start = spec.capacity && minimumCapacity(spec.capacity, Date.now());
   return new aws.dynamodb.Table(
     setting.name,
     {
@@ -71,27 +66,23 @@ export function createTable(
       rangeKey: spec.sortKey?.name,
       attributes: attributes(spec),
       billingMode: spec.capacity ? "PROVISIONED" : "PAY_PER_REQUEST",
-      readCapacity: spec.capacity?.read.min,
-      writeCapacity: spec.capacity?.write.min,
-      onDemandThroughput: checked.apply(({ live }) =>
-        spec.capacity ? undefined : maxThroughputSetting(spec.maxThroughput, live),
-      ),
-      warmThroughput: checked.apply(({ live }) => warmThroughputSetting(spec.warmThroughput, live)),
-      ttl: checked.apply(({ live }) => ttlSetting(spec, live)),
-      localSecondaryIndexes: checked.apply(({ live }) =>
-        Object.entries(spec.localIndexes).map(([name, { sortKey, projection }]) => ({
-          name,
-          rangeKey: sortKey.name,
-          ...projectionCode(localProjection(name, projection, live)),
-        })),
-      ),
-      streamEnabled: streamViewType !== undefined,
-      streamViewType,
-      serverSideEncryption: { enabled: spec.awsManagedKey || !!spec.kmsKeyArn, kmsKeyArn: input(spec.kmsKeyArn) },
+      readCapacity: start?.read,
+      writeCapacity: start?.write,
+      onDemandThroughput: checked.table.onDemandThroughput,
+      warmThroughput: checked.table.warmThroughput,
+      ttl: checked.table.ttl,
+      localSecondaryIndexes: checked.table.localSecondaryIndexes,
+      streamEnabled: checked.table.streamEnabled,
+      streamViewType: checked.table.streamViewType,
+      serverSideEncryption: {
+        enabled: spec.awsManagedKey || !!spec.kmsKeyArn,
+        kmsKeyArn: spec.awsManagedKey ? checked.managedKeyArn : input(spec.kmsKeyArn),
+      },
       tableClass: tableClassCode(spec),
-      pointInTimeRecovery: { enabled: spec.pointInTimeRecovery, recoveryPeriodInDays: spec.recoveryDays },
-      deletionProtectionEnabled: spec.deletionProtection,
-      replicas: replicas(setting, checked),
+      pointInTimeRecovery: checked.table.pointInTimeRecovery,
+      deletionProtectionEnabled: checked.table.deletionProtectionEnabled,
+      replicas: checked.replicaRegions.apply((regions) => replicas(spec, regions)),
+      globalTableWitness: spec.witness === undefined ? undefined : { regionName: spec.witness },
       importTable: importTable(spec),
       tags: setting.tags,
     },
@@ -100,7 +91,7 @@ export function createTable(
       // A destroy removes indexes and scaling before it meets AWS's own protection.
       protect: spec.deletionProtection || !!spec.adopt || undefined,
       ignoreChanges: ignoredProperties(spec),
-      import: spec.adopt && String(setting.tableName),
+      ...adopted(spec.adopt && String(setting.tableName)),
       // Applications read it, so it outlives every table.
       dependsOn: [setting.scope.controlTable],
       // An import from S3, or a new replica of a large table, takes hours.

@@ -1,5 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { deployStops, handOverStops, replicaKeyStops } from "../../components/guards/guards";
+import { NEW_KEY } from "../../components/guards/deploy";
+import { slowFirstDeploy, slowParts } from "../../components/guards/durations";
+import { deployStops, handOverStops } from "../../components/guards/guards";
+import { providerInputs } from "../../components/guards/provider-inputs";
 import {
   localProjection,
   maxThroughputSetting,
@@ -7,6 +10,7 @@ import {
   ttlSetting,
   warmThroughputSetting,
 } from "../../components/guards/settings";
+import { nextStep } from "../../components/guards/step";
 import { deployWarnings, watchWarnings } from "../../components/guards/warnings";
 import { parse } from "../../config/problems";
 import { tableSchema } from "../../config/table";
@@ -25,6 +29,7 @@ const specOf = (change = {}) => parse(tableSchema, { ...config, ...change });
 const live = {
   ...holder(80),
   name: "orders",
+  arn: "arn:aws:dynamodb:us-east-1:123456789012:table/orders",
   region: "us-east-1",
   partitionKey: text("pk"),
   sortKey: text("sk"),
@@ -47,19 +52,22 @@ const deployOf = (change, liveChange = {}, rest = {}) => ({
   nowMs: Date.parse("2027-06-01T00:00:00Z"),
   live: { ...live, ...liveChange },
   previous: { owned: true, tableName: "orders", spec: specOf() },
+  indexReads: new Map([["gsi", 0]]),
   ...rest,
 });
 const lines = (problems) => problems.map(({ path, message }) => `${path.join(".")}: ${message}`);
 const stops = (...args) => lines(deployStops(deployOf(...args)));
+const stepOf = (...args) => nextStep(deployOf(...args));
+const inputsOf = (...args) => providerInputs(deployOf(...args), stepOf(...args));
+const keyIn = (region, id = 1) => `arn:aws:kms:${region}:123456789012:key/${id}`;
+const onDemand = { capacity: undefined };
+const liveOnDemand = { isProvisioned: false };
+const liveGlobal = { ...liveOnDemand, streamView: "NEW_AND_OLD_IMAGES", replicas: [{ region: "eu-west-1" }] };
 
 describe("a deploy goes ahead", () => {
   it.each([
     ["with no change", {}],
     ["with a new index", { indexes: { ...config.indexes, another: { partitionKey: "n" } } }],
-    [
-      "with a new type for a key of one index alone",
-      { indexes: { gsi: { partitionKey: { name: "g", type: "number" } } } },
-    ],
     ["to on-demand", { capacity: undefined }],
     ["with TTL off", { ttl: false }],
     ["with a maximum cut to what is in use", { capacity: { ...capacity, read: { min: 5, max: 80 } } }],
@@ -146,11 +154,155 @@ describe("a deploy is stopped, with what to do instead", () => {
     );
   });
 
-  it("by the removal of a protected replica, or a new key for one", () => {
-    const replicas = [{ region: "eu-west-1", kmsKeyArn: "old", deletionProtection: true }];
-    expect(stops({}, { replicas })).toEqual([expect.stringMatching(/eu-west-1, whose replica is protected/)]);
-    expect(replicaKeyStops("eu-west-1", "new", { ...live, replicas })).toHaveLength(1);
-    expect(replicaKeyStops("eu-west-1", "old", { ...live, replicas })).toEqual([]);
+  it("from on-demand to provisioned while a maximum or a replica is in the way", () => {
+    expect(stops({}, { ...liveOnDemand, maxThroughput: units(9) })).toEqual([
+      expect.stringMatching(/with a maxThroughput/),
+    ]);
+    expect(stops({}, liveGlobal)).toEqual([expect.stringMatching(/on-demand with replicas/)]);
+  });
+
+  it("by another precision for a Kinesis destination", () => {
+    const streamArn = "arn:aws:kinesis:us-east-1:123456789012:stream/changes";
+    const previous = { owned: true, tableName: "orders", spec: specOf({ kinesis: streamArn }) };
+    expect(stops({ kinesis: streamArn }, {}, { previous })).toEqual([]);
+    expect(stops({ kinesis: { streamArn, timePrecision: "microsecond" } }, {}, { previous })).toEqual([
+      expect.stringMatching(/^kinesis.timePrecision: was millisecond.* loses the changes/),
+    ]);
+  });
+});
+
+describe("replicas", () => {
+  const keyed = (home, away) => ({
+    ...onDemand,
+    kmsKeyArn: home,
+    replicas: [{ region: "eu-west-1", kmsKeyArn: away }],
+  });
+  const [home, away] = [keyIn("us-east-1"), keyIn("eu-west-1")];
+  const liveKeyed = { ...liveGlobal, kmsKeyArn: home, replicas: [{ region: "eu-west-1", kmsKeyArn: away }] };
+  const strong = { ...onDemand, ttl: undefined, consistency: "strong", replicas: ["us-east-2"], witness: "us-west-2" };
+  const liveStrong = {
+    ...liveOnDemand,
+    replicas: [{ region: "us-east-2" }],
+    consistency: "strong",
+    witness: "us-west-2",
+  };
+
+  it.each([
+    ["with the same keys", keyed(home, away), liveKeyed, {}],
+    ["made strong on an empty table", strong, liveOnDemand, { isEmpty: true }],
+    ["kept strong", strong, liveStrong, {}],
+    ["all removed from a strong table", onDemand, liveStrong, {}],
+  ])("may be deployed %s", (_, change, liveChange, rest) => {
+    expect(stops(change, liveChange, rest)).toEqual([]);
+  });
+
+  it.each([
+    [
+      onDemand,
+      { ...liveGlobal, replicas: [{ region: "eu-west-1", deletionProtection: true }] },
+      /whose replica is protected/,
+    ],
+    [keyed(keyIn("us-east-1", 2), away), liveKeyed, /^kmsKeyArn: changes, and AWS refuses/],
+    [keyed(home, away), liveGlobal, /^kmsKeyArn: changes/],
+    [{ ...onDemand, replicas: ["eu-west-1"] }, liveKeyed, /^kmsKeyArn: changes/],
+    [{ ...onDemand, replicas: ["eu-west-1"], awsManagedKey: true }, liveGlobal, /^awsManagedKey: changes/],
+    [keyed(home, keyIn("eu-west-1", 2)), liveKeyed, /gives eu-west-1 another key/],
+    [strong, liveOnDemand, /^consistency: .* only on an empty table, and this one could not be scanned/],
+    [{ ...strong, witness: "eu-west-1" }, liveStrong, /^witness: is eu-west-1, but the live table has us-west-2/],
+    [{ ...strong, replicas: ["eu-west-1"] }, liveStrong, /^replicas: .* fixes the regions/],
+    [{ ...strong, witness: "us-east-1" }, liveStrong, /^witness: is us-east-1, the table's own region/],
+  ])("stop %j", (change, liveChange, message) => {
+    expect(stops(change, liveChange)).toEqual([expect.stringMatching(message)]);
+  });
+
+  it("stop a key that the same deploy creates", () => {
+    const spec = { ...specOf(keyed(home, away)), kmsKeyArn: NEW_KEY };
+    expect(stops({}, liveKeyed, { spec })).toEqual([expect.stringMatching(/^kmsKeyArn: changes/)]);
+  });
+});
+
+describe("deleting an index", () => {
+  const withSortKey = { indexes: { gsi: { partitionKey: "g", sortKey: "at" } } };
+  const unprotected = { deletionProtection: false };
+  const read = { indexReads: new Map([["gsi", 1500]]) };
+
+  it("to build it again is stopped on a protected table, whatever is confirmed, with the safe route", () => {
+    const route = [expect.stringMatching(/^indexes.gsi: .* add the new index .* move the readers .* remove this one/)];
+    expect(stops({ ...withSortKey, allowIndexDeletion: "gsi" })).toEqual(route);
+    expect(stops({ ...withSortKey, ...unprotected })).toEqual(route);
+    expect(stops({ ...withSortKey, ...unprotected }, unprotected)).toEqual([]);
+  });
+
+  it.each([
+    ["removed", { indexes: {} }],
+    ["built again", { ...withSortKey, ...unprotected }],
+  ])("that is being read needs a confirmation when it is %s", (_, change) => {
+    expect(stops(change, unprotected, read)).toEqual([
+      expect.stringMatching(/read in the last day \(1,500 read units\).*allowIndexDeletion: \["gsi"\]/),
+    ]);
+    expect(stops({ ...change, allowIndexDeletion: ["gsi"] }, unprotected, read)).toEqual([]);
+    expect(stops(change, unprotected)).toEqual([]);
+  });
+
+  it("whose reads are unknown needs one too", () => {
+    expect(stops({ indexes: {} }, {}, { indexReads: undefined })).toEqual([
+      expect.stringMatching(/could not be checked/),
+    ]);
+  });
+
+  it("is not what happens to one that somebody else added", () => {
+    const previous = { owned: true, tableName: "orders", spec: specOf({ indexes: {} }) };
+    expect(stops({ indexes: {} }, {}, { ...read, previous })).toEqual([]);
+  });
+
+  it("comes too late to make room for a twenty-first", () => {
+    const indexes = Object.fromEntries(Array.from({ length: 20 }, (_, i) => [`new${i}`, { partitionKey: "n" }]));
+    expect(stops({ indexes })).toEqual([expect.stringMatching(/make 21 indexes/)]);
+  });
+});
+
+describe("a change that takes several deploys says what is to come", () => {
+  it("for protection, stream and maximum together", () => {
+    const step = stepOf(
+      { ...onDemand, stream: true, maxThroughput: { read: 9 } },
+      { ...liveOnDemand, deletionProtection: false },
+    );
+    expect(step).toMatchObject({ streamView: "NEW_AND_OLD_IMAGES", deletionProtection: false });
+    expect(step.maxThroughput).toEqual({});
+    expect(lines(step.later)).toEqual([
+      expect.stringMatching(/^deletionProtection: waits for the next deploy/),
+      expect.stringMatching(/^maxThroughput: waits for the deploy after next/),
+    ]);
+  });
+
+  it("for the last replica and its stream", () => {
+    const step = stepOf(onDemand, liveGlobal);
+    expect(step).toMatchObject({ streamView: "NEW_AND_OLD_IMAGES", replicaRegions: [] });
+    expect(lines(step.later)).toEqual([
+      expect.stringMatching(/^stream: waits for the next deploy, since the replicas/),
+    ]);
+  });
+});
+
+describe("a slow deploy says how slow", () => {
+  const indexesOf = (length) =>
+    Object.fromEntries(Array.from({ length }, (_, i) => [`by-${i}`, { partitionKey: "n" }]));
+  const said = (...args) => lines(slowParts(deployOf(...args), stepOf(...args)));
+
+  it("at its preview", () => {
+    expect(said({})).toEqual([]);
+    expect(said({ indexes: indexesOf(1) })).toEqual([expect.stringMatching(/takes 8 to 17 minutes, and longer/)]);
+    expect(said({ indexes: indexesOf(20) }, {}, { live: undefined })).toEqual([expect.stringMatching(/3 to 6 hours/)]);
+    expect(said({ ...onDemand, replicas: ["eu-west-1"] }, liveOnDemand)).toEqual([
+      expect.stringMatching(/adds eu-west-1/),
+    ]);
+  });
+
+  it("in a plan, if it may take over an hour", () => {
+    expect(slowFirstDeploy(deployOf({ indexes: indexesOf(3) }))).toEqual([]);
+    expect(lines(slowFirstDeploy(deployOf({ indexes: indexesOf(4) })))).toEqual([
+      expect.stringMatching(/34 to 67 minutes/),
+    ]);
   });
 });
 
@@ -186,6 +338,10 @@ describe("a warning comes before", () => {
   it.each([
     [{}, { provisioned: units(150, 80) }, /^capacity.read.max: is 100, under the 150 units/],
     [{ ttl: undefined }, {}, /^ttl: is being turned off/],
+    [{}, { ttl: { enabled: false } }, /^ttl: is being turned on: .* delete every item whose "a" has passed/],
+    [{ recoveryDays: 7 }, {}, /^recoveryDays: discards the history older than 7 days/],
+    [{ pointInTimeRecovery: false }, {}, /^pointInTimeRecovery: discards the history,/],
+    [{ allowIndexDeletion: "gsi" }, {}, /^allowIndexDeletion: names an index that this deploy does not delete/],
     [{ indexes: { gsi: { partitionKey: "g", projection: "keys" } } }, {}, /^indexes.gsi: is deleted and built again/],
     [
       { indexes: { tiny: { partitionKey: "t", capacity: units(1) } } },
@@ -194,7 +350,9 @@ describe("a warning comes before", () => {
     ],
     [{ stream: "keys-only" }, { streamView: "NEW_IMAGE" }, /^stream: ends the current stream/],
   ])("%j", (change, liveChange, message) => {
-    expect(lines(deployWarnings(deployOf(change, liveChange)))).toEqual([expect.stringMatching(message)]);
+    expect(lines(deployWarnings(deployOf(change, liveChange), stepOf(change, liveChange)))).toEqual([
+      expect.stringMatching(message),
+    ]);
   });
 
   it("watching a table that is not as declared", () => {
@@ -230,9 +388,29 @@ describe("what is sent to the provider", () => {
   });
 
   it("starts an index with the live table's write capacity", () => {
-    expect(startingCapacity("new", capacity, live)).toEqual(units(5, 80));
-    expect(startingCapacity("gsi", capacity, live)).toEqual(units(60, 80));
-    expect(startingCapacity("new", capacity)).toEqual(units(5));
+    expect(startingCapacity("new", specOf().capacity, deployOf())).toEqual(units(5, 80));
+    expect(startingCapacity("gsi", specOf().capacity, deployOf())).toEqual(units(60, 80));
+    expect(startingCapacity("new", specOf().capacity, { nowMs: 0 })).toEqual(units(5));
+  });
+
+  it("starts an index at the minimum of a scheduled peak, so that its scaling has nothing to raise", () => {
+    const read = { min: 5, max: 100, schedules: { peak: { at: "2027-05-31T00:00:00", min: 70 } } };
+    const { indexes } = inputsOf({ capacity: { read, write: 5 } }, {}, { live: undefined });
+    expect(indexes.get("gsi").provisionedThroughput).toEqual({ readCapacityUnits: 70, writeCapacityUnits: 5 });
+  });
+
+  it("sets a recovery period that the config dropped back to 35 days", () => {
+    expect(inputsOf({}, { recoveryDays: 7 }).table.pointInTimeRecovery.recoveryPeriodInDays).toBe(35);
+    expect(inputsOf({}, { recoveryDays: 35 }).table.pointInTimeRecovery.recoveryPeriodInDays).toBeUndefined();
+  });
+
+  it("names the AWS-managed key only to leave a customer key", () => {
+    const kmsKeyArn = keyIn("us-east-1");
+    const previous = { owned: true, tableName: "orders", spec: specOf({ kmsKeyArn }) };
+    expect(inputsOf({ awsManagedKey: true }, { kmsKeyArn }, { previous }).managedKeyArn).toMatch(
+      /:alias.aws.dynamodb$/,
+    );
+    expect(inputsOf({ awsManagedKey: true }, { kmsKeyArn }).managedKeyArn).toBeUndefined();
   });
 
   it("keeps the live order of a local index's attributes", () => {

@@ -62,9 +62,9 @@ describe("a table", () => {
     expect(options.protect).toBeUndefined();
   });
 
-  it("is recorded for the Lambdas only after its scaling and their rights exist", () => {
+  it("is recorded for the Lambdas only after it and their rights exist", () => {
     const needed = [
-      ...ofType(plan, "Target"),
+      named("Table", "table/watch-progress"),
       named("RolePolicyAttachment", "canary/tables/1"),
       named("RolePolicy", "remediation/auto-scaling"),
     ];

@@ -52,7 +52,7 @@ async function createElsewhere(TableName) {
     PolicyName: `DynamoDBReadCapacityUtilization:table/${TableName}`,
     PolicyType: "TargetTrackingScaling",
     TargetTrackingScalingPolicyConfiguration: {
-      TargetValue: 55,
+      TargetValue: 10,
       PredefinedMetricSpecification: { PredefinedMetricType: "DynamoDBReadCapacityUtilization" },
     },
   });
@@ -87,7 +87,7 @@ it("describes a live table as config", () => {
     partitionKey: "id",
     sortKey: { name: "at", type: "number" },
     ttl: "expires",
-    capacity: { read: { min: 10, max: 200, target: 55 }, write: 30 },
+    capacity: { read: { min: 10, max: 200, target: 10 }, write: 30 },
     indexes: { "by-day": { partitionKey: "day", projection: "keys", capacity: { read: 40, write: 30 } } },
     tags: { owner: "on" },
     deletionProtection: false,
@@ -122,7 +122,9 @@ it("takes over its scaling once adopt is removed, at the same capacity, and adop
   stack.configure({ "tablekeeper:tables": tables });
   const { calls } = await stack.up();
   expect(calls.filter(({ operation }) => /^Delete(Alarms|Dashboards|Item)$/.test(operation))).toEqual([]);
-  expect(calls.filter(({ operation }) => /^(Create|Update|Delete)Table$|^Deregister/.test(operation))).toEqual([]);
+  expect(
+    calls.filter(({ operation }) => /^(Create|Update|Delete)Table$|^Deregister|^DeleteScaling/.test(operation)),
+  ).toEqual([]);
   expect(await capacities(ADOPTED)).toEqual({ table: [40, 30], "by-day": [40, 30] });
   expect(await bounds(ADOPTED)).toEqual({
     "table read": [10, 200],
@@ -130,7 +132,8 @@ it("takes over its scaling once adopt is removed, at the same capacity, and adop
     "by-day read": [40, 40],
     "by-day write": [30, 30],
   });
-  expect((await scalingPolicies(ADOPTED)).map(({ PolicyName }) => PolicyName).sort()).toEqual(
-    ["read", "read", "write", "write"].map((side) => `tablekeeper-${side}`),
-  );
+  expect((await scalingPolicies(ADOPTED)).map(({ PolicyName }) => PolicyName).sort()).toEqual([
+    `DynamoDBReadCapacityUtilization:table/${ADOPTED}`,
+    ...["read", "write", "write"].map((side) => `tablekeeper-${side}`),
+  ]);
 });

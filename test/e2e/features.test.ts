@@ -37,7 +37,14 @@ beforeAll(async () => {
         localIndexes: { "by-time": { sortKey: { name: "time", type: "number" }, projection: ["total"] } },
         stream: {
           view: "new-image",
-          subscribers: { audit: { ...(await createSubscriber()), filters: [{ eventName: ["REMOVE"] }] } },
+          subscribers: {
+            audit: {
+              ...(await createSubscriber()),
+              filters: [{ eventName: ["REMOVE"] }],
+              maxRetries: 3,
+              onFailure: "arn:aws:sqs:us-east-1:123456789012:failed",
+            },
+          },
         },
         kmsKeyArn: keyArn,
         tableClass: "infrequent-access",
@@ -112,6 +119,7 @@ it("previews the rest, and has no change for what is deployed", async () => {
         },
       },
     },
+    strong: { partitionKey: "id", consistency: "strong", replicas: ["eu-west-1"], witness: "eu-west-2" },
     imported: {
       partitionKey: "id",
       importFrom: {
@@ -119,7 +127,6 @@ it("previews the rest, and has no change for what is deployed", async () => {
         format: "csv",
         compression: "gzip",
         csvDelimiter: ";",
-        csvHeaders: ["id", "name"],
       },
     },
   });
@@ -132,7 +139,12 @@ it("previews the rest, and has no change for what is deployed", async () => {
   const names = (op) =>
     steps.filter((step) => (step.op === "create") === (op === "create")).map(({ urn }) => urn.split("::").at(-1));
   expect(names("create")).toEqual(
-    expect.arrayContaining(["main/table/global/by-shop", "main/table/imported", "main/page/eu-west-1"]),
+    expect.arrayContaining([
+      "main/table/global/by-shop",
+      "main/table/imported",
+      "main/table/strong",
+      "main/page/eu-west-1",
+    ]),
   );
   expect(names("other")).toEqual(["main/overview/1"]);
   expect(changes(calls)).toEqual([]);

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { controlTableName } from "../../model/names";
 import {
   bounds,
   capacities,
@@ -24,20 +25,29 @@ let tables = {
     alarms: { enabled: false, throttling: { enabled: true } },
   }),
   shrinking: table({ capacity, indexes: { "by-a": index("a"), "by-b": index("b"), "by-c": index("c") } }),
-  rebuilt: table({ capacity, indexes: { "by-a": index("a"), "by-b": index("b") } }),
+  rebuilt: table({ capacity, deletionProtection: false, indexes: { "by-a": index("a"), "by-b": index("b") } }),
   fixed: table({ capacity: { read: 5, write: 5 }, ttl: "a" }),
   options: table({ ttl: "expiresAt", maxThroughput: { read: 10, write: 10 }, warmThroughput: { read: 20_000 } }),
   "to-demand": table({ capacity, indexes: { "by-a": index("a") } }),
   demand: table({}),
+  staged: table({ deletionProtection: false }),
+  global: table({ deletionProtection: false, replicas: ["eu-west-1"] }),
+  capped: table({ capacity, indexes: { "by-a": index("a") } }),
+  former: table({
+    capacity: { read: 5, write: 5 },
+    indexes: { "by-a": index("a") },
+    alarms: { enabled: false, throttling: { enabled: true } },
+  }),
   "demand-index": table({ indexes: { "by-a": index("a") } }),
 };
 const nameOf = (key) => `tablekeeper-safe-${key}`;
 let stack;
 let calls;
+let output;
 
 async function deploy(...flags) {
   stack.configure({ "tablekeeper:tables": tables });
-  ({ calls } = await stack.up(...flags));
+  ({ calls, output } = await stack.up(...flags));
 }
 
 /** The changing calls that the last command made on one table or its scaling. */
@@ -58,6 +68,8 @@ const indexSteps = (key) =>
       ? steps.flatMap((step) => Object.entries(step).map(([verb, { IndexName }]) => `${verb} ${IndexName}`))
       : "table",
   );
+/** What each UpdateTable changes. */
+const changed = (key) => updates(key).map(({ TableName: _, ...members }) => Object.keys(members).sort());
 const SCALED = { table: [80, 80], "by-m": [80, 80], "by-n": [80, 80] };
 const floor = async () => (await bounds(nameOf("scaled")))["table read"][0];
 
@@ -106,6 +118,14 @@ describe("a deploy of many changes", () => {
       contributorInsights: true,
     });
     delete tables["to-demand"].capacity;
+    tables.staged = table({ stream: true, maxThroughput: { read: 9 } });
+    delete tables.global.replicas;
+    tables.capped = table({
+      maxThroughput: { write: 7 },
+      indexes: { "by-a": { ...index("a"), maxThroughput: { read: 3 } } },
+    });
+    tables.latter = { ...tables.former, renamedFrom: "former" };
+    delete tables.former;
     await deploy();
   });
 
@@ -122,7 +142,8 @@ describe("a deploy of many changes", () => {
       "by-a": [5, 90],
       "by-b": [5, 90],
     });
-    // The second is asked for only after the first has been seen to be ready, and has been given its scaling.
+    expect(output).toMatch(/scaled.indexes: has 2 to build, one at a time, which takes 17 to 33 minutes/);
+    // The second is asked for only after the first has been seen to be ready.
     const order = callsOn("scaled").map(({ input }) => JSON.stringify(input));
     const [first, second] = ["by-a", "by-b"].map((name) =>
       order.findIndex((call) => call.includes(`"IndexName":"${name}"`)),
@@ -157,11 +178,10 @@ describe("a deploy of many changes", () => {
     expect(await bounds(nameOf("fixed"))).toEqual({ "table read": [10, 10], "table write": [5, 5] });
   });
 
-  it("turns off a TTL and a maximum that the config dropped, and does not lower warm throughput", async () => {
+  it("turns off a TTL that the config dropped, and does not lower warm throughput", async () => {
     const { TimeToLiveDescription } = await dynamodb.describeTimeToLive({ TableName: nameOf("options") });
     expect(TimeToLiveDescription.TimeToLiveStatus).toBe("DISABLED");
     expect(await describeTable(nameOf("options"))).toMatchObject({
-      OnDemandThroughput: { MaxReadRequestUnits: -1, MaxWriteRequestUnits: -1 },
       StreamSpecification: { StreamEnabled: true },
       TableClassSummary: { TableClass: "STANDARD_INFREQUENT_ACCESS" },
     });
@@ -172,26 +192,63 @@ describe("a deploy of many changes", () => {
     expect(updates("to-demand")).toEqual([expect.objectContaining({ BillingMode: "PAY_PER_REQUEST" })]);
     expect(await bounds(nameOf("to-demand"))).toEqual({});
   });
+
+  it("takes the first of the steps that AWS wants apart, and says what the next deploys will do", () => {
+    expect(changed("staged")).toEqual([["StreamSpecification"]]);
+    expect(changed("global")).toEqual([["ReplicaUpdates"]]);
+    expect(changed("capped")).toEqual([["BillingMode", "OnDemandThroughput"], ["GlobalSecondaryIndexUpdates"]]);
+    expect(output).toMatch(/staged.deletionProtection: waits for the next deploy/);
+    expect(output).toMatch(/staged.maxThroughput: waits for the deploy after next/);
+    expect(output).toMatch(/global.stream: waits for the next deploy/);
+  });
+
+  it("renames a key without touching the table or its scaling, and moves its alarms and its record", async () => {
+    expect(callsOn("former")).toEqual([]);
+    const alarmsOf = async (key) =>
+      (await cloudwatch.describeAlarms({ AlarmNamePrefix: `tablekeeper/safe/main/${key}/` })).MetricAlarms;
+    expect([await alarmsOf("former"), (await alarmsOf("latter")).length > 0]).toEqual([[], true]);
+    const { Items } = await dynamodb.scan({
+      TableName: controlTableName({ project: "tablekeeper", stack: "safe", name: "main" }),
+    });
+    const keys = Items.filter(({ pk }) => pk.S === "config").map(({ sk }) => sk.S);
+    expect(keys.sort()).toEqual(Object.keys(tables).sort());
+  });
 });
 
-it("removes a second index, and sends nothing more for the earlier changes", async () => {
+it("removes a second index, takes the steps that waited, and sends nothing more for the earlier changes", async () => {
   delete tables.shrinking.indexes["by-b"];
+  delete tables.capped.indexes["by-a"].maxThroughput;
   await deploy();
   expect(indexSteps("shrinking")).toEqual(["Delete by-b"]);
-  expect(Object.keys(tables).filter((key) => callsOn(key).length > 0)).toEqual(["shrinking"]);
+  expect(changed("staged")).toEqual([["DeletionProtectionEnabled"]]);
+  expect(updates("global")).toMatchObject([{ StreamSpecification: { StreamEnabled: false } }]);
+  const lifted = { OnDemandThroughput: { MaxReadRequestUnits: -1 } };
+  expect(updates("options")).toMatchObject([lifted]);
+  expect(updates("capped")).toMatchObject([{ GlobalSecondaryIndexUpdates: [{ Update: lifted }] }]);
+  const touched = Object.keys(tables).filter((key) => callsOn(key).length > 0);
+  expect(touched.sort()).toEqual(["capped", "global", "options", "shrinking", "staged"]);
 });
 
 describe("a harmful change", () => {
-  let output;
-
   beforeAll(async () => {
+    const Dimensions = [
+      { Name: "TableName", Value: nameOf("scaled") },
+      { Name: "GlobalSecondaryIndexName", Value: "by-n" },
+    ];
+    const Timestamp = new Date(Date.now() - 20 * 3_600_000);
+    const MetricData = [{ MetricName: "ConsumedReadCapacityUnits", Dimensions, Timestamp, Value: 12 }];
+    await cloudwatch.putMetricData({ Namespace: "AWS/DynamoDB", MetricData });
     const harmful = structuredClone(tables);
+    harmful.scaled.indexes["by-m"].sortKey = "at";
+    delete harmful.scaled.indexes["by-n"];
     harmful.options.partitionKey = { name: "id", type: "number" };
     harmful.fixed.ttl = "b";
     harmful.shrinking.tableName = "renamed";
     harmful.rebuilt.capacity = { ...capacity, read: { min: 5, max: 20 } };
     harmful.demand.capacity = capacity;
     harmful["demand-index"].capacity = capacity;
+    // Its last step is no part of this.
+    delete harmful.staged.maxThroughput;
     stack.configure({ "tablekeeper:tables": harmful });
     const result = await stack.pulumi("up", "--yes");
     expect([result.ok, changes(result.calls)]).toEqual([false, []]);
@@ -200,6 +257,8 @@ describe("a harmful change", () => {
 
   it.each([
     ["of a key's type", /options.partitionKey: is "id" \(number\), but the live table has "id" \(string\)/],
+    ["of a live index's keys", /scaled.indexes.by-m: .* add the new index under another name/],
+    ["that removes an index in use", /scaled.indexes.by-n: .* read in the last day \(12 read units\)/],
     ["of the TTL attribute", /fixed.ttl: .*Turn it off .* wait up to an hour/],
     ["of a table's name", /shrinking.tableName: .*cannot rename/],
     [
@@ -240,7 +299,11 @@ describe("once a table has been switched to provisioned by that command", () => 
   it("a deploy with a refresh adds its scaling, and removes another table's last index", async () => {
     tables.shrinking.indexes = {};
     await deploy("--refresh");
-    expect(Object.keys(tables).flatMap(indexSteps)).toEqual(["Delete by-c"]);
+    expect(
+      Object.keys(tables)
+        .filter((key) => key !== "staged")
+        .flatMap(indexSteps),
+    ).toEqual(["Delete by-c"]);
     expect(await capacities(nameOf("demand-index"))).toEqual({ table: [100, 100], "by-a": [100, 100] });
     expect(Object.keys(await bounds(nameOf("demand-index")))).toHaveLength(4);
   });
@@ -248,6 +311,12 @@ describe("once a table has been switched to provisioned by that command", () => 
 
 it("leaves no lasting diff, and the scaled capacity in place", async () => {
   await deploy("--refresh", "--expect-no-changes");
+  expect(output).not.toMatch(/waits for/);
+  expect(await describeTable(nameOf("staged"))).toMatchObject({
+    DeletionProtectionEnabled: true,
+    StreamSpecification: { StreamEnabled: true },
+    OnDemandThroughput: { MaxReadRequestUnits: 9 },
+  });
   expect(changes(calls)).toEqual([]);
   expect(await capacities(nameOf("scaled"))).toMatchObject({ table: [90, 90], "by-m": [90, 90], "by-n": [90, 90] });
 });

@@ -1,0 +1,39 @@
+import type { TableContext } from "../../model/context";
+import type { TableSpec } from "../../model/spec";
+import type { LiveTable } from "./live-table";
+
+/** A table's config beside what is there now. */
+export interface Deploy {
+  /** Its keys are plain text here. One that a preview cannot know yet is `NEW_KEY`. */
+  spec: TableSpec;
+  tableName: string;
+  region: string;
+  keeperId: string;
+  nowMs: number;
+  live?: LiveTable;
+  /** What the last deploy recorded under this table's key. */
+  previous?: TableContext;
+  /** The read units of the last day, for each index that would be deleted. One that AWS could not be asked of is absent. */
+  indexReads?: ReadonlyMap<string, number>;
+  /** Asked only before strongly consistent replicas are added. Left out if AWS could not be asked. */
+  isEmpty?: boolean;
+}
+
+export type LiveDeploy = Deploy & { live: LiveTable };
+
+/** Stands for the ARN of a key that the same deploy creates. */
+export const NEW_KEY = "a new key";
+
+/** Whether the deploy encrypts the table with another key than it has. */
+export function changesKey({ spec, live, previous }: LiveDeploy): boolean {
+  if (!spec.awsManagedKey) return spec.kmsKeyArn !== live.kmsKeyArn;
+  // A live table names the AWS-managed key by an ARN like any other, so only the record tells the two kinds apart.
+  return live.kmsKeyArn === undefined || live.kmsKeyArn === previous?.spec.kmsKeyArn;
+}
+
+/** The regions that the config lists and the table is not in yet. */
+export function addedRegions({ spec, live }: Deploy): string[] {
+  return spec.replicas
+    .map(({ region }) => region)
+    .filter((one) => !live?.replicas.some(({ region }) => region === one));
+}
