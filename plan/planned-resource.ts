@@ -34,7 +34,6 @@ const TYPES = {
   GlobalSecondaryIndex: "aws:dynamodb/globalSecondaryIndex:GlobalSecondaryIndex",
   MetricAlarm: "aws:cloudwatch/metricAlarm:MetricAlarm",
   ManagedPolicy: "aws:iam/policy:Policy",
-  Role: "aws:iam/role:Role",
   RolePolicy: "aws:iam/rolePolicy:RolePolicy",
   RolePolicyAttachment: "aws:iam/rolePolicyAttachment:RolePolicyAttachment",
   ScalingPolicy: "aws:appautoscaling/policy:Policy",
