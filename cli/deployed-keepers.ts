@@ -2,8 +2,7 @@ import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ZodType } from "zod";
 import { region } from "../config/table";
-import { SETTINGS_VARIABLE } from "../model/lambda-settings";
-import type { PlannedResource } from "../plan/planned-resource";
+import { outputsOf, type PlannedResource } from "../plan/planned-resource";
 import { runProgram } from "../plan/program";
 import { ControlStore } from "../remediation/control-table";
 
@@ -53,16 +52,14 @@ export function withKeeperOptions(command: Command): Command {
     );
 }
 
-/** Each Keeper's control table, as its remediation function is told of it. */
+/** Each Keeper's control table, which is the only table directly under it. */
 function placesIn(resources: PlannedResource[]): { controlTable: string; region?: string }[] {
-  const components = resources.filter(({ type }) => type === "tablekeeper:index:Remediation").map(({ urn }) => urn);
-  return resources
-    .filter(({ type, options }) => type === "aws:lambda/function:Function" && components.includes(options.parent ?? ""))
-    .map(({ inputs, outputs }) => {
-      const { variables } = inputs.environment as { variables: Record<string, string> };
-      const { controlTable } = JSON.parse(String(variables[SETTINGS_VARIABLE]));
-      return { controlTable, region: String(outputs.arn).split(":")[3] };
-    });
+  const keepers = resources.filter(({ type }) => type === "tablekeeper:index:Keeper").map(({ urn }) => urn);
+  const children = resources.filter(({ options }) => keepers.includes(options.parent ?? ""));
+  return outputsOf<{ name: string; region: string }>(children, "Table").map(({ name, region }) => ({
+    controlTable: name,
+    region,
+  }));
 }
 
 async function placesOf({
@@ -76,6 +73,12 @@ async function placesOf({
   const places = placesIn(await runProgram({ stack, configFile }));
   if (places.length === 0) throw new Error(`The stack ${stack} has no Keeper.`);
   return places;
+}
+
+/** Says so if the last deploy's `monitoring` has no remediation. */
+export async function withoutRemediation(control: ControlStore): Promise<string | undefined> {
+  const mode = (await control.readTableContexts()).tables[0]?.monitoring;
+  return mode && `The last deploy has monitoring: ${mode}, so this matters only while a remediation function is deployed.`;
 }
 
 /** Does something to each Keeper that the flags name, and prints what it returns. */

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { field, whole } from "../config/fields";
 import { encodePause } from "../model/remediation-records";
 import { pauseWords } from "../remediation/words";
-import { forEachKeeper, type KeeperOptions, readAs, withKeeperOptions } from "./deployed-keepers";
+import { forEachKeeper, type KeeperOptions, readAs, withKeeperOptions, withoutRemediation } from "./deployed-keepers";
 
 interface PauseOptions extends KeeperOptions {
   minutes?: number;
@@ -24,7 +24,8 @@ export function configure(command: Command): void {
         const pause = { sinceMs, untilMs: minutes && sinceMs + minutes * 60_000, reason, release };
         await control.put(encodePause(pause));
         const leases = release ? "Open leases end within a minute." : "Open leases still end on time.";
-        return `${controlTable} in ${region}: remediation is ${pauseWords(pause)}.\nPages still go out. ${leases}`;
+        const effect = (await withoutRemediation(control)) ?? `Pages still go out. ${leases}`;
+        return `${controlTable} in ${region}: remediation is ${pauseWords(pause)}.\n${effect}`;
       }),
     );
 }

@@ -1,5 +1,11 @@
-import type { HistoryEntry, Lease, Pause, TableState } from "../model/remediation-records";
-import { scalableDimension, scalingResourceId } from "../model/scalable";
+import type { TableContext } from "../model/context";
+import {
+  type HistoryEntry,
+  type Lease,
+  type Pause,
+  restoreCommand,
+  type TableState,
+} from "../model/remediation-records";
 import { countWords, floorWords, pauseWords, timeWords } from "../remediation/words";
 
 /** What on-call sees of a deployed Keeper. */
@@ -7,6 +13,8 @@ export interface KeeperStatus {
   controlTable: string;
   region: string;
   atMs: number;
+  /** Left out for "full". */
+  monitoring?: TableContext["monitoring"];
   pause?: Pause;
   /** Those in ALARM. Left out if they could not be read. */
   alarms?: { name: string; sinceMs?: number }[];
@@ -15,16 +23,12 @@ export interface KeeperStatus {
   problems: string[];
 }
 
+const WITHOUT_REMEDIATION = {
+  off: "monitoring is off, so there are no alarms and no remediation",
+};
+
 /** A few ticks. */
 const OVERDUE_MS = 180_000;
-
-function lowerByHand(tableName: string, { index, side, restoreTo }: Lease, region: string): string {
-  return (
-    `aws application-autoscaling register-scalable-target --region ${region} --service-namespace dynamodb ` +
-    `--resource-id ${scalingResourceId(tableName, index)} --scalable-dimension ${scalableDimension(side, index)} ` +
-    `--min-capacity ${restoreTo}`
-  );
-}
 
 function leaseLines(tableName: string, lease: Lease, { atMs, region }: KeeperStatus): string[] {
   const { phase, floor, restoreTo, endsAtMs, pending } = lease;
@@ -35,7 +39,7 @@ function leaseLines(tableName: string, lease: Lease, { atMs, region }: KeeperSta
   if (atMs > endsAtMs + OVERDUE_MS) {
     return [
       `${what} is OVERDUE since ${timeWords(endsAtMs)}. If it is still ${countWords(floor)} units, lower it with:`,
-      `  ${lowerByHand(tableName, lease, region)}`,
+      `  ${restoreCommand(tableName, lease, region)}`,
     ];
   }
   const term = `${countWords(floor)} units until ${timeWords(endsAtMs)}, then ${countWords(restoreTo)}`;
@@ -61,11 +65,12 @@ export function statusText(status: KeeperStatus): string {
   const segments = tables.flatMap(({ tableName, segments }) =>
     segments?.count ? `${tableName}: ${segments.count}, since ${timeWords(segments.changedAtMs)}` : [],
   );
+  const remediation = `remediation is ${pause ? pauseWords(pause) : "not paused"}`;
   const actions = history.map(({ atMs, tableName, text }) => `${timeWords(atMs)}  ${tableName}: ${text}`);
   return [
-    `${controlTable} in ${region}: remediation is ${pause ? pauseWords(pause) : "not paused"}.`,
+    `${controlTable} in ${region}: ${status.monitoring ? WITHOUT_REMEDIATION[status.monitoring] : remediation}.`,
     ...section("Problems", problems),
-    ...section("In alarm", firing, alarms ? "Nothing" : "Unknown"),
+    ...(status.monitoring === "off" ? [] : section("In alarm", firing, alarms ? "Nothing" : "Unknown")),
     ...section("Open incidents", incidents),
     ...section(
       "Messages not yet delivered",

@@ -36,6 +36,7 @@ async function readStatus({ control, controlTable, region }: DeployedKeeper, ent
     controlTable,
     region,
     atMs,
+    monitoring: config.tables[0]?.monitoring,
     pause: pauseInForce(records.pause, atMs),
     alarms: alarms?.map(({ AlarmName = "", StateTransitionedTimestamp: since }) => ({
       name: AlarmName,

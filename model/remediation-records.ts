@@ -1,6 +1,7 @@
 import { applicationPartition, CONTROL_KEYS, SEGMENTS_SORT_KEY } from "./control";
 import type { TypedItem } from "./item-size";
 import { digest } from "./names";
+import { scalableDimension, scalingResourceId } from "./scalable";
 import type { Side } from "./spec";
 
 /** Holds the pause switch, and a record for each table that has something open. A quiet tick reads only this. */
@@ -118,6 +119,20 @@ export function isEmptyState({ leases, incident, segments, seen, outbox, journal
 
 export function sameSubject(a: Partial<Subject>, b: Partial<Subject>): boolean {
   return a.index === b.index && a.side === b.side;
+}
+
+/** Whether a lease has a floor to lower, or a change that may yet land. */
+export function isOpen({ phase, pending }: Lease): boolean {
+  return phase === "held" || pending !== undefined;
+}
+
+/** The command that does by hand what the end of a lease would. */
+export function restoreCommand(tableName: string, { index, side, restoreTo }: Lease, region: string): string {
+  return (
+    `aws application-autoscaling register-scalable-target --region ${region} --service-namespace dynamodb ` +
+    `--resource-id ${scalingResourceId(tableName, index)} --scalable-dimension ${scalableDimension(side, index)} ` +
+    `--min-capacity ${restoreTo}`
+  );
 }
 
 export function pauseInForce(pause: Pause | undefined, nowMs: number): Pause | undefined {

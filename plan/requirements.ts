@@ -106,9 +106,10 @@ function endpoints(resources: PlannedResource[], inVpc: PlannedResource[]): Requ
 }
 
 /** The statements for the services that use a key in their own name. All else is allowed through IAM. */
-function keyStatements(users: PlannedResource[]): Statement[] {
+function keyStatements(key: string, users: PlannedResource[]): Statement[] {
   const of = (kind: string): PlannedResource[] => users.filter((user) => className(user) === kind);
-  const [, partition, , region, account] = String(users[0]?.outputs.arn).split(":");
+  // A plan does not know the stack's account, so it takes the key's.
+  const [, partition = "aws", , region = users[0]?.outputs.region, account = "ACCOUNT"] = key.split(":");
   const forService = (Sid: string, service: string, Action: string[], Condition?: Statement["Condition"]) => ({
     Sid,
     Effect: "Allow",
@@ -169,7 +170,7 @@ export function requirementsOf(resources: PlannedResource[]): Requirements {
       policyArn,
       actions: distinct(roles.flatMap(({ outputs }) => rightsOf(own, outputs.name)).flatMap(({ Action }) => Action)),
     })),
-    keys: groupedBy(own, keyOf).map(([key, users]) => ({ key, statements: keyStatements(users) })),
+    keys: groupedBy(own, keyOf).map(([key, users]) => ({ key, statements: keyStatements(key, users) })),
     warnings: [...missingRights(resources, inVpc), ...beyondReach(own)],
   };
 }

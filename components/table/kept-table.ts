@@ -8,6 +8,7 @@ import { policyDocument, type Statement } from "../policy";
 import type { Remediation } from "../remediation";
 import { requirePart } from "../scope";
 import { type Access, accessStatements, grant } from "./grants";
+import { checkLeftovers } from "./leftovers";
 import { type Contexts, contextsOf, Monitoring, recordContext } from "./monitoring";
 import type { TableSetting } from "./setting";
 
@@ -64,6 +65,7 @@ export abstract class KeptTable extends pulumi.ComponentResource {
     const contexts = contextsOf(setting, owned);
     const dependsOn = [...resources, ...this.patterns.resources, ...keeper.addTable(setting, contexts)];
     const record = recordContext(setting, contexts, { parent: this, dependsOn });
+    if (scope.monitoring !== "full") checkLeftovers(setting.lookup, contexts.resolved, record, this);
     this.monitoring = new Monitoring(setting, contexts, { record, keeperAlarms: keeper.alarms }, this);
     this.context = contexts.resolved;
     this.alarms = this.monitoring.alarms;

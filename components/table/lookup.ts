@@ -3,6 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { keyOf, projectionOf } from "../../model/aws-terms";
 import type { TableContext } from "../../model/context";
 import { configRecordKey, decodeConfigRecord } from "../../model/control";
+import type { TypedItem } from "../../model/item-size";
 import type { KeySpec } from "../../model/spec";
 import type { LiveHolder, LiveTable } from "../guards/live-table";
 
@@ -82,13 +83,19 @@ export class Lookup {
 
   /** The context that the last deploy recorded for a table's key. */
   async previous(key: string): Promise<TableContext | undefined> {
+    const item = await this.record(configRecordKey(key));
+    return item && decodeConfigRecord(item);
+  }
+
+  /** An item of the control table. */
+  async record(key: TypedItem): Promise<TypedItem | undefined> {
     if (!(await this.exists(this.controlTableName))) return undefined;
     try {
       const { item } = await aws.dynamodb.getTableItem(
-        { tableName: this.controlTableName, key: JSON.stringify(configRecordKey(key)) },
+        { tableName: this.controlTableName, key: JSON.stringify(key) },
         { parent: this.parent },
       );
-      return decodeConfigRecord(JSON.parse(item));
+      return JSON.parse(item);
     } catch (error) {
       // The provider has no way but an error to say that an item is absent.
       if (/empty result|couldn't find resource|no matching/i.test((error as Error).message)) return undefined;
