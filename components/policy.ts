@@ -38,6 +38,8 @@ export function allowOnTables(actions: string[], arns: Text[], partitions?: Text
 
 /** A `transform` may name a key by its id or an alias, and IAM knows keys only by their ARNs. */
 function keyResource(key = ""): string {
+  // A key that AWS manages takes no rights.
+  if (key.includes("alias/aws/")) return "";
   if (key.includes("alias/")) return "arn:*:kms:*:*:key/*";
   return key && !key.startsWith("arn:") ? `arn:*:kms:*:*:key/${key}` : key;
 }
