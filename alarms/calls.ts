@@ -3,9 +3,10 @@ import { OPERATIONS, type Operation } from "../model/metrics/aws";
 import { type Metric, metric, SIDE_WORD, type Statistic } from "../model/metrics/catalogue";
 import { SIDES } from "../model/scalable";
 import type { AlarmSettings, Side } from "../model/spec";
+import { HARMLESS_SHARE, judgementOf, SLOW_FACTOR, WAKE_UP } from "./harm";
 import { alarmRow, layerAt, type Subject } from "./row";
 import { byName, bySide, COUNT, MILLISECONDS, narrower } from "./settings";
-import { filled, type Signal, whenBusy } from "./signal";
+import { filled, line, perMinute, type Signal, signal, whenBusy } from "./signal";
 
 interface Call {
   side?: Side;
@@ -95,10 +96,11 @@ const latency = alarmRow({
   watches:
     "Average time inside DynamoDB, for each operation, in minutes with at least `minCalls` calls. Query defaults " +
     "to 30 ms. Transactions, PartiQL and every call to a table with `largeValues` default to 50 ms. Scan and " +
-    "batches are watched only if `operations` names them.",
+    "batches default to 100 ms, and count only from five times that unless `operations` names them.",
   per: "region",
   settings: LATENCY_SETTINGS,
   defaults: { route: "page", minutes: 3, averageMs: 9, minCalls: 100, wanted: true },
+  whenUnset: "a ticket, and paged by harm",
   nextStep: "Check the AWS Health Dashboard, then whether items or pages have grown.",
   steps: [
     "The metric covers only calls that succeeded, without network time or retries. So a shortage of capacity shows as throttling, not here.",
@@ -109,15 +111,29 @@ const latency = alarmRow({
   graph: false,
   subjects: (table: TableContext) => callsFor(table, "average"),
   layers: (setting, call) => layersFor("average", setting, call),
-  condition: ({ tableName }, { averageMs, minCalls, wanted }, { operation }) => {
-    if (!wanted) return undefined;
-    return {
-      ...whenBusy(latencyOf(tableName, operation, "Average"), latencyOf(tableName, operation, "SampleCount"), minCalls),
+  condition: ({ tableName }, { averageMs, minCalls, minutes, wanted, given }, { operation, watched, slower }) => {
+    const slowMs = SLOW_FACTOR * averageMs;
+    const { harm, byHarmAlone } = "minCalls" in given ? {} : judgementOf(given, "slow", slowMs, "averageMs" in given);
+    const [value, calls] = [latencyOf(tableName, operation, "Average"), latencyOf(tableName, operation, "SampleCount")];
+    const threshold = wanted ? averageMs : slowMs;
+    const test = {
       title: `${operation} latency`,
       unit: "average ms",
-      alarmsWhen: ">",
-      threshold: averageMs,
-      meaning: `${operation} calls take over ${averageMs} ms on average inside DynamoDB.`,
+      alarmsWhen: wanted ? ">" : ">=",
+      threshold,
+      meaning: `${operation} calls take over ${threshold} ms on average inside DynamoDB.`,
+    } as const;
+    if (!harm) return wanted ? { ...test, ...whenBusy(value, calls, minCalls) } : undefined;
+    if (!wanted) return { ...test, ...signal(value, filled), ...WAKE_UP, harm, byHarmAlone: true };
+    // One stray call would often pass the low threshold of a single-item operation, so only those pay for a count.
+    const expression = `IF(${perMinute("calls")} >= ${minCalls} OR value >= ${slowMs}, value, 0)`;
+    return {
+      ...test,
+      ...(slower ? signal(value, filled) : { metrics: { value, calls }, expression }),
+      ...WAKE_UP,
+      harm,
+      confirm: { minutes, minCalls },
+      route: byHarmAlone && watched.length > 0 ? "ticket" : "page",
     };
   },
 });
@@ -139,11 +155,15 @@ const tailLatency = alarmRow({
   graph: false,
   subjects: (table: TableContext) => callsFor(table, "p99"),
   layers: (setting, call) => layersFor("p99", setting, call),
-  condition: ({ tableName }, { p99Ms, minCalls, wanted }, { operation }) => {
+  condition: ({ tableName }, { p99Ms, minCalls, minutes, wanted, given }, { operation }) => {
     if (!wanted) return undefined;
-    const calls = latencyOf(tableName, operation, "SampleCount");
+    const [value, calls] = [latencyOf(tableName, operation, "p99"), latencyOf(tableName, operation, "SampleCount")];
+    // Each metric in an alarm is billed all month. The function fetches the count only while the alarm is on.
+    const isPlain = ["route", "minutes", "minCalls"].some((name) => name in given);
     return {
-      ...whenBusy(latencyOf(tableName, operation, "p99"), calls, 10 * minCalls),
+      ...(isPlain
+        ? whenBusy(value, calls, 10 * minCalls)
+        : { ...signal(value, filled), confirm: { minutes, minCalls: 10 * minCalls } }),
       title: `${operation} tail latency`,
       unit: "p99 ms",
       alarmsWhen: ">",
@@ -154,15 +174,17 @@ const tailLatency = alarmRow({
 });
 
 /** SystemErrors exists only by operation. There are 13, and an alarm reads 10 metrics, so each side has its own. */
-const OPERATIONS_OF: Record<Side, Operation[]> = {
+export const OPERATIONS_OF: Record<Side, Operation[]> = {
   read: ["GetItem", "Query", "Scan", "BatchGetItem", "TransactGetItems", "ExecuteStatement", "BatchExecuteStatement"],
   write: ["PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWriteItems", "ExecuteTransaction"],
 };
 
+export function systemErrorsOf(TableName: string, Operation: Operation): Metric {
+  return metric("SystemErrors", { TableName, Operation }, "Sum");
+}
+
 function systemErrorsPerMinute(TableName: string, side: Side): Signal {
-  const sources = OPERATIONS_OF[side].map(
-    (Operation, i) => [`e${i}`, metric("SystemErrors", { TableName, Operation }, "Sum")] as const,
-  );
+  const sources = OPERATIONS_OF[side].map((Operation, i) => [`e${i}`, systemErrorsOf(TableName, Operation)] as const);
   return {
     metrics: Object.fromEntries(sources),
     expression: `60 * (${sources.map(([id]) => filled(id)).join(" + ")}) / PERIOD(e0)`,
@@ -178,23 +200,44 @@ const systemErrors = alarmRow({
   per: "region",
   settings: bySide({ errorsPerMinute: COUNT }),
   defaults: { route: "page", minutes: 3, errorsPerMinute: 10 },
+  whenUnset: "paged by harm",
   nextStep: "The fault is AWS's: check the AWS Health Dashboard, and open a support case if it lists nothing.",
   steps: [
     "The SDK retries these, so see whether your callers are failing too.",
     "A write that returned 500 may have been applied. Check any write that is not safe to repeat.",
     "If the table has replicas, send traffic to another region.",
-    "A very busy table always has a few. If this is its normal level, raise `errorsPerMinute`.",
   ],
-  graph: { section: "Latency and errors" },
+  graph: {
+    section: "Latency and errors",
+    lines: ({ tableName }: TableContext) =>
+      SIDES.map((side) => line(`${SIDE_WORD[side]} system errors`, systemErrorsPerMinute(tableName, side))),
+  },
   subjects: (_table: TableContext) => SIDES.map((side) => ({ side })),
-  condition: ({ tableName }, { errorsPerMinute }, { side }) => ({
-    ...systemErrorsPerMinute(tableName, side),
-    title: `${SIDE_WORD[side]} system errors`,
-    unit: "errors a minute",
-    alarmsWhen: ">=",
-    threshold: errorsPerMinute,
-    meaning: `DynamoDB is failing ${errorsPerMinute} or more ${side}s a minute with internal errors.`,
-  }),
+  condition: ({ tableName }, { errorsPerMinute, given }, { side }) => {
+    const judgement = judgementOf(given, "errors", given.errorsPerMinute ?? 0, "errorsPerMinute" in given);
+    const errors = systemErrorsPerMinute(tableName, side);
+    const test = {
+      ...judgement,
+      title: `${SIDE_WORD[side]} system errors`,
+      unit: "errors a minute",
+      alarmsWhen: ">=",
+    } as const;
+    if (!judgement.byHarmAlone) {
+      const meaning = `DynamoDB is failing ${errorsPerMinute} or more ${side}s a minute with internal errors.`;
+      return { ...test, ...errors, threshold: errorsPerMinute, meaning };
+    }
+    // A very busy table always has a few errors, and would keep the function fetching metrics all month.
+    const served = metric(`Consumed${SIDE_WORD[side]}CapacityUnits`, { TableName: tableName }, "SampleCount");
+    return {
+      ...test,
+      ...WAKE_UP,
+      metrics: { ...errors.metrics, served },
+      expression: `IF(${errors.expression} >= ${HARMLESS_SHARE} * ${perMinute("served")}, ${errors.expression}, 0)`,
+      alarmsWhen: ">",
+      threshold: 0,
+      meaning: `DynamoDB is failing at least ${100 * HARMLESS_SHARE}% of ${side}s with internal errors.`,
+    };
+  },
 });
 
 export const CALL_ROWS = [latency, tailLatency, systemErrors];

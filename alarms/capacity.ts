@@ -2,6 +2,7 @@ import type { TableContext } from "../model/context";
 import { holderDimensions, type Metric, metric, SIDE_WORD } from "../model/metrics/catalogue";
 import { type CapacityHolder, capacityHolders, SIDES } from "../model/scalable";
 import type { Side } from "../model/spec";
+import { judgementOf } from "./harm";
 import { alarmRow, anyOf, type Condition } from "./row";
 import { bySide, COUNT, PERCENT } from "./settings";
 import { perMinute, perSecond, type Signal, signal } from "./signal";
@@ -49,17 +50,22 @@ const throttling = alarmRow({
   settings: bySide({ eventsPerMinute: COUNT }),
   // The SDK makes four attempts, so five events are more than one unlucky request.
   defaults: { route: "page", minutes: 2, eventsPerMinute: 5 },
+  whenUnset: "paged by harm",
   nextStep: "Find the cause on the dashboard's throttle graphs: more capacity cures only a shortage of capacity.",
   steps: [
     "**Provisioned capacity:** remediation raises the floor, and `tablekeeper status` shows what it did. If capacity is at its maximum, raise `capacity.read.max` or `capacity.write.max` and deploy.",
     "**Hot key range:** one partition is at 3,000 read or 1,000 write units a second, and more capacity does not help. Find the key with `contributorInsights`, then slow its caller, cache its reads or shard its writes.",
+    "**Warm throughput:** an on-demand table that more than doubles its last peak is throttled until DynamoDB has split its partitions, within about half an hour. Ramp up more slowly, or set `warmThroughput` before the next peak.",
     "**On-demand maximum:** raise `maxThroughput` and deploy, or stop the caller that the limit was there to catch.",
     "**Account limit:** ask for more table-level throughput in Service Quotas.",
     "An index that is short of write capacity throttles writes to its table. Cure the index first.",
   ],
   graph: false,
   subjects: holderSides,
-  condition: ({ tableName }, { eventsPerMinute }, { side, index }) => ({
+  condition: ({ tableName }, { eventsPerMinute, given }, { side, index }) => ({
+    ...judgementOf(given, "throttled", given.eventsPerMinute ?? 0, "eventsPerMinute" in given),
+    // Room for DynamoDB's metrics to be five minutes late.
+    windowMinutes: 8,
     ...signal(throttleEvents(tableName, side, index), perMinute),
     title: `${SIDE_WORD[side]} throttling`,
     unit: "events a minute",

@@ -1,85 +1,161 @@
 import { alarmName, type KeeperIdentity } from "../model/names";
-import type { AlarmDefinition, CompositeAlarmDefinition } from "./definition";
-import { remediationSilent } from "./keeper";
+import type { AlarmDefinition, CompositeAlarmDefinition, MetricAlarmDefinition } from "./definition";
+import { dynamoDbOutage, remediationSilent } from "./keeper";
 import type { AlarmScope } from "./row";
 
 const MAX_CHILDREN = 100;
 const MAX_RULE_LENGTH = 10_240;
 
-export function remediationSilentName(keeper: KeeperIdentity): string {
-  return alarmName(keeper, [remediationSilent.kind]);
+/** The Keeper's alarms that its tables' composites name. They exist even when they are switched off. */
+export function keeperAlarmNames(keeper: KeeperIdentity): { silent: string; outage: string } {
+  return { silent: alarmName(keeper, [remediationSilent.kind]), outage: alarmName(keeper, [dynamoDbOutage.kind]) };
 }
 
-function rule(children: string[], joiner: "AND" | "OR"): string {
-  return children.map((name) => `ALARM(${JSON.stringify(name)})`).join(` ${joiner} `);
+/** Whether a page can come of an alarm, by its route or by the harm that it points to. */
+export function canPage({ route, harm }: MetricAlarmDefinition): boolean {
+  return route === "page" || harm !== undefined;
+}
+
+/** The causes that CloudWatch tells apart. All other kinds make a fourth. */
+const CAUSES: Record<string, string> = {
+  throttling: "throttling",
+  systemErrors: "errors",
+  probe: "errors",
+  latency: "latency",
+  tailLatency: "latency",
+};
+
+/** An outage of DynamoDB shows as these, and has its own page. */
+const OF_AN_OUTAGE = ["errors", "latency"];
+
+export function isOutageSign(kind: string): boolean {
+  return OF_AN_OUTAGE.includes(CAUSES[kind] ?? "");
+}
+
+interface Rule {
+  text: string;
+  children: string[];
+}
+
+function isOn(name: string): Rule {
+  return { text: `ALARM(${JSON.stringify(name)})`, children: [name] };
+}
+
+function joined(joiner: "AND" | "OR", rules: Rule[]): Rule {
+  if (rules.length === 1) return rules[0] as Rule;
+  return {
+    text: `(${rules.map(({ text }) => text).join(` ${joiner} `)})`,
+    children: [...new Set(rules.flatMap(({ children }) => children))],
+  };
+}
+
+function fits({ text, children }: Rule): boolean {
+  return text.length <= MAX_RULE_LENGTH && children.length <= MAX_CHILDREN;
 }
 
 function composite(
   scope: AlarmScope,
   leaf: string,
-  fields: Pick<CompositeAlarmDefinition, "children" | "notifies"> & { joiner: "AND" | "OR"; says: string },
+  rule: Rule,
+  says: string,
+  notifies = false,
 ): CompositeAlarmDefinition {
-  const { children, notifies, joiner, says } = fields;
   const id = [...scope.idPrefix, leaf];
+  const where = scope.teamRunbookUrl
+    ? `The dashboard shows which: ${scope.runbookUrl} Runbook: ${scope.teamRunbookUrl}`
+    : `The dashboard shows which, and has its runbook: ${scope.runbookUrl}`;
   return {
     type: "composite",
     id: id.join("/"),
     name: alarmName(scope.keeper, [...scope.owner, ...id]),
     region: scope.region,
-    description: `${scope.about}: ${says} The dashboard shows which, and has its runbook: ${scope.runbookUrl}`,
+    description: `${scope.about}: ${says} ${where}`,
     route: "page",
     notifies,
-    alarmRule: rule(children, joiner),
-    children,
+    alarmRule: rule.text.replace(/^\((.*)\)$/, "$1"),
+    children: rule.children,
   };
 }
 
-function inGroupsThatFit(names: string[]): string[][] {
-  const groups: string[][] = [];
-  let room = 0;
-  for (const name of names) {
-    const length = rule([name], "OR").length + " OR ".length;
-    if (length > room || groups.at(-1)?.length === MAX_CHILDREN) {
-      groups.push([]);
-      room = MAX_RULE_LENGTH;
-    }
-    groups.at(-1)?.push(name);
-    room -= length;
-  }
-  return groups;
+function inRulesThatFit(names: string[]): Rule[] {
+  const whole = joined("OR", names.map(isOn));
+  const half = Math.ceil(names.length / 2);
+  return fits(whole) ? [whole] : [names.slice(0, half), names.slice(half)].flatMap(inRulesThatFit);
 }
 
 const HEALTH = "health";
+const ANY_IS_ON = "At least one of its alarms that can lead to a page is on.";
 
 export function isHealth({ type, id }: AlarmDefinition): boolean {
   return type === "composite" && id.endsWith(HEALTH);
 }
 
+/** `causes` has, for each cause, the rule that any of its alarms is on. */
+function compositesOf(causes: [string, Rule][], scope: AlarmScope, replicaSilent?: string): CompositeAlarmDefinition[] {
+  const { silent, outage } = keeperAlarmNames(scope.keeper);
+  const isSilent = isOn(replicaSilent ?? silent);
+  const rules = causes.map(([, rule]) => rule);
+  const health = composite(scope, HEALTH, joined("OR", rules), ANY_IS_ON, scope.isUnjudged);
+  const pairs = rules.slice(0, -1).map((rule, i) => joined("AND", [rule, joined("OR", rules.slice(i + 1))]));
+  const twoCauses = pairs.length > 0 ? [joined("OR", pairs)] : [];
+  const second = "An alarm for a second cause is on";
+  if (scope.isUnjudged)
+    return [health, ...twoCauses.map((rule) => composite(scope, "second-cause", rule, `${second}.`, true))];
+
+  const apart = causes.flatMap(([cause, rule]) => (replicaSilent || OF_AN_OUTAGE.includes(cause) ? [] : rule));
+  const first = joined("OR", [
+    joined("AND", [isOn(health.name), isSilent]),
+    ...(apart.length > 0 ? [joined("AND", [isOn(outage), joined("OR", apart)])] : []),
+  ]);
+  const down = "while remediation is down, so nothing is judging or repairing it.";
+  const unattended = composite(scope, "unattended", first, `One of its alarms is on ${down}`, true);
+  // An alarm can be in only 150 composites, so each table names the Keeper's once.
+  return [
+    health,
+    unattended,
+    ...twoCauses.map((rule) =>
+      composite(scope, "unattended-again", joined("AND", [isOn(unattended.name), rule]), `${second} ${down}`, true),
+    ),
+  ];
+}
+
 /**
- * Makes one incident one page. `health` is on while any of a region's page alarms is. A replica's pages by itself.
- * At home the remediation function sends the page, and a second composite sends it when that function cannot.
+ * `health` is on while any of a region's alarms that can lead to a page is. The remediation function sends the pages.
+ * When it cannot, `unattended` pages for a first cause, and `unattended-again` for a second.
+ * Where there is no function, `health` and `second-cause` do that at all times.
  */
 export function pagingComposites(
-  alarms: AlarmDefinition[],
+  alarms: MetricAlarmDefinition[],
   scope: AlarmScope,
-  isHome: boolean,
+  replicaSilent?: string,
 ): CompositeAlarmDefinition[] {
-  const pages = alarms.filter(({ route }) => route === "page").map(({ name }) => name);
-  if (pages.length === 0) return [];
-  const any = { joiner: "OR", says: "At least one of its page alarms is on." } as const;
-  const groups = inGroupsThatFit(pages);
-  const parts =
-    groups.length > 1
-      ? groups.map((children, i) => composite(scope, `${HEALTH}-${i + 1}`, { ...any, children, notifies: false }))
-      : [];
-  const children = parts.length > 0 ? parts.map(({ name }) => name) : pages;
-  const health = composite(scope, HEALTH, { ...any, children, notifies: !isHome });
-  if (!isHome) return [...parts, health];
-  const fallback = composite(scope, "unattended", {
-    joiner: "AND",
-    children: [health.name, remediationSilentName(scope.keeper)],
-    notifies: true,
-    says: "One of its page alarms is on while remediation is down, so nothing is repairing it.",
+  const names = new Map<string, string[]>();
+  for (const { kind, name } of alarms.filter(canPage)) {
+    const cause = CAUSES[kind] ?? "other";
+    names.set(cause, [...(names.get(cause) ?? []), name]);
+  }
+  if (names.size === 0) return [];
+  const inline = compositesOf(
+    [...names].map(([cause, own]) => [cause, joined("OR", own.map(isOn))]),
+    scope,
+    replicaSilent,
+  );
+  if (inline.every(({ alarmRule: text, children }) => fits({ text, children }))) return inline;
+
+  // A table with many indexes or long names needs composites for each cause, to keep every rule within AWS's limits.
+  const parts: CompositeAlarmDefinition[] = [];
+  const causes = [...names].map(([cause, own]): [string, Rule] => {
+    const ofCause = inRulesThatFit(own).map((rule, i) =>
+      composite(scope, `${HEALTH}-${parts.length + i + 1}`, rule, ANY_IS_ON),
+    );
+    parts.push(...ofCause);
+    return [
+      cause,
+      joined(
+        "OR",
+        ofCause.map(({ name }) => isOn(name)),
+      ),
+    ];
   });
-  return [...parts, health, fallback];
+  return [...parts, ...compositesOf(causes, scope, replicaSilent)];
 }

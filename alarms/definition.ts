@@ -26,7 +26,20 @@ interface AlarmBase {
   notifies: boolean;
 }
 
-export interface MetricAlarmDefinition extends AlarmBase {
+/** Why a request is bad. */
+export type HarmCause = "throttled" | "errors" | "slow";
+
+/** What the remediation function does with an alarm, where CloudWatch's own verdict is not the last word. */
+export interface Judgement {
+  /** The requests that it watches count as bad in a minute with at least `from` throttles, errors or average ms. */
+  harm?: { cause: HarmCause; from: number };
+  /** Being on tells nobody. Only the share of bad requests does. */
+  byHarmAlone?: boolean;
+  /** It takes its route only once the function finds it past its threshold in `minutes` that each had `minCalls`. */
+  confirm?: { minutes: number; minCalls: number };
+}
+
+export interface MetricAlarmDefinition extends AlarmBase, Judgement {
   type: "metric";
   /** What the alarm watches. Names its settings and its runbook. */
   kind: string;

@@ -115,6 +115,39 @@ const streamAge = alarmRow({
 /** A Metrics Insights alarm sees three hours, spare periods included. */
 const INSIGHTS_MINUTES: Range = { type: "whole", min: 1, max: 165 };
 
+const streamStopped = alarmRow({
+  kind: "streamStopped",
+  title: "Stream stopped",
+  watches:
+    "With `stream.subscribers`: a subscriber that is not invoked at all while the table is written, in each " +
+    "quarter of an hour. One with `filters` may rightly get nothing, so it defaults to a ticket after 360 minutes.",
+  needs: streamAge.needs,
+  settings: { subscribers: byName({ noun: "subscriber", of: subscribers }, {}) },
+  defaults: { route: "page", minutes: 60 },
+  nextStep: "Check that the subscriber's event source mapping is enabled, and that its function is not throttled.",
+  steps: [
+    "The stream keeps records for 24 hours. Any that are still unread then are lost.",
+    "`aws lambda list-event-source-mappings` gives the mapping's state and its last error. `pulumi up --refresh` enables it again.",
+  ],
+  subjects: ({ spec }: TableContext) =>
+    Object.entries(spec.stream?.subscribers ?? {}).map(([name, { filters = [] }]) => ({
+      name,
+      defaults: filters.length > 0 ? { route: "ticket", minutes: 360 } : {},
+    })),
+  condition: ({ tableName, subscriberFunctions }, _limits, { name }) => ({
+    metrics: {
+      written: { ...consumed(tableName, "write"), period: 900 },
+      invoked: metric("Invocations", { FunctionName: subscriberFunctions[name] ?? name }, "Sum", 900),
+    },
+    expression: `IF(${filled("written")} > 0 AND ${filled("invoked")} == 0, 1, 0)`,
+    title: `Stream to ${name} stopped`,
+    unit: "1 is stopped",
+    alarmsWhen: ">=",
+    threshold: 1,
+    meaning: `The table is being written, but the subscriber ${name} is not being invoked. Records are lost after 24 hours.`,
+  }),
+});
+
 const kinesisAge = alarmRow({
   kind: "kinesisAge",
   title: "Kinesis backlog",
@@ -154,4 +187,4 @@ const kinesisFailures = alarmRow({
   }),
 });
 
-export const FEATURE_ROWS = [replicationLag, ttlDeletions, streamAge, kinesisAge, kinesisFailures];
+export const FEATURE_ROWS = [replicationLag, ttlDeletions, streamAge, streamStopped, kinesisAge, kinesisFailures];

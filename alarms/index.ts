@@ -3,18 +3,26 @@ import { keeperId, overviewDashboardName, tableDashboardName } from "../model/na
 import { CALL_ROWS } from "./calls";
 import { CAPACITY_ROWS } from "./capacity";
 import { COLLECTION_ROWS } from "./collection";
-import { pagingComposites } from "./composites";
+import { canPage, pagingComposites } from "./composites";
 import type { AlarmDefinition, MetricAlarmDefinition } from "./definition";
 import { FEATURE_ROWS, HOME_REGION, type RegionalTable } from "./features";
-import { CANARY_ROWS, type DeployedKeeper, REMEDIATION_ROWS, remediationSilent } from "./keeper";
+import { CANARY_ROWS, type DeployedKeeper, dynamoDbOutage, REMEDIATION_ROWS, remediationSilent } from "./keeper";
 import { dashboardUrl } from "./links";
 import { PATTERN_ROWS } from "./patterns";
 import { type AlarmRow, type AlarmScope, layerAt, shortened } from "./row";
 import type { ArgsOfRows, Switchable } from "./settings";
+import { USAGE_ROWS } from "./usage";
 
-export { remediationSilentName } from "./composites";
+export { keeperAlarmNames } from "./composites";
 
-export const TABLE_ROWS = [...CAPACITY_ROWS, ...CALL_ROWS, ...COLLECTION_ROWS, ...FEATURE_ROWS, ...PATTERN_ROWS];
+export const TABLE_ROWS = [
+  ...CAPACITY_ROWS,
+  ...CALL_ROWS,
+  ...COLLECTION_ROWS,
+  ...FEATURE_ROWS,
+  ...PATTERN_ROWS,
+  ...USAGE_ROWS,
+];
 export const KEEPER_ROWS = [...REMEDIATION_ROWS, ...CANARY_ROWS];
 
 type ArgsPer<Per> = ArgsOfRows<Extract<(typeof TABLE_ROWS)[number], { per: Per }>>;
@@ -75,8 +83,10 @@ export function tableScope(table: TableContext, replica?: string): AlarmScope {
     idPrefix: replica ? ["region", replica] : [],
     about: `Table ${shortened(table.tableName)}${replica ? ` in ${replica}` : ""}`,
     runbookUrl: dashboardUrl(table.region, tableDashboardName(table.keeper, table.key)),
+    teamRunbookUrl: table.spec.runbookUrl,
     settings: [settings, layerAt(settings, "regions", replica) ?? {}],
     pagesDirectly: false,
+    isUnjudged: table.monitoring !== undefined,
   };
 }
 
@@ -85,7 +95,12 @@ export function tableAlarms(table: TableContext): AlarmDefinition[] {
   return tableRegions(table).flatMap(({ replica, table: regional, rows }) => {
     const scope = tableScope(table, replica);
     const alarms = rows.flatMap((row) => row.define(regional, scope));
-    return [...alarms, ...pagingComposites(alarms, scope, !replica)];
+    if (!replica || scope.isUnjudged || !alarms.some(canPage)) return [...alarms, ...pagingComposites(alarms, scope)];
+    // A composite can name only alarms of its own region, so the function sends its heartbeat there too.
+    const keeper = { identity: table.keeper, region: replica, alarms: {} };
+    const [own] = remediationSilent.define(keeper, { ...scope, settings: [] }) as [MetricAlarmDefinition];
+    const silent: MetricAlarmDefinition = { ...own, route: "ticket", notifies: false };
+    return [...alarms, silent, ...pagingComposites(alarms, scope, silent.name)];
   });
 }
 
@@ -102,18 +117,23 @@ function keeperScope({ identity, region, alarms }: KeeperContext): AlarmScope {
   };
 }
 
+function deployedKeeper(keeper: KeeperContext, deployedAt?: string): DeployedKeeper {
+  const { enabled, route } = dynamoDbOutage.tuned(keeperScope(keeper));
+  return { ...keeper, deployedAt, outagePages: enabled && route === "page" };
+}
+
 /** `deployedAt` is the remediation function's `lastModified`. Its silence counts from five minutes later. */
 export function keeperAlarms(keeper: KeeperContext, deployedAt?: string): MetricAlarmDefinition[] {
-  const deployed: DeployedKeeper = { ...keeper, deployedAt };
-  const scope = keeperScope(keeper);
-  const alarms = REMEDIATION_ROWS.flatMap((row) => row.define(deployed, scope));
-  if (alarms.some(({ kind }) => kind === remediationSilent.kind)) return alarms;
-  // Tables' pages fall back on this alarm, so switching it off only stops it from notifying.
-  const muted = remediationSilent.define(deployed, { ...scope, settings: [] });
-  return [...muted.map((alarm) => ({ ...alarm, notifies: false })), ...alarms];
+  const [deployed, scope] = [deployedKeeper(keeper, deployedAt), keeperScope(keeper)];
+  return REMEDIATION_ROWS.flatMap((row) => {
+    const alarms = row.define(deployed, scope);
+    if (alarms.length > 0 || (row !== remediationSilent && row !== dynamoDbOutage)) return alarms;
+    // Tables' pages fall back on these two, so switching one off only stops it from notifying.
+    return row.define(deployed, { ...scope, settings: [] }).map((alarm) => ({ ...alarm, notifies: false }));
+  });
 }
 
 /** `deployedAt` is the canary function's `lastModified`. Its silence counts from five minutes later. */
 export function canaryAlarms(keeper: KeeperContext, deployedAt?: string): MetricAlarmDefinition[] {
-  return CANARY_ROWS.flatMap((row) => row.define({ ...keeper, deployedAt }, keeperScope(keeper)));
+  return CANARY_ROWS.flatMap((row) => row.define(deployedKeeper(keeper, deployedAt), keeperScope(keeper)));
 }

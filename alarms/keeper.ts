@@ -5,11 +5,24 @@ import { SIDES } from "../model/scalable";
 import type { Side } from "../model/spec";
 import { alarmRow } from "./row";
 import { bySide, COUNT, PERCENT } from "./settings";
-import { filled, heartbeat, line, perMinute, signal, unlessFailed } from "./signal";
+import { filled, heartbeat, line, perMinute, type Signal, signal, unlessFailed } from "./signal";
 
 /** A Keeper, and the `lastModified` of the function whose alarms are being drawn up. */
 export interface DeployedKeeper extends KeeperContext {
   deployedAt?: string;
+  /** Whether `dynamoDbOutage` pages. If so, the Keeper's other pages stay off during an outage. */
+  outagePages?: boolean;
+}
+
+function outageMetric({ identity }: KeeperContext, stat: "Maximum" | "SampleCount"): Metric {
+  return metric("DynamoDbOutage", { Keeper: keeperId(identity) }, stat);
+}
+
+/** A signal that is healthy at 1, and reads so in each minute that belongs to an outage's one page. */
+function unlessOutage(keeper: DeployedKeeper, stat: "Maximum" | "SampleCount", own: Signal): Signal {
+  if (!keeper.outagePages) return own;
+  const metrics = { ...own.metrics, outage: outageMetric(keeper, stat) };
+  return { metrics, expression: `IF(${filled("outage")} > 0, 1, ${own.expression})` };
 }
 
 export const remediationSilent = alarmRow({
@@ -25,13 +38,41 @@ export const remediationSilent = alarmRow({
     "If the log is empty, check that its one-minute rule is enabled and that Lambda is not throttling it. `pulumi up --refresh` undoes a change made by hand.",
   ],
   graph: { section: "Remediation", title: "Heartbeat" },
-  condition: ({ identity, deployedAt }: DeployedKeeper) => ({
-    ...heartbeat(metric("RemediationHeartbeat", { Keeper: keeperId(identity) }, "Sum"), deployedAt),
+  condition: (keeper: DeployedKeeper) => ({
+    ...unlessOutage(
+      keeper,
+      "Maximum",
+      heartbeat(metric("RemediationHeartbeat", { Keeper: keeperId(keeper.identity) }, "Sum"), keeper.deployedAt),
+    ),
     unit: "runs a minute",
     alarmsWhen: "<",
     threshold: 1,
     silenceBreaches: true,
     meaning: "The remediation function has stopped running or cannot send pages, so nothing repairs capacity.",
+  }),
+});
+
+export const dynamoDbOutage = alarmRow({
+  kind: "dynamoDbOutage",
+  title: "DynamoDB outage",
+  watches:
+    "Minutes in which the remediation function runs, but its control table answers with HTTP 500 or not at all. " +
+    "It is the one page for the outage: the tables' errors and latency, the canary and the heartbeat add none.",
+  settings: {},
+  defaults: { route: "page", minutes: 3 },
+  nextStep: "Check the AWS Health Dashboard. If your tables have replicas, send traffic to another region.",
+  steps: [
+    "`tablekeeper status` still lists the alarms that are on, and so the tables that are failing.",
+    "If the tables are well, look at the function's way to DynamoDB, such as its VPC's endpoint.",
+    "Nothing raises capacity meanwhile, and no raised floor is lowered. Remediation carries on by itself afterwards.",
+  ],
+  graph: { section: "Remediation" },
+  condition: (keeper: DeployedKeeper) => ({
+    ...signal(outageMetric(keeper, "Maximum"), filled),
+    unit: "1 is down",
+    alarmsWhen: ">=",
+    threshold: 1,
+    meaning: `DynamoDB is down or cannot be reached in ${keeper.region}, so all of this Keeper's tables there may be failing.`,
   }),
 });
 
@@ -149,8 +190,12 @@ const canaryFailing = alarmRow({
       line("Success", metric("CanarySuccess", { Keeper: keeperId(identity) }, "Minimum")),
     ],
   },
-  condition: ({ identity }: DeployedKeeper) => ({
-    ...signal(metric("CanarySuccess", { Keeper: keeperId(identity) }, "Minimum"), unlessFailed),
+  condition: (keeper: DeployedKeeper) => ({
+    ...unlessOutage(
+      keeper,
+      "SampleCount",
+      signal(metric("CanarySuccess", { Keeper: keeperId(keeper.identity) }, "Minimum"), unlessFailed),
+    ),
     unit: "1 is success",
     alarmsWhen: "<",
     threshold: 1,
@@ -170,8 +215,12 @@ const canarySilent = alarmRow({
     "If the log is empty, check that Lambda is not throttling it. `pulumi up --refresh` undoes a change made by hand.",
   ],
   graph: { section: "Canary", title: "Canary runs" },
-  condition: ({ identity, deployedAt }: DeployedKeeper) => ({
-    ...heartbeat(metric("CanarySuccess", { Keeper: keeperId(identity) }, "SampleCount"), deployedAt),
+  condition: (keeper: DeployedKeeper) => ({
+    ...unlessOutage(
+      keeper,
+      "SampleCount",
+      heartbeat(metric("CanarySuccess", { Keeper: keeperId(keeper.identity) }, "SampleCount"), keeper.deployedAt),
+    ),
     unit: "runs a minute",
     alarmsWhen: "<",
     threshold: 1,
@@ -181,6 +230,6 @@ const canarySilent = alarmRow({
 });
 
 /** Every Keeper has these. */
-export const REMEDIATION_ROWS = [remediationSilent, remediationFailing, deadLetters, accountQuota];
+export const REMEDIATION_ROWS = [remediationSilent, dynamoDbOutage, remediationFailing, deadLetters, accountQuota];
 /** A Keeper has these once one of its tables is a collection. */
 export const CANARY_ROWS = [canaryFailing, canarySilent];

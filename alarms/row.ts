@@ -1,7 +1,7 @@
 import type { Operation } from "../model/metrics/aws";
 import { alarmName, type KeeperIdentity } from "../model/names";
 import type { AlarmSettings, Side, TableShape } from "../model/spec";
-import type { MetricAlarmDefinition, Route } from "./definition";
+import type { Judgement, MetricAlarmDefinition, Route } from "./definition";
 import { RUNBOOKS_PAGE, runbookAnchor } from "./links";
 import type { Range, Settings } from "./settings";
 import { type Line, line, metricQueries, type Signal } from "./signal";
@@ -17,10 +17,14 @@ export interface AlarmScope {
   /** The start of each description, such as "Table orders". */
   about: string;
   runbookUrl: string;
+  /** The table's `runbookUrl` setting, which takes the place of ours in descriptions. */
+  teamRunbookUrl?: string;
   /** The `alarms` settings that apply, the widest first. */
   settings: AlarmSettings[];
   /** Whether CloudWatch itself publishes a page alarm. */
   pagesDirectly: boolean;
+  /** Set where there is no remediation function, so that CloudWatch alone decides. */
+  isUnjudged?: boolean;
 }
 
 /** What sets one of a row's alarms apart from the others. */
@@ -34,7 +38,7 @@ export interface Subject {
   defaults?: AlarmSettings;
 }
 
-export interface Condition extends Signal {
+export interface Condition extends Signal, Judgement, Partial<Tuning> {
   /** Left out: the kind's title. */
   title?: string;
   /** What the signal is measured in. */
@@ -48,6 +52,9 @@ export interface Condition extends Signal {
   /** For a fault that shows only now and then: how long one sighting counts, so that the alarm does not flap. */
   windowMinutes?: number;
 }
+
+/** The settings of one alarm: the defaults, with the user's over them. `given` has the user's alone. */
+export type Tuned<Limits> = Tuning & Limits & { enabled: boolean; given: Partial<Tuning & Limits> };
 
 /** What every alarm has, beside its own thresholds. */
 export interface Tuning {
@@ -97,6 +104,8 @@ export interface AlarmKind {
   /** Its thresholds' ranges, and the narrower levels at which they can be set. */
   settings: Settings;
   defaults: Tuning;
+  /** Who is told while the user sets nothing, if that is not simply `defaults.route`. */
+  whenUnset?: string;
   nextStep: string;
   /** What to do after `nextStep`, in order, in Markdown. */
   steps: string[];
@@ -116,7 +125,7 @@ interface Row<Context, One extends Subject, Limits> extends Omit<AlarmKind, "set
   /** The parts of the kind's settings that apply to one alarm, the widest first. Left out: all, then its own. */
   layers?(setting: AlarmSettings, subject: One): (AlarmSettings | undefined)[];
   /** Undefined: there is no such alarm. */
-  condition(context: Context, limits: Limits, subject: One): Condition | undefined;
+  condition(context: Context, limits: Tuned<Limits>, subject: One): Condition | undefined;
 }
 
 export interface RowGraph {
@@ -131,17 +140,20 @@ export interface AlarmRow<
   Setting extends string = string,
   Own extends Settings = Settings,
   Per extends AlarmKind["per"] = AlarmKind["per"],
+  Limits = object,
 > extends AlarmKind {
   setting: Setting;
   settings: Own;
   per: Per;
   define(context: Context, scope: AlarmScope): MetricAlarmDefinition[];
+  /** For a row without subjects. */
+  tuned(scope: AlarmScope): Tuned<Limits>;
   /** A row has its graph even while its alarms are switched off. */
   draw(context: Context): RowGraph | undefined;
 }
 
 /** FILL reads data that is still on its way as 0. A window with no room for this much of it could never fire. */
-const LATE_MINUTES = 3;
+export const LATE_MINUTES = 3;
 
 const COMPARISONS = {
   ">": "GreaterThanThreshold",
@@ -172,7 +184,7 @@ function tuned<Context, One extends Subject, Limits>(
   row: Row<Context, One, Limits> & { setting: string },
   subject: One,
   settings: AlarmSettings[],
-): Tuning & Limits & { enabled: boolean } {
+): Tuned<Limits> {
   const layers = settings
     .flatMap((level) => [level, layerAt(level, "indexes", subject.index)])
     .flatMap((level) => {
@@ -181,7 +193,8 @@ function tuned<Context, One extends Subject, Limits>(
       return [{ enabled: level?.enabled, route: level?.route }, ...own];
     });
   const given = layers.flatMap((layer) => Object.entries(layer ?? {})).filter(([, value]) => value !== undefined);
-  return { enabled: true, ...row.defaults, ...subject.defaults, ...Object.fromEntries(given) };
+  const own = Object.fromEntries(given) as Partial<Tuning & Limits>;
+  return { enabled: true, ...row.defaults, ...subject.defaults, ...own, given: own };
 }
 
 function timing(
@@ -205,10 +218,11 @@ function definition(
   { kind, title: kindTitle, nextStep }: AlarmKind,
   { index, side, operation, name }: Subject,
   condition: Condition,
-  { route, minutes }: Tuning,
+  tuning: Tuning,
   scope: AlarmScope,
 ): MetricAlarmDefinition {
-  const { title = kindTitle, meaning, threshold } = condition;
+  const { title = kindTitle, route = tuning.route, minutes = tuning.minutes, meaning, threshold } = condition;
+  const { harm, byHarmAlone, confirm } = condition;
   const leaf = [kind, operation ?? side, name].filter(Boolean).join("-");
   const id = [...scope.idPrefix, ...(index ? ["index", index] : []), leaf];
   const about = index ? `${scope.about}, index ${shortened(index)}` : scope.about;
@@ -218,10 +232,14 @@ function definition(
     name: alarmName(scope.keeper, [...scope.owner, ...id]),
     region: scope.region,
     description:
-      `${about}: ${meaning} ${nextStep} Runbook: "${kindTitle}" at the foot of ${scope.runbookUrl} ` +
-      `and in ${RUNBOOKS_PAGE}#${runbookAnchor(kindTitle)}`,
+      `${about}: ${meaning} ${nextStep} Runbook: ` +
+      (scope.teamRunbookUrl ??
+        `"${kindTitle}" at the foot of ${scope.runbookUrl} and in ${RUNBOOKS_PAGE}#${runbookAnchor(kindTitle)}`),
     route,
-    notifies: route === "ticket" || scope.pagesDirectly,
+    notifies: !confirm && (route === "ticket" || scope.pagesDirectly),
+    harm,
+    byHarmAlone,
+    confirm,
     kind,
     title,
     index,
@@ -253,17 +271,21 @@ export function alarmRow<
   Per extends AlarmKind["per"] = "table",
 >(
   given: Row<Context, One, Limits> & { kind: Kind; setting?: Setting; settings: Own; per?: Per },
-): AlarmRow<Context, NoInfer<Setting>, Own, NoInfer<Per>> {
+): AlarmRow<Context, NoInfer<Setting>, Own, NoInfer<Per>, NoInfer<Limits>> {
   const row = { setting: given.kind as string as Setting, per: "table" as Per, ...given };
-  const conditions = (context: Context, settings: AlarmSettings[]): [One, Condition, Tuning][] =>
+  const conditions = (context: Context, settings: AlarmSettings[], isUnjudged = false): [One, Condition, Tuning][] =>
     (row.subjects?.(context) ?? [{} as One]).flatMap((subject) => {
       const limits = tuned(row, subject, settings);
+      // An alarm whose minutes are set decides by itself.
+      if (isUnjudged) limits.given.minutes = limits.minutes as never;
       const condition = limits.enabled ? row.condition(context, limits, subject) : undefined;
       return condition ? [[subject, condition, limits]] : [];
     });
   return {
     ...row,
-    define: (context, scope) => conditions(context, scope.settings).map((one) => definition(row, ...one, scope)),
+    define: (context, scope) =>
+      conditions(context, scope.settings, scope.isUnjudged).map((one) => definition(row, ...one, scope)),
+    tuned: (scope) => tuned(row, {} as One, scope.settings),
     draw(context) {
       const all = row.graph === false ? [] : conditions(context, []);
       if (!all[0]) return undefined;

@@ -1,7 +1,7 @@
 import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import type { Command } from "commander";
 import { whole } from "../config/fields";
-import { pauseInForce } from "../model/remediation-records";
+import { inForce } from "../model/remediation-records";
 import { readAlarms } from "../remediation/observe/alarms";
 import { type DeployedKeeper, forEachKeeper, type KeeperOptions, readAs, withKeeperOptions } from "./deployed-keepers";
 import { type KeeperStatus, statusText } from "./status-text";
@@ -37,7 +37,7 @@ async function readStatus({ control, controlTable, region }: DeployedKeeper, ent
     region,
     atMs,
     monitoring: config.tables[0]?.monitoring,
-    pause: pauseInForce(records.pause, atMs),
+    pause: inForce(records.pause, atMs),
     alarms: alarms?.map(({ AlarmName = "", StateTransitionedTimestamp: since }) => ({
       name: AlarmName,
       sinceMs: since?.getTime(),

@@ -174,6 +174,8 @@ export interface ShapeArgs extends PatternArgs {
   /** Turns on pagination alarms and the canary. Default: off; `true` is 4 segments, which may grow to 8. */
   collection?: boolean | { segments?: number; maxSegments?: number; canaryKey?: string };
   alarms?: TableAlarmArgs;
+  /** Your team's runbook for this table, given in its pages and its alarms' descriptions. Default: ours. */
+  runbookUrl?: string;
   transform?: Transform;
 }
 

@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { OWN_NAMESPACE } from "../model/metrics/catalogue";
 import { alarmPrefix, KEEPER_TAG, keeperId, resourceName } from "../model/names";
 import type { KeeperSpec } from "../model/spec";
 import type { Tags } from "./args";
@@ -41,6 +42,7 @@ function baseStatements({ account, controlTable, topics }: MonitoredScope): Stat
       ["application-autoscaling:DescribeScalableTargets", "application-autoscaling:DescribeScalingActivities"],
       ["*"],
     ),
+    allow(["cloudwatch:ListAlarmMuteRules", "cloudwatch:GetAlarmMuteRule"], ["*"]),
     allow(["sns:Publish"], topicArns),
     ...(topics.mayBeEncrypted ? [topicKeys] : []),
   ];
@@ -147,6 +149,10 @@ export class Remediation extends pulumi.ComponentResource {
       const rules = pulumi.interpolate`insight-rule/DynamoDBContributorInsights-???-${tableName}-*`;
       this.insightRights.add(allow(["dynamodb:DescribeContributorInsights"], arns), tableName);
       this.insightRights.add(allow(["cloudwatch:GetInsightRuleReport"], [account.arn("cloudwatch", rules)]), tableName);
+    }
+    if (spec.replicas.length > 0) {
+      const ours = { StringEquals: { "cloudwatch:namespace": OWN_NAMESPACE } };
+      this.grantOnce("replica-heartbeat", [allow(["cloudwatch:PutMetricData"], ["*"], ours)]);
     }
     // An owned table keeps its rights with remediation off, since a lease can outlive the setting.
     if (spec.capacity && (owned || spec.remediation)) {

@@ -100,6 +100,11 @@ const shapeFields = {
   }),
   ...patternFields,
   alarms: tableAlarmSettings.prefault({}),
+  // It must leave room in an alarm's description.
+  runbookUrl: text(
+    "an http or https URL of at most 200 characters, without spaces",
+    /^(?=.{0,200}$)https?:\/\/[!-~]+$/i,
+  ).optional(),
 };
 
 const ownedTable = section({

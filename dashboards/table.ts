@@ -1,9 +1,11 @@
-import { TABLE_ROWS, tableAlarms, tableRegions } from "../alarms";
+import { TABLE_ROWS, tableAlarms, tableRegions, tableScope } from "../alarms";
 import { throttleEvents } from "../alarms/capacity";
 import { isHealth } from "../alarms/composites";
 import type { AlarmDefinition } from "../alarms/definition";
+import { remediationSilent } from "../alarms/keeper";
 import type { GraphSection } from "../alarms/row";
 import { filled, line, perMinute, signal } from "../alarms/signal";
+import { USAGE_ROWS } from "../alarms/usage";
 import type { TableContext } from "../model/context";
 import { metric } from "../model/metrics/catalogue";
 import { SIDES } from "../model/scalable";
@@ -52,6 +54,7 @@ interface RegionView {
 function replicaSection({ table, alarms, graphs }: RegionView, account: Account): Widget[] {
   const { region, spec } = table;
   const maxLines = REPLICA_LINES / spec.replicas.length;
+  const keeper = { identity: table.keeper, region, alarms: {} };
   const title = `Alarms that are on in ${region}`;
   return [
     ...section(`Replica in ${region}`, [
@@ -61,6 +64,7 @@ function replicaSection({ table, alarms, graphs }: RegionView, account: Account)
       quotaGraph(table, alarms, maxLines),
       ...graphs("Collection"),
       ...graphs("In the background"),
+      ...rowGraphs([remediationSilent], keeper, { region, alarms, otherwise: "Remediation" })("Remediation"),
     ]),
     ...alarmList({ title, alarms, account, firingOnly: true, width: COLUMNS, height: 2 }),
   ];
@@ -74,6 +78,9 @@ export function tableDashboard(table: TableContext, account: Account): Dashboard
     return { table: there, alarms: matching(alarms, { region }), graphs };
   });
   const [{ graphs }, ...replicas] = regions as [RegionView, ...RegionView[]];
+  const reviewed: string[] = USAGE_ROWS.filter(
+    (row) => (row.needs?.has(table.spec) ?? true) && row.tuned(tableScope(table)).enabled,
+  ).map(({ kind }) => kind);
   const changes = signal(metric("RemediationActions", { TableName: table.tableName }, "Sum"), filled);
   return layOut([
     ...healthRow(table, alarms, account),
@@ -100,6 +107,10 @@ export function tableDashboard(table: TableContext, account: Account): Dashboard
       regions.flatMap((one) => one.graphs("Replication")),
     ),
     ...replicas.flatMap((replica) => replicaSection(replica, account)),
-    ...runbookSection(TABLE_ROWS.filter(({ kind }) => matching(alarms, { kind }).length > 0)),
+    ...runbookSection(
+      [...TABLE_ROWS, remediationSilent].filter(
+        ({ kind }) => matching(alarms, { kind }).length > 0 || reviewed.includes(kind),
+      ),
+    ),
   ]);
 }

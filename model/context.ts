@@ -23,4 +23,6 @@ export interface TableContext {
   spec: TableShape;
   /** The function name behind each stream subscriber. */
   subscriberFunctions: Record<string, string>;
+  /** The ARNs that take the place of the Keeper's, for each route that the table has of its own. */
+  topics?: { page?: string[]; ticket?: string[] };
 }

@@ -9,6 +9,8 @@ export const STATE_PARTITION = "remediation";
 const PAUSE_SORT_KEY = "pause";
 /** Followed by the table's name in AWS, which outlives its key in the config. */
 const TABLE_SORT_PREFIX = "table#";
+/** Followed by a table's name in AWS, or by nothing for the whole Keeper. */
+const MUTE_SORT_PREFIX = "mute#";
 
 export const HISTORY_PARTITION = "history";
 const HISTORY_DAYS = 90;
@@ -57,7 +59,20 @@ export interface Lease extends Subject {
   pending?: Change;
 }
 
-/** A table's page alarms, from the first page to the recovery. */
+/** One cause within an incident. */
+export interface OpenCause {
+  pagedAtMs: number;
+  /** When it was last seen, and how long it must stay away to be over. */
+  lastMs: number;
+  holdMs: number;
+  /** The share and count of bad requests in the worst five minutes, as of its last page. */
+  share?: number;
+  count?: number;
+  /** The reasons for throttling, or an outage's tables. */
+  details: string[];
+}
+
+/** What is wrong with a table, from the first page to the recovery. */
 export interface Incident {
   openedAtMs: number;
   pagedAtMs: number;
@@ -68,13 +83,33 @@ export interface Incident {
   /** Since when failed calls or missing metrics have kept remediation from its work. */
   doubtSinceMs?: number;
   clearSinceMs?: number;
+  /** By name, such as "errors" or "throttled/read". Version 0.1 wrote none. */
+  causes?: Record<string, OpenCause>;
+  /** The key of each of its pages, for the recovery to close. */
+  keys?: string[];
+  /** Set while it is muted, so that it pages again afterwards. */
+  isMuted?: boolean;
+}
+
+/** What paging keeps between invocations, with or without an incident. */
+export interface PagingMemory {
+  /** By cause: the end of its last incident, or the last of it that was muted. */
+  toldUntilMs: Record<string, number>;
+  /** By cause: when its ticket was last still true. */
+  ticketedAtMs: Record<string, number>;
+  /** While metrics are being read: for which "REGION/SIDE", with which alarms on, and when next. */
+  reading?: { sides: string[]; alarms: string[]; nextMs: number };
 }
 
 /** A message that has yet to reach every topic of its route. */
 export interface Notice {
-  event: "opened" | "escalated" | "recovered" | "update";
+  event: "opened" | "escalated" | "reminder" | "recovered" | "update";
   route: "page" | "ticket";
   incident?: string;
+  /** What a pager groups by. Each page has its own, or it would be folded into one that someone has acknowledged. */
+  key?: string;
+  /** On a recovery: the key of each page of the incident. */
+  closes?: string[];
   subject: string;
   message: string;
   sentTo: string[];
@@ -92,6 +127,7 @@ export interface SegmentTuning {
 export interface TableState {
   leases: Lease[];
   incident?: Incident;
+  memory?: PagingMemory;
   segments?: SegmentTuning;
   /** When each thing that is to be said or done only once in an incident was last true. */
   seen: Record<string, number>;
@@ -109,12 +145,27 @@ export interface Pause {
   release: boolean;
 }
 
+export interface Mute {
+  /** Left out for the whole Keeper. */
+  tableName?: string;
+  sinceMs?: number;
+  untilMs: number;
+  reason?: string;
+}
+
+export function memoryOf({ memory }: TableState): PagingMemory {
+  return memory ?? { toldUntilMs: {}, ticketedAtMs: {} };
+}
+
 export function emptyState(): TableState {
   return { leases: [], seen: {}, outbox: [], journal: [] };
 }
 
-export function isEmptyState({ leases, incident, segments, seen, outbox, journal }: TableState): boolean {
-  return !incident && !segments && [leases, Object.keys(seen), outbox, journal].every((list) => list.length === 0);
+export function isEmptyState(state: TableState): boolean {
+  const { leases, incident, segments, seen, outbox, journal } = state;
+  const { toldUntilMs, ticketedAtMs, reading } = memoryOf(state);
+  const lists = [leases, outbox, journal, ...[seen, toldUntilMs, ticketedAtMs].map(Object.keys)];
+  return !incident && !segments && !reading && lists.every((list) => list.length === 0);
 }
 
 export function sameSubject(a: Partial<Subject>, b: Partial<Subject>): boolean {
@@ -135,8 +186,8 @@ export function restoreCommand(tableName: string, { index, side, restoreTo }: Le
   );
 }
 
-export function pauseInForce(pause: Pause | undefined, nowMs: number): Pause | undefined {
-  return pause && nowMs < (pause.untilMs ?? Number.POSITIVE_INFINITY) ? pause : undefined;
+export function inForce<T extends Pause | Mute>(record: T | undefined, nowMs: number): T | undefined {
+  return record && nowMs < (record.untilMs ?? Number.POSITIVE_INFINITY) ? record : undefined;
 }
 
 /** A table's state, with the lock that keeps concurrent invocations apart. */
@@ -150,11 +201,13 @@ export interface StateRecord {
 
 export interface RemediationRecords {
   pause?: Pause;
+  mutes: Mute[];
   /** By table name. A damaged record is never overwritten, since it may hold a lease. */
   tables: Map<string, StateRecord | Error>;
 }
 
 const keyOf = (pk: string, sk: string) => ({ pk: { S: pk }, sk: { S: sk } });
+const expiring = (atMs: number) => ({ [CONTROL_KEYS.ttl]: { N: String(Math.floor(atMs / 1000)) } });
 const numberIn = ({ N }: TypedItem[string] = {}): number | undefined => (N === undefined ? undefined : Number(N));
 
 export const PAUSE_KEY = keyOf(STATE_PARTITION, PAUSE_SORT_KEY);
@@ -194,11 +247,34 @@ function decodePause({ sinceMs, untilMs, reason, release }: TypedItem): Pause {
   return { sinceMs: numberIn(sinceMs), untilMs: numberIn(untilMs), reason: reason?.S, release: release?.BOOL === true };
 }
 
+export const muteKey = (tableName = "") => keyOf(STATE_PARTITION, MUTE_SORT_PREFIX + tableName);
+
+export function encodeMute({ tableName, sinceMs = 0, untilMs, reason }: Mute) {
+  const times = { sinceMs: { N: String(sinceMs) }, untilMs: { N: String(untilMs) } };
+  return { ...muteKey(tableName), ...times, ...(reason && { reason: { S: reason } }), ...expiring(untilMs) };
+}
+
+/** One without an end mutes nothing, since it would be forgotten. */
+function decodeMute({ sk, sinceMs, untilMs, reason }: TypedItem): Mute {
+  const tableName = sk?.S?.slice(MUTE_SORT_PREFIX.length) || undefined;
+  return { tableName, sinceMs: numberIn(sinceMs), untilMs: numberIn(untilMs) ?? 0, reason: reason?.S };
+}
+
+export function muteOf({ mutes }: RemediationRecords, tableName: string, nowMs: number): Mute | undefined {
+  return mutes.find((mute) => (mute.tableName ?? tableName) === tableName && inForce(mute, nowMs));
+}
+
+/** Whichever invocation writes this record first answers all alarms' events of those ten seconds. */
+export function encodeEventTurn(nowMs: number) {
+  return { ...keyOf("events", String(Math.floor(nowMs / 10_000))), ...expiring(nowMs + 60_000) };
+}
+
 export function decodeStatePartition(items: TypedItem[]): RemediationRecords {
-  const records: RemediationRecords = { tables: new Map() };
+  const records: RemediationRecords = { mutes: [], tables: new Map() };
   for (const item of items) {
     const key = item.sk?.S ?? "";
     if (key === PAUSE_SORT_KEY) records.pause = decodePause(item);
+    if (key.startsWith(MUTE_SORT_PREFIX)) records.mutes.push(decodeMute(item));
     if (key.startsWith(TABLE_SORT_PREFIX)) records.tables.set(key.slice(TABLE_SORT_PREFIX.length), decodeState(item));
   }
   return records;
@@ -210,7 +286,7 @@ export function encodeHistory(entry: HistoryEntry) {
   return {
     ...keyOf(HISTORY_PARTITION, `${new Date(atMs).toISOString()}#${tableName}#${digest([action, text])}`),
     entry: { S: JSON.stringify(entry) },
-    [CONTROL_KEYS.ttl]: { N: String(Math.floor(atMs / 1000) + HISTORY_DAYS * 86_400) },
+    ...expiring(atMs + HISTORY_DAYS * 86_400_000),
   };
 }
 

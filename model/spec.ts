@@ -91,6 +91,7 @@ export interface TableShape {
   feeds?: FeedLimits;
   sweeper?: Partial<SweeperPace>;
   alarms: AlarmSettings;
+  runbookUrl?: string;
   remediation: boolean;
 }
 

@@ -7,17 +7,40 @@ import { CONFIG_PARTITION, decodeConfigRecord } from "../model/control";
 import {
   decodeHistory,
   decodeStatePartition,
+  encodeEventTurn,
   HISTORY_PARTITION,
   type HistoryEntry,
   type RemediationRecords,
   STATE_PARTITION,
 } from "../model/remediation-records";
 import type { Invocation } from "./invocation";
+import { errorWords } from "./words";
 
 export interface TableContexts {
   tables: TableContext[];
   /** One error for each record that could not be read. The other tables are not held up by it. */
   unreadable: Error[];
+}
+
+/** DynamoDB answered a call to the control table with a fault of its own, or did not answer. */
+export class ControlUnavailable extends Error {}
+
+const NETWORK_CODES = /^(ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EPIPE)/;
+
+function isOutage({
+  name,
+  code = "",
+  $metadata,
+}: Error & { code?: string; $metadata?: { httpStatusCode?: number } }): boolean {
+  return ($metadata?.httpStatusCode ?? 0) >= 500 || name === "TimeoutError" || NETWORK_CODES.test(code);
+}
+
+async function answerTo<T>(call: Promise<T>): Promise<T> {
+  return call.catch((cause) => {
+    throw isOutage(cause)
+      ? new ControlUnavailable(`DynamoDB is not answering (${errorWords(cause)}).`, { cause })
+      : cause;
+  });
 }
 
 /** Reads and writes a Keeper's control table. The records' codecs are in the model. */
@@ -47,15 +70,23 @@ export class ControlStore {
   /** The newest entries, oldest first. One page holds the most that `Limit` may be, 500. */
   async readHistory(Limit: number): Promise<HistoryEntry[]> {
     const query = { ...this.queryOf(HISTORY_PARTITION), ScanIndexForward: false, Limit };
-    return decodeHistory((await this.dynamodb.send(new QueryCommand(query))).Items ?? []).reverse();
+    return decodeHistory((await answerTo(this.dynamodb.send(new QueryCommand(query)))).Items ?? []).reverse();
+  }
+
+  /** True for only one caller in each ten seconds. */
+  async takeEventTurn(nowMs: number): Promise<boolean> {
+    return this.put(encodeEventTurn(nowMs), { ConditionExpression: "attribute_not_exists(pk)" }).then(
+      () => true,
+      (error: Error) => (error.name === "ConditionalCheckFailedException" ? false : Promise.reject(error)),
+    );
   }
 
   async put(Item: RawItem, condition?: Condition): Promise<void> {
-    await this.dynamodb.send(new PutItemCommand({ TableName: this.TableName, Item, ...condition }));
+    await answerTo(this.dynamodb.send(new PutItemCommand({ TableName: this.TableName, Item, ...condition })));
   }
 
   async delete(Key: RawItem, condition?: Condition): Promise<void> {
-    await this.dynamodb.send(new DeleteItemCommand({ TableName: this.TableName, Key, ...condition }));
+    await answerTo(this.dynamodb.send(new DeleteItemCommand({ TableName: this.TableName, Key, ...condition })));
   }
 
   private queryOf(partition: string): QueryCommandInput {
@@ -66,7 +97,9 @@ export class ControlStore {
   private async readPartition(partition: string): Promise<RawItem[]> {
     const items: RawItem[] = [];
     const query = { ...this.queryOf(partition), ConsistentRead: true };
-    const pages = pagesOf((ExclusiveStartKey) => this.dynamodb.send(new QueryCommand({ ...query, ExclusiveStartKey })));
+    const pages = pagesOf((ExclusiveStartKey) =>
+      answerTo(this.dynamodb.send(new QueryCommand({ ...query, ExclusiveStartKey }))),
+    );
     for await (const { Items = [] } of pages) items.push(...Items);
     return items;
   }
@@ -74,7 +107,7 @@ export class ControlStore {
 
 interface Condition {
   ConditionExpression: string;
-  ExpressionAttributeValues: RawItem;
+  ExpressionAttributeValues?: RawItem;
 }
 
 export function controlStoreOf({ clients, settings }: Pick<Invocation, "clients" | "settings">): ControlStore {

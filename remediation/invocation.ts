@@ -11,6 +11,7 @@ import type { HistoryEntry, Pause } from "../model/remediation-records";
 export interface RemediationClients {
   dynamodb: DynamoClient;
   cloudwatch: Pick<CloudWatchClient, "send">;
+  replicaCloudwatch(region: string): Pick<CloudWatchClient, "send">;
   scaling: Pick<ApplicationAutoScalingClient, "send">;
   /** A topic is published to in its own region. */
   sns(region: string): Pick<SNSClient, "send">;
@@ -24,7 +25,7 @@ export interface Invocation {
   now(): number;
   /** Differs from that of every other invocation, retries included. */
   id: string;
-  /** The alarm whose event started the invocation. It only says where to look, since events come late, twice or never. */
+  /** The alarm whose event started the invocation. Its state is read afresh, since events come late, twice or never. */
   alarmName?: string;
 }
 
@@ -47,8 +48,15 @@ export interface Situation {
   tableName: string;
   /** Left out once the table is no longer in the config. */
   table?: TableContext;
+  /** Where messages go, for each route that is not the Keeper's. */
+  topics?: TableContext["topics"];
   nowMs: number;
   leaseMinutes: number;
   dryRun: boolean;
   pause?: Pause;
+}
+
+/** `replica` left out: the home region's. */
+export function cloudwatchIn({ clients }: Invocation, replica?: string): RemediationClients["cloudwatch"] {
+  return replica ? clients.replicaCloudwatch(replica) : clients.cloudwatch;
 }

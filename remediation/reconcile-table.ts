@@ -1,20 +1,21 @@
-import type { HistoryEntry } from "../model/remediation-records";
+import { type HistoryEntry, memoryOf } from "../model/remediation-records";
 import { makeChanges } from "./act/changes";
 import { deliver } from "./act/delivery";
 import { decide } from "./decide";
-import { announce, pagesDelivered, withoutBlips } from "./decide/incident";
+import { announce, type IncidentFacts } from "./decide/incident";
 import { sizesWanted } from "./decide/segments";
+import type { Examination } from "./examine";
 import type { Invocation, Situation } from "./invocation";
 import { observe } from "./observe";
-import type { FiringAlarm } from "./observe/alarms";
 import { readDetails } from "./observe/details";
 import { StateConflict, type StateStore } from "./state-store";
+
+/** What the invocation has found out about a table before its turn. */
+export type TableFacts = Examination & Pick<IncidentFacts, "passedOver" | "isMuted" | "about">;
 
 export interface TableResult {
   history: HistoryEntry[];
   errors: Error[];
-  /** Left out if another invocation changed the record first. */
-  pagesDelivered?: boolean;
 }
 
 /**
@@ -25,11 +26,11 @@ export async function reconcileTable(
   invocation: Invocation,
   store: StateStore,
   situation: Situation,
-  alarms: FiringAlarm[],
+  known: TableFacts,
 ): Promise<TableResult> {
   const { table, tableName } = situation;
   const result: TableResult = { history: [], errors: [] };
-  const before = store.state;
+  const [before, { alarms, reading }] = [store.state, known];
   try {
     const observation = await observe(
       invocation,
@@ -42,12 +43,13 @@ export async function reconcileTable(
 
     const decision = decide(before, observation, situation);
     if (decision.floors.length > 0 || decision.state.segments?.pending) await store.saveAndLock(decision.state);
-    const { state, errors, refusals } = await makeChanges(invocation, tableName, decision);
+    const { state: changed, errors, refusals } = await makeChanges(invocation, tableName, decision);
     result.errors.push(...errors);
 
+    const state = { ...changed, memory: { ...memoryOf(changed), reading } };
     const facts = {
+      ...known,
       situation,
-      alarms: before.incident ? alarms : withoutBlips(observation, situation.nowMs),
       refusals,
       leases: state.leases,
       entries: state.journal.slice(before.journal.length),
@@ -64,15 +66,12 @@ export async function reconcileTable(
       announced = announce(state, { ...facts, findings });
     }
     if (announced.outbox.length + announced.journal.length > 0) await store.saveAndLock(announced);
-    const delivery = await deliver(invocation, tableName, announced);
+    const delivery = await deliver(invocation, situation, announced);
     result.history.push(...delivery.recorded);
     result.errors.push(...delivery.errors);
     await store.saveAndUnlock(delivery.state);
-    return { ...result, pagesDelivered: pagesDelivered(delivery.state, facts.alarms) };
   } catch (error) {
-    if (error instanceof StateConflict) return result;
-    // An invocation that could not save may owe a page that no record shows.
-    const mayOwePage = alarms.some(({ pages }) => pages) || !pagesDelivered(store.state, alarms);
-    return { ...result, errors: [...result.errors, error as Error], pagesDelivered: !mayOwePage };
+    if (!(error instanceof StateConflict)) result.errors.push(error as Error);
   }
+  return result;
 }

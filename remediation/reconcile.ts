@@ -1,29 +1,45 @@
-import type { MetricAlarm } from "@aws-sdk/client-cloudwatch";
-import { settleAtOnce } from "../client/core/limiter";
+import { PutMetricDataCommand } from "@aws-sdk/client-cloudwatch";
+import { keeperAlarmNames } from "../alarms";
+import { isHealth, isOutageSign } from "../alarms/composites";
+import { forEachAtOnce, settleAtOnce } from "../client/core/limiter";
 import type { TableContext } from "../model/context";
-import { keeperId } from "../model/names";
+import { OWN_NAMESPACE } from "../model/metrics/catalogue";
+import { digest, keeperId } from "../model/names";
 import {
   type Action,
-  isEmptyState,
-  type Pause,
-  pauseInForce,
+  emptyState,
+  inForce,
+  muteOf,
   type RemediationRecords,
   type StateRecord,
+  type TableState,
 } from "../model/remediation-records";
-import { controlStoreOf, type TableContexts } from "./control-table";
+import { ControlUnavailable, controlStoreOf } from "./control-table";
 import { pagesDelivered } from "./decide/incident";
-import type { Invocation, InvocationReport, MetricValue } from "./invocation";
-import { type FiringAlarm, firingOn, isAlarmOf, readAlarms, UNLISTED, unlistedAmong } from "./observe/alarms";
-import { reconcileTable } from "./reconcile-table";
+import { findOutages } from "./decide/outage";
+import type { Symptom } from "./decide/symptoms";
+import { type Examination, examine, NOTHING_WRONG, regionsOf } from "./examine";
+import { cloudwatchIn, type Invocation, type InvocationReport, type MetricValue, type Situation } from "./invocation";
+import {
+  definitionsOf,
+  firingOn,
+  type LiveAlarm,
+  readAlarms,
+  readSilenced,
+  UNLISTED,
+  unlistedAmong,
+} from "./observe/alarms";
+import { reconcileTable, type TableFacts } from "./reconcile-table";
 import { StateStore } from "./state-store";
 
 const TABLES_AT_ONCE = 8;
 const CHANGES: Action[] = ["raised", "put-back", "restored", "segments"];
 
-interface TableWork {
-  tableName: string;
-  table?: TableContext;
-  alarms: FiringAlarm[];
+/** The name under which outages are recorded, followed by a digest if their tables have a route of their own. */
+const OUTAGE = "(outage)";
+
+/** A table, or something else that has a record and an incident as a table does: an outage, or unlisted alarms. */
+interface TableWork extends Pick<Situation, "tableName" | "table" | "topics">, TableFacts {
   stored?: StateRecord | Error;
 }
 
@@ -32,100 +48,281 @@ interface TableReport extends Pick<InvocationReport, "history" | "failures"> {
   leases: number;
 }
 
-/** A raised segment count alone needs a look only now and then. */
-function isDue(stored: TableWork["stored"], nowMs: number): boolean {
-  if (!stored || stored instanceof Error) return stored !== undefined;
-  const { segments, ...rest } = stored.state;
-  return !isEmptyState(rest) || !segments || segments.pending !== undefined || nowMs >= segments.reviewAtMs;
+/** The alarms that are on, by the replica's region, with "" for the home region. One that failed is left out. */
+type LiveAlarms = Map<string, LiveAlarm[]>;
+
+type Failures = InvocationReport["failures"];
+
+function stateOf({ stored }: Pick<TableWork, "stored">): TableState {
+  return stored && !(stored instanceof Error) ? stored.state : emptyState();
 }
 
-/** One entry for each table with an alarm or a record, in the config or not, and one for alarms of no known table. */
-function listWork(
-  invocation: Invocation,
-  config: TableContexts,
-  live: MetricAlarm[],
+function workOf(
+  tableName: string,
   records: RemediationRecords,
-): [TableWork[], Error[]] {
-  const work = new Map<string, TableWork>(
-    [...records.tables.keys()].map((tableName) => [tableName, { tableName, alarms: [] }]),
-  );
-  const errors = [...config.unreadable];
-  for (const table of config.tables) {
-    try {
-      work.set(table.tableName, { tableName: table.tableName, table, alarms: firingOn(table, live) });
-    } catch (cause) {
-      errors.push(new Error(`The config record "${table.key}" defines no alarms. Run pulumi up --refresh.`, { cause }));
-    }
-  }
-  const known = [...work.values()].flatMap(({ alarms }) => alarms);
-  work.set(UNLISTED, { tableName: UNLISTED, alarms: unlistedAmong(live, known, invocation.settings.keeper) });
-  const all = [...work.values()].map((entry) => ({ ...entry, stored: records.tables.get(entry.tableName) }));
-  return [all.filter(({ alarms, stored }) => alarms.length > 0 || stored), errors];
+  examination: Examination,
+  table?: TableContext,
+): TableWork {
+  const facts = { ...examination, passedOver: [], isMuted: false };
+  return { tableName, table, topics: table?.topics, stored: records.tables.get(tableName), ...facts };
 }
 
-async function doWork(
+async function readLiveAlarms(invocation: Invocation, tables: TableContext[], failures: Failures): Promise<LiveAlarms> {
+  const { keeper } = invocation.settings;
+  const live: LiveAlarms = new Map([["", await readAlarms(cloudwatchIn(invocation), keeper)]]);
+  const replicas = new Set(tables.flatMap((table) => regionsOf(table).slice(1)));
+  await Promise.all(
+    [...replicas].map((region) =>
+      readAlarms(cloudwatchIn(invocation, region), keeper).then(
+        (alarms) => live.set(region, alarms),
+        (error) => failures.push({ error }),
+      ),
+    ),
+  );
+  return live;
+}
+
+/** Every table in the config, every table that has only a record left, and the alarms of no known table. */
+async function examineAll(
   invocation: Invocation,
-  { tableName, table, alarms, stored }: TableWork,
-  pause?: Pause,
-): Promise<TableReport> {
-  if (stored instanceof Error) {
-    const failures = [{ tableName, error: stored }];
-    return { history: [], failures, pagesDelivered: !alarms.some(({ pages }) => pages), leases: 0 };
+  tables: TableContext[],
+  records: RemediationRecords,
+  live: LiveAlarms,
+): Promise<TableWork[]> {
+  const names = new Set([...live.values()].flat().map(({ AlarmName }) => AlarmName));
+  const work: TableWork[] = [];
+  await forEachAtOnce(tables.entries(), TABLES_AT_ONCE, async ([i, table]) => {
+    const state = stateOf({ stored: records.tables.get(table.tableName) });
+    const examination = await examine(invocation, table, state, firingOn(table, names));
+    examination.isPartial ||= regionsOf(table)
+      .slice(1)
+      .some((region) => !live.has(region));
+    work[i] = workOf(table.tableName, records, examination, table);
+  });
+  const unlisted = unlistedAmong(
+    live.get("") ?? [],
+    tables.flatMap((table) => firingOn(table, names)),
+    invocation.settings.keeper,
+  );
+  const left = [...records.tables.keys()].filter(
+    (name) => name !== UNLISTED && !tables.some(({ tableName }) => tableName === name),
+  );
+  return [
+    ...work,
+    ...left.map((tableName) => workOf(tableName, records, NOTHING_WRONG)),
+    workOf(UNLISTED, records, await examine(invocation, undefined, emptyState(), unlisted)),
+  ];
+}
+
+/** The alarms whose actions are disabled or muted. They are looked up only when someone may have to be told. */
+async function silencedAlarms(
+  invocation: Invocation,
+  work: TableWork[],
+  live: LiveAlarms,
+  failures: Failures,
+): Promise<Set<string>> {
+  const telling = work.filter(
+    (one) =>
+      stateOf(one).incident ||
+      one.symptoms.some(({ route }) => route) ||
+      one.alarms.some(({ kind }) => kind === "throttling"),
+  );
+  const silenced = new Set<string>();
+  for (const [replica, alarms] of telling.length > 0 ? live : []) {
+    const isOn = (name: string): boolean => alarms.some(({ AlarmName }) => AlarmName === name);
+    const others = telling
+      .flatMap(({ symptoms }) => symptoms.filter((symptom) => symptom.route && (symptom.replica ?? "") === replica))
+      .flatMap((symptom) => symptom.alarms.map(({ name }) => name).filter((name) => !isOn(name)));
+    const { names, errors } = await readSilenced(cloudwatchIn(invocation, replica || undefined), alarms, [
+      ...new Set(others),
+    ]);
+    for (const name of names) silenced.add(name);
+    failures.push(...errors.map((error) => ({ error })));
   }
-  const { leaseMinutes, dryRun } = invocation.settings;
-  const nowMs = invocation.now();
-  const store = new StateStore(invocation, tableName, stored);
-  const situation = { tableName, table, nowMs, leaseMinutes, dryRun, pause: pauseInForce(pause, nowMs) };
-  const result = store.isLocked ? undefined : await reconcileTable(invocation, store, situation, alarms);
+  return silenced;
+}
+
+/** Takes from muted symptoms their call for a message. Silencing a region's composite silences the table there. */
+function withMutes(work: TableWork, isRecordMuted: boolean, silenced: Set<string>): TableWork {
+  const { table, symptoms } = work;
+  if (!isRecordMuted && silenced.size === 0) return work;
+  const regions = (table ? definitionsOf(table) : [])
+    .filter((alarm) => (isHealth(alarm) || alarm.id.endsWith("unattended")) && silenced.has(alarm.name))
+    .map(({ region }) => region);
+  const isSilenced = ({ replica = table?.region ?? "", alarms }: Symptom): boolean =>
+    isRecordMuted || regions.includes(replica) || (alarms.length > 0 && alarms.every(({ name }) => silenced.has(name)));
+  const passedOver = symptoms.filter(isSilenced);
+  const isWhole = passedOver.length > 0 || regions.includes(table?.region ?? "");
   return {
-    history: result?.history ?? [],
-    failures: (result?.errors ?? []).map((error) => ({ tableName, error })),
-    pagesDelivered: result?.pagesDelivered ?? pagesDelivered(store.state, alarms),
-    leases: store.state.leases.filter(({ phase }) => phase === "held").length,
+    ...work,
+    passedOver,
+    symptoms: symptoms.map((symptom) => (passedOver.includes(symptom) ? { ...symptom, route: undefined } : symptom)),
+    isMuted: isRecordMuted || (isWhole && passedOver.length === symptoms.length),
   };
 }
 
-function reportOf(
-  invocation: Invocation,
-  results: TableReport[],
-  unreadable: Error[],
-  sawAll: boolean,
-): InvocationReport {
-  const history = results.flatMap((result) => result.history);
-  const failures = [...unreadable.map((error) => ({ error })), ...results.flatMap((result) => result.failures)];
-  const dimensions = { Keeper: keeperId(invocation.settings.keeper) };
-  const leases = results.reduce((sum, result) => sum + result.leases, 0);
-  const metrics: MetricValue[] = [{ name: "RemediationFailures", dimensions, value: failures.length }];
-  if (sawAll) metrics.push({ name: "RemediationLeases", dimensions, value: leases });
-  if (sawAll && results.every((result) => result.pagesDelivered)) {
-    metrics.push({ name: "RemediationHeartbeat", dimensions, value: 1 });
-  }
-  for (const { action, tableName: TableName } of history) {
-    if (CHANGES.includes(action)) metrics.push({ name: "RemediationActions", dimensions: { TableName }, value: 1 });
-  }
-  return { history, failures, metrics };
+/** While CloudWatch's page for an outage stands, errors and slow calls in the home region are part of it. */
+function underOutagePage(work: TableWork): TableWork {
+  const signs = work.symptoms.filter(({ kind, replica }) => isOutageSign(kind) && !replica);
+  const symptoms = work.symptoms.map((symptom) =>
+    signs.includes(symptom) ? { ...symptom, route: undefined } : symptom,
+  );
+  return {
+    ...work,
+    symptoms,
+    passedOver: [...work.passedOver, ...signs],
+    reading: work.reading && { ...work.reading, nextMs: 0 },
+  };
 }
 
-/** One invocation of remediation, over every table of a Keeper. It throws only if alarms or the control table cannot be read. */
-export async function reconcile(invocation: Invocation): Promise<InvocationReport> {
-  const { clients, settings } = invocation;
-  // Records are read first: if none has changed when we write, no other invocation has acted on anything newer than we saw.
-  const records = await controlStoreOf(invocation).readRecords();
-  const live = await readAlarms(clients.cloudwatch, settings.keeper);
-  if (live.length === 0 && ![...records.tables.values()].some((stored) => isDue(stored, invocation.now()))) {
-    return reportOf(invocation, [], [], true);
+/** Moves the signs of an outage from their tables to one record for each page route, so that each team gets one page. */
+function withOutages(
+  all: TableWork[],
+  records: RemediationRecords,
+  nowMs: number,
+): { work: TableWork[]; isSuspected: boolean } {
+  const nameOf = ({ topics }: TableWork): string => (topics?.page ? `${OUTAGE} ${digest(topics.page)}` : OUTAGE);
+  const work = new Map(all.map((one) => [one.tableName, one]));
+  let isSuspected = false;
+  for (const name of new Set(all.filter(({ table }) => table).map(nameOf))) {
+    const members = all.filter((one) => one.table && nameOf(one) === name);
+    const record = workOf(name, records, NOTHING_WRONG);
+    const { incident } = stateOf(record);
+    const tables = members.map((one) => ({
+      ...one,
+      region: one.table?.region ?? "",
+      open: Object.keys(stateOf(one).incident?.causes ?? {}),
+    }));
+    // A muted table cannot start an outage, but keeps one open.
+    const { symptoms, signs, ...found } = findOutages(
+      incident ? tables : tables.filter(({ isMuted }) => !isMuted),
+      incident,
+      nowMs,
+    );
+    isSuspected ||= found.isSuspected;
+    const isPartial = members.some(({ blindIn }) => blindIn.length > 0);
+    const affected = members.filter((one) => one.symptoms.some((symptom) => signs.has(symptom)));
+    const isMuted = affected.length > 0 && affected.every((one) => one.isMuted);
+    work.set(name, { ...record, topics: members[0]?.topics, symptoms, isPartial, isMuted, about: members[0]?.table });
+    for (const one of affected) {
+      work.set(one.tableName, {
+        ...one,
+        symptoms: one.symptoms.filter((symptom) => !signs.has(symptom)),
+        passedOver: [...one.passedOver, ...one.symptoms.filter((symptom) => signs.get(symptom)?.isAnnounced)],
+        alarms: one.alarms.filter(({ kind }) => kind !== "latency"),
+        // An outage is judged from all its tables at once.
+        reading: one.reading && { ...one.reading, nextMs: 0 },
+      });
+    }
   }
-  const config = await controlStoreOf(invocation).readTableContexts();
-  const [work, unreadable] = listWork(invocation, config, live, records);
-  // When many tables alarm at once, each event starts an invocation. If each looked at all of them, AWS would throttle us.
-  const named = work.filter(({ table }) => table && invocation.alarmName && isAlarmOf(table, invocation.alarmName));
-  const settled = await settleAtOnce(named.length > 0 ? named : work, TABLES_AT_ONCE, (entry) =>
-    doWork(invocation, entry, records.pause),
+  return { work: [...work.values()], isSuspected };
+}
+
+async function doWork(invocation: Invocation, work: TableWork, records: RemediationRecords): Promise<TableReport> {
+  const { tableName, table, topics, stored, symptoms } = work;
+  const nowMs = invocation.now();
+  const report = (state: TableState, errors: Error[], history: TableReport["history"] = []): TableReport => ({
+    history,
+    failures: [...work.errors, ...errors].map((error) => ({ tableName, error })),
+    pagesDelivered: pagesDelivered(state, symptoms, nowMs) && !work.blindIn.includes(table?.region ?? ""),
+    leases: state.leases.filter(({ phase }) => phase === "held").length,
+  });
+  if (stored instanceof Error) return report(emptyState(), [stored]);
+  const store = new StateStore(invocation, tableName, stored);
+  if (store.isLocked || (!stored && !work.reading && symptoms.length + work.alarms.length === 0))
+    return report(store.state, []);
+  const { leaseMinutes, dryRun } = invocation.settings;
+  const situation = { tableName, table, topics, nowMs, leaseMinutes, dryRun, pause: inForce(records.pause, nowMs) };
+  const { errors, history } = await reconcileTable(invocation, store, situation, work);
+  return report(store.state, errors, history);
+}
+
+/** A replica's alarms page by themselves while this is missing, as when the home region is down. */
+async function sendReplicaHeartbeats(invocation: Invocation, regions: string[], failures: Failures): Promise<void> {
+  const Dimensions = [{ Name: "Keeper", Value: keeperId(invocation.settings.keeper) }];
+  const MetricData = [{ MetricName: "RemediationHeartbeat", Dimensions, Value: 1, Unit: "Count" as const }];
+  await Promise.all(
+    regions.map((region) =>
+      cloudwatchIn(invocation, region)
+        .send(new PutMetricDataCommand({ Namespace: OWN_NAMESPACE, MetricData }))
+        .catch((error) => failures.push({ error })),
+    ),
   );
-  const results = settled.map((one) =>
+}
+
+/** Those whose config can be made into alarms. */
+function usable(tables: TableContext[], failures: Failures): TableContext[] {
+  return tables.filter((table) => {
+    try {
+      return definitionsOf(table);
+    } catch (cause) {
+      const message = `The config record "${table.key}" defines no alarms. Run pulumi up --refresh.`;
+      return void failures.push({ error: new Error(message, { cause }) });
+    }
+  });
+}
+
+async function reconcileAll(
+  invocation: Invocation,
+  metric: (name: MetricValue["name"], value: number) => MetricValue,
+): Promise<InvocationReport> {
+  const control = controlStoreOf(invocation);
+  // When many tables alarm at once, each event starts an invocation, and AWS allows nine DescribeAlarms a second.
+  if (invocation.alarmName && !(await control.takeEventTurn(invocation.now())))
+    return { history: [], failures: [], metrics: [] };
+  // Records are read first: if none has changed when we write, no other invocation has acted on anything newer than we saw.
+  const [records, config] = await Promise.all([control.readRecords(), control.readTableContexts()]);
+  const failures: Failures = config.unreadable.map((error) => ({ error }));
+  const tables = usable(config.tables, failures);
+  const live = await readLiveAlarms(invocation, tables, failures);
+  const examined = await examineAll(invocation, tables, records, live);
+  const silenced = await silencedAlarms(invocation, examined, live, failures);
+  const nowMs = invocation.now();
+  const muted = examined.map((one) => withMutes(one, muteOf(records, one.tableName, nowMs) !== undefined, silenced));
+  const { outage } = keeperAlarmNames(invocation.settings.keeper);
+  const isPaged = live.get("")?.some(({ AlarmName, AlarmActions }) => AlarmName === outage && AlarmActions?.length);
+  const { work, isSuspected } = withOutages(isPaged ? muted.map(underOutagePage) : muted, records, nowMs);
+  const settled = await settleAtOnce(work, TABLES_AT_ONCE, (one) => doWork(invocation, one, records));
+  const reports = settled.map((one) =>
     one.status === "fulfilled"
       ? one.value
       : { history: [], failures: [{ error: one.reason }], pagesDelivered: false, leases: 0 },
   );
-  return reportOf(invocation, results, unreadable, results.length === work.length);
+
+  const history = reports.flatMap((report) => report.history);
+  failures.push(...reports.flatMap((report) => report.failures));
+  const metrics = [
+    metric(
+      "RemediationLeases",
+      reports.reduce((sum, { leases }) => sum + leases, 0),
+    ),
+  ];
+  if (reports.every((report) => report.pagesDelivered)) {
+    metrics.push(metric("RemediationHeartbeat", 1));
+    const seen = [...live.keys()].filter((region) => region && !work.some(({ blindIn }) => blindIn.includes(region)));
+    await sendReplicaHeartbeats(invocation, seen, failures);
+  }
+  const isDown =
+    failures.some(({ error }) => error instanceof ControlUnavailable) &&
+    !reports.every((report) => report.pagesDelivered);
+  if (isDown || isSuspected) metrics.push(metric("DynamoDbOutage", Number(isDown)));
+  for (const { action, tableName: TableName } of history) {
+    if (CHANGES.includes(action)) metrics.push({ name: "RemediationActions", dimensions: { TableName }, value: 1 });
+  }
+  return { history, failures, metrics: [metric("RemediationFailures", failures.length), ...metrics] };
+}
+
+/**
+ * One invocation of remediation, over every table of a Keeper. It throws only if the home region's alarms cannot be
+ * read, or the control table refuses it. If DynamoDB is down it says so in a metric, and CloudWatch sends the one page.
+ */
+export async function reconcile(invocation: Invocation): Promise<InvocationReport> {
+  const dimensions = { Keeper: keeperId(invocation.settings.keeper) };
+  const metric = (name: MetricValue["name"], value: number): MetricValue => ({ name, dimensions, value });
+  try {
+    return await reconcileAll(invocation, metric);
+  } catch (error) {
+    if (!(error instanceof ControlUnavailable)) throw error;
+    return { history: [], failures: [{ error }], metrics: [metric("DynamoDbOutage", 1)] };
+  }
 }

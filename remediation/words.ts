@@ -9,6 +9,12 @@ export function countWords(count: number): string {
   return Math.round(count).toLocaleString("en-US");
 }
 
+/** "90%", "1.4%" or "0.62%". Anything short of all is never "100%". */
+export function shareWords(share: number): string {
+  const percent = Number((100 * share).toPrecision(2));
+  return percent < 100 || share >= 0.9995 ? `${Math.min(100, percent)}%` : "99%";
+}
+
 export function holderWords({ index }: Partial<Subject>): string {
   return index === undefined ? "the table" : `index ${index}`;
 }
@@ -24,6 +30,6 @@ export function pauseWords({ sinceMs, untilMs, reason }: Pause): string {
   return `paused${since}${until}${reason ? ` (${JSON.stringify(reason)})` : ""}`;
 }
 
-export function errorWords({ name, message }: Error): string {
-  return (name === "Error" ? message : `${name}: ${message}`).slice(0, 400);
+export function errorWords({ name, message, code }: Error & { code?: string }): string {
+  return (name === "Error" ? message : `${name}: ${message || code}`).slice(0, 400);
 }

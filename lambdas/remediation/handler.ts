@@ -4,9 +4,11 @@ import { ApplicationAutoScalingClient } from "@aws-sdk/client-application-auto-s
 import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { SNSClient } from "@aws-sdk/client-sns";
+import { LRUCache } from "lru-cache";
 import { flushMetrics, Metrics } from "../../client/core/metrics";
 import { REMEDIATION_METRICS } from "../../model/metrics/own";
 import type { HistoryEntry } from "../../model/remediation-records";
+import { sendTestPage, type TestPage } from "../../remediation/act/delivery";
 import type { RemediationClients } from "../../remediation/invocation";
 import { reconcile } from "../../remediation/reconcile";
 import { readSettings } from "../settings";
@@ -17,28 +19,38 @@ const config = {
   requestHandler: { connectionTimeout: 1000, requestTimeout: 4000, throwOnRequestTimeout: true },
 };
 
+function perRegion<Client extends object>(create: (region: string) => Client): (region: string) => Client {
+  const clients = new LRUCache<string, Client>({ max: 50, memoMethod: create });
+  return (region) => clients.memo(region);
+}
+
 const clients: RemediationClients = {
   dynamodb: new DynamoDBClient(config),
   cloudwatch: new CloudWatchClient(config),
+  replicaCloudwatch: perRegion((region) => new CloudWatchClient({ ...config, region })),
   scaling: new ApplicationAutoScalingClient(config),
-  sns: (region) => new SNSClient({ ...config, region }),
+  sns: perRegion((region) => new SNSClient({ ...config, region })),
 };
 
 const logger = new Logger({ serviceName: "remediation" });
 
-/** A tick, or an alarm's change of state. */
+/** A tick, an alarm's change of state, or a test. */
 interface Trigger {
   detail?: { alarmName?: string };
+  testPage?: TestPage;
 }
 
 export async function handler(event?: Trigger): Promise<{ history: HistoryEntry[]; failures: number }> {
-  const { history, failures, metrics } = await reconcile({
+  const invocation = {
     settings: readSettings("remediation"),
     clients,
     now: () => Date.now(),
     id: randomUUID(),
     alarmName: event?.detail?.alarmName,
-  });
+  };
+  const { history, failures, metrics } = await (event?.testPage
+    ? sendTestPage(invocation, event.testPage)
+    : reconcile(invocation));
   for (const { text, ...entry } of history) logger.info(text, entry);
   for (const { tableName, error } of failures) logger.error(error.message, { tableName, error });
   for (const { name, dimensions, value } of metrics) {

@@ -3,6 +3,13 @@ export const REMEDIATION_METRICS = {
   RemediationHeartbeat: { unit: "Count", dimensionSets: [["Keeper"]], statistics: ["Sum"], periodSeconds: 60 },
   /** Steps that failed in a run that went on with the rest. A run that fails whole counts in Lambda's Errors. */
   RemediationFailures: { unit: "Count", dimensionSets: [["Keeper"]], statistics: ["Sum"], periodSeconds: 60 },
+  /** 1 for a run that DynamoDB did not answer. 0 for one that found several tables failing, and pages for that itself. */
+  DynamoDbOutage: {
+    unit: "Count",
+    dimensionSets: [["Keeper"]],
+    statistics: ["Maximum", "SampleCount"],
+    periodSeconds: 60,
+  },
   /** Floors under a lease when a run ends. */
   RemediationLeases: { unit: "Count", dimensionSets: [["Keeper"]], statistics: ["Maximum"], periodSeconds: 60 },
   /** Changes to a table's floors and live segment count. Sent only when there is one. */

@@ -1,3 +1,5 @@
+import { tableAlarms } from "../../alarms";
+import { reviewedMetricsPerHour } from "../../alarms/review";
 import { CANARY_METRICS, REMEDIATION_METRICS } from "../../model/metrics/own";
 import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../../model/prices";
 import { outputsOf, type PlannedResource } from "../planned-resource";
@@ -77,7 +79,11 @@ function tableCost(table: StackTable): TableCost {
   const policies = outputsOf(resources, "ScalingPolicy");
   const capacity = capacityCost(table);
   const scalingAlarms = policies.length * ALARMS_PER_SCALING_POLICY * PRICES.alarmMetricMonth;
-  const monitoring = monitoringCost(resources, customMetrics(resources).length);
+  const monitoring = monitoringCost(
+    resources,
+    customMetrics(resources).length,
+    context.monitoring ? 0 : reviewedMetricsPerHour(context, tableAlarms(context)),
+  );
   const patterns = scheduledCost(resources, IDLE_RUN);
   const ownedBilling = table.capacities[0]?.scaling ? "provisioned" : "on-demand";
   return {

@@ -1,5 +1,5 @@
 import { OWN_NAMESPACE } from "../../model/metrics/catalogue";
-import { PRICES } from "../../model/prices";
+import { HOURS_PER_MONTH, PRICES } from "../../model/prices";
 import { outputsOf, type PlannedResource } from "../planned-resource";
 import { isInsightsQuery, metricAlarmQueries } from "../stack/planned-alarms";
 
@@ -8,6 +8,8 @@ export interface MonitoringCost {
   composites: number;
   dashboards: number;
   customMetrics: number;
+  /** The metrics that the remediation function fetches on a schedule. */
+  reviews: number;
   total: number;
 }
 
@@ -30,7 +32,11 @@ export function customMetrics(resources: PlannedResource[]): string[] {
   return [...new Map(series).values()];
 }
 
-export function monitoringCost(resources: PlannedResource[], customMetricCount: number): MonitoringCost {
+export function monitoringCost(
+  resources: PlannedResource[],
+  customMetricCount: number,
+  reviewedPerHour = 0,
+): MonitoringCost {
   const alarmMetrics = metricAlarmQueries(resources)
     .flat()
     .filter((query) => query.metric || isInsightsQuery(query)).length;
@@ -39,6 +45,7 @@ export function monitoringCost(resources: PlannedResource[], customMetricCount: 
     composites: outputsOf(resources, "CompositeAlarm").length * PRICES.compositeAlarmMonth,
     dashboards: outputsOf(resources, "Dashboard").length * PRICES.dashboardMonth,
     customMetrics: customMetricCount * PRICES.customMetricMonth,
+    reviews: (reviewedPerHour * HOURS_PER_MONTH * PRICES.cloudWatchThousandCalls) / 1000,
   };
-  return { ...parts, total: parts.alarms + parts.composites + parts.dashboards + parts.customMetrics };
+  return { ...parts, total: Object.values(parts).reduce((sum, part) => sum + part) };
 }

@@ -9,6 +9,7 @@ import type {
   ListAlarmMuteRulesOutput,
   MetricAlarm,
   MetricDataQuery,
+  PutMetricDataInput,
 } from "@aws-sdk/client-cloudwatch";
 import { MADE_UP_ACCOUNT } from "../../plan/program/made-up";
 import { compileQueries, type Query } from "../cloudwatch/metric-math";
@@ -28,22 +29,33 @@ export class CloudWatchService {
   constructor(
     private readonly region: string,
     private readonly store: MetricStore,
-    private readonly alarms: (state?: string) => MetricAlarm[],
+    private readonly alarms: (state?: string) => (MetricAlarm & { AlarmRule?: string })[],
     /** The mute rules that are in force: the names of the alarms of each, by its own name. */
     private readonly muteRules: () => Map<string, string[]> = () => new Map(),
+    private readonly nowMs: () => number = Date.now,
   ) {}
 
   DescribeAlarms(input: DescribeAlarmsInput): DescribeAlarmsOutput {
-    const { AlarmNamePrefix = "", AlarmNames, StateValue, MaxRecords = 50, NextToken = 0 } = input;
+    const {
+      AlarmNamePrefix = "",
+      AlarmNames,
+      AlarmTypes = ["MetricAlarm"],
+      StateValue,
+      MaxRecords = 50,
+      NextToken = 0,
+    } = input;
     const found = this.alarms(StateValue).filter(
-      ({ AlarmName = "", StateValue: state }) =>
+      ({ AlarmName = "", StateValue: state, AlarmRule }) =>
+        AlarmTypes.includes(AlarmRule ? "CompositeAlarm" : "MetricAlarm") &&
         AlarmName.startsWith(AlarmNamePrefix) &&
         (AlarmNames?.includes(AlarmName) ?? true) &&
         state === (StateValue ?? state),
     );
     const end = Number(NextToken) + Math.min(MaxRecords, 100);
+    const page = found.slice(Number(NextToken), end);
     return {
-      MetricAlarms: found.slice(Number(NextToken), end),
+      MetricAlarms: page.filter(({ AlarmRule }) => !AlarmRule),
+      CompositeAlarms: page.filter(({ AlarmRule }) => AlarmRule),
       NextToken: end < found.length ? String(end) : undefined,
     };
   }
@@ -78,6 +90,14 @@ export class CloudWatchService {
         };
       }),
     };
+  }
+
+  PutMetricData({ Namespace: namespace = "", MetricData = [] }: PutMetricDataInput): object {
+    for (const { MetricName: metricName = "", Dimensions = [], Value = 0 } of MetricData) {
+      const dimensions = Object.fromEntries(Dimensions.map(({ Name, Value }) => [Name, Value]));
+      this.store.add(this.region, { namespace, metricName, dimensions }, this.nowMs(), Value);
+    }
+    return {};
   }
 
   private muteRuleArn(name: string): string {

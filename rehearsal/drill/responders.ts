@@ -23,6 +23,7 @@ export const remediation: Responder = (account) => {
   const clients = {
     dynamodb: clientOf(dynamodb),
     cloudwatch: clientOf(cloudwatch(account.planned.context.region)),
+    replicaCloudwatch: (region: string) => clientOf(cloudwatch(region)),
     scaling: clientOf(scaling),
     sns: (region: string) => clientOf(sns(region)),
   };

@@ -85,6 +85,7 @@ export class SimulatedAccount {
             this.store,
             (state) => this.describeAlarms(region, state),
             () => this.muteRules,
+            () => this.nowMs,
           ),
           region,
         ),
@@ -126,13 +127,11 @@ export class SimulatedAccount {
 
   private describeAlarms(region: string, wanted?: string): MetricAlarm[] {
     return this.evaluator.alarms
-      .filter(
-        ({ planned, state }) =>
-          state === (wanted ?? state) && planned.region === region && typeof planned.test !== "string",
-      )
+      .filter(({ planned, state }) => state === (wanted ?? state) && planned.region === region)
       .map(({ planned, state, sinceMs, actions }) => ({
         AlarmName: planned.name,
         AlarmArn: planned.arn,
+        AlarmRule: typeof planned.test === "string" ? planned.test : undefined,
         AlarmDescription: planned.description,
         AlarmActions: planned.alarmActions,
         ActionsEnabled: actions !== "disabled",

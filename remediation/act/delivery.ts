@@ -1,7 +1,14 @@
 import { PublishCommand } from "@aws-sdk/client-sns";
-import { encodeHistory, type HistoryEntry, type Notice, type TableState } from "../../model/remediation-records";
+import {
+  emptyState,
+  encodeHistory,
+  type HistoryEntry,
+  type Notice,
+  type TableState,
+} from "../../model/remediation-records";
 import { controlStoreOf } from "../control-table";
-import type { Invocation } from "../invocation";
+import { testNotice } from "../decide/notice";
+import type { Invocation, InvocationReport, Situation } from "../invocation";
 import { errorWords } from "../words";
 import { envelopeOf } from "./envelope";
 
@@ -18,8 +25,13 @@ async function publish(invocation: Invocation, tableName: string, TopicArn: stri
 }
 
 /** Sends the outbox and copies the journal to the history. What fails stays for the next tick. */
-export async function deliver(invocation: Invocation, tableName: string, state: TableState): Promise<Delivery> {
-  const { topics } = invocation.settings;
+export async function deliver(
+  invocation: Invocation,
+  { tableName, topics: own }: Pick<Situation, "tableName" | "topics">,
+  state: TableState,
+): Promise<Delivery> {
+  const { page, ticket } = invocation.settings.topics;
+  const topics = { page: own?.page ?? page, ticket: own?.ticket ?? ticket };
   const outbox = state.outbox.map((notice) => ({ ...notice, sentTo: [...notice.sentTo] }));
   const [recorded, errors]: [HistoryEntry[], Error[]] = [[], []];
 
@@ -45,4 +57,23 @@ export async function deliver(invocation: Invocation, tableName: string, state: 
   await Promise.all(tasks.map((task) => task.catch((error: Error) => errors.push(error))));
   const waiting = outbox.filter(({ route, sentTo }) => topics[route].some((topic) => !sentTo.includes(topic)));
   return { state: { ...state, outbox: waiting, journal: state.journal.slice(recorded.length) }, recorded, errors };
+}
+
+/** Asks the function to open or close a page that is only a test. */
+export interface TestPage {
+  id: string;
+  action: "open" | "close";
+}
+
+/** Sends a test down the path of a real page, to the Keeper's route and to each table's own. A mute does not stop it. */
+export async function sendTestPage(invocation: Invocation, test: TestPage): Promise<InvocationReport> {
+  const { tables } = await controlStoreOf(invocation).readTableContexts();
+  const page = [
+    ...new Set([...invocation.settings.topics.page, ...tables.flatMap(({ topics }) => topics?.page ?? [])]),
+  ];
+  const [tableName, notice] = ["(test)", testNotice(test.id, test.action === "close", invocation.settings.keeper)];
+  const entry: HistoryEntry = { atMs: invocation.now(), tableName, action: "notified", text: notice.subject };
+  const state = { ...emptyState(), outbox: [notice], journal: [entry] };
+  const { recorded, errors } = await deliver(invocation, { tableName, topics: { page } }, state);
+  return { history: recorded, failures: errors.map((error) => ({ error })), metrics: [] };
 }

@@ -15,6 +15,8 @@ export interface PagerMessage {
   event: Notice["event"];
   table: string;
   incident?: string;
+  /** On a recovery: the AlarmName of each page of the incident. */
+  closes?: string[];
 }
 
 /**
@@ -33,7 +35,8 @@ function alarmNameOf(tableName: string, { event, incident = tableName, message }
 export function envelopeOf(tableName: string, notice: Notice): Omit<PublishInput, "TopicArn"> {
   const { event, incident, subject, message } = notice;
   const forPagers: PagerMessage = {
-    AlarmName: alarmNameOf(tableName, notice),
+    AlarmName: notice.key ?? alarmNameOf(tableName, notice),
+    closes: notice.closes,
     AlarmDescription: message,
     NewStateValue: event === "recovered" ? "OK" : "ALARM",
     NewStateReason: subject,

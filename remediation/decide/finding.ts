@@ -4,6 +4,8 @@ export type Cause =
   | "capacity"
   | "stalled"
   | "hot-key"
+  | "warm-throughput"
+  | "hot-key-or-warm"
   | "on-demand-maximum"
   | "account-limit"
   | "unexplained"

@@ -69,6 +69,36 @@ function shortage(
   return { cause: "capacity", subject, diagnosis: diagnosis + covered, ...HANDLED };
 }
 
+/** An on-demand table that consumes this share of its warm throughput is at that limit. Under the second, it is not. */
+const WARM_SHARES = { reached: 0.9, possible: 0.45 };
+
+/** DynamoDB reports a hot key and outgrown warm throughput as one reason. Only the units consumed tell them apart. */
+function keyRangeLimit(current: CapacityState, situation: Situation, throttled: TrafficMinute[]): Finding {
+  const hotKey = limit("keyRange", current, situation);
+  const { subject, capacity } = current;
+  const [used, warm = Infinity] = [peakUnits(throttled), capacity?.warmUnits];
+  if (capacity?.units !== undefined || used < WARM_SHARES.possible * warm) return hotKey;
+  const figures = `it serves ${countWords(used)} units a second, and is warm for ${countWords(warm)}`;
+  const setting = `${subject.index === undefined ? "" : `indexes.${subject.index}.`}warmThroughput.${subject.side}`;
+  const wait = `DynamoDB adds partitions by itself, usually within 30 minutes. To be ready sooner and next time, raise ${setting} of ${situation.table?.key} and deploy, which is billed once and cannot be undone.`;
+  if (used >= WARM_SHARES.reached * warm) {
+    const diagnosis = `${throttledWords(current)} because it has outgrown its warm throughput: ${figures}.`;
+    return {
+      cause: "warm-throughput",
+      subject,
+      diagnosis,
+      ...decline("warm", "No raise: an on-demand table has no floor.", `Slow the rise if you can. ${wait}`),
+    };
+  }
+  const diagnosis = `${throttledWords(current)} by a hot key or by its warm throughput, which the metrics cannot tell apart: ${figures}.`;
+  return {
+    ...hotKey,
+    cause: "hot-key-or-warm",
+    diagnosis,
+    nextStep: `If one key is hot: ${hotKey.nextStep} If the load is even: ${wait}`,
+  };
+}
+
 function limit(reason: Exclude<ThrottleReason, "provisioned">, current: CapacityState, { table }: Situation): Finding {
   const { subject, capacity } = current;
   if (reason === "keyRange") {
@@ -118,7 +148,9 @@ export function explainThrottling(current: CapacityState, situation: Situation, 
   return reasons.map((reason) =>
     reason === "provisioned"
       ? shortage(current, situation, throttled, reasons.includes("keyRange"))
-      : limit(reason, current, situation),
+      : reason === "keyRange"
+        ? keyRangeLimit(current, situation, throttled)
+        : limit(reason, current, situation),
   );
 }
 

@@ -1,7 +1,14 @@
-import { DescribeAlarmsCommand, type MetricAlarm } from "@aws-sdk/client-cloudwatch";
+import {
+  type CompositeAlarm,
+  DescribeAlarmsCommand,
+  type DescribeAlarmsInput,
+  GetAlarmMuteRuleCommand,
+  ListAlarmMuteRulesCommand,
+} from "@aws-sdk/client-cloudwatch";
 import { LRUCache } from "lru-cache";
-import { remediationSilentName, tableAlarms } from "../../alarms";
+import { keeperAlarmNames, tableAlarms } from "../../alarms";
 import type { AlarmDefinition, MetricAlarmDefinition } from "../../alarms/definition";
+import { forEachAtOnce } from "../../client/core/limiter";
 import type { TableContext } from "../../model/context";
 import { alarmPrefix, type KeeperIdentity } from "../../model/names";
 import type { RemediationClients } from "../invocation";
@@ -9,31 +16,83 @@ import type { RemediationClients } from "../invocation";
 /** Stands in for a table's name where an alarm's table is not known. No table can be called this. */
 export const UNLISTED = "(unlisted)";
 
-type Defined = "name" | "kind" | "title" | "meaning" | "nextStep" | "index" | "side";
+type CloudWatch = RemediationClients["cloudwatch"];
+type Needed = "name" | "kind" | "title" | "meaning" | "nextStep";
 
-export interface FiringAlarm extends Pick<MetricAlarmDefinition, Defined> {
-  /** Whether it is ours to page for it. */
-  pages: boolean;
-  /** Set on an alarm that would page if it lasted another minute. */
-  isHeld?: boolean;
-  datapointsToAlarm?: number;
+/** An alarm that is on. One that no config record accounts for has only the needed fields. */
+export type FiringAlarm = Pick<MetricAlarmDefinition, Needed> & Partial<MetricAlarmDefinition>;
+
+export interface LiveAlarm extends Omit<CompositeAlarm, "AlarmRule"> {
+  AlarmName: string;
+  isComposite: boolean;
 }
 
-/** The Keeper's metric alarms that are in ALARM. */
-export async function readAlarms(
-  cloudwatch: RemediationClients["cloudwatch"],
-  keeper: KeeperIdentity,
-): Promise<MetricAlarm[]> {
-  const alarms: MetricAlarm[] = [];
+/** The most that one call takes or gives. */
+const PAGE_SIZE = 100;
+
+export async function describeAlarms(cloudwatch: CloudWatch, filter: DescribeAlarmsInput): Promise<LiveAlarm[]> {
+  const alarms: LiveAlarm[] = [];
+  const input: DescribeAlarmsInput = {
+    AlarmTypes: ["MetricAlarm", "CompositeAlarm"],
+    MaxRecords: PAGE_SIZE,
+    ...filter,
+  };
   let NextToken: string | undefined;
   do {
-    const page = await cloudwatch.send(
-      new DescribeAlarmsCommand({ AlarmNamePrefix: alarmPrefix(keeper), StateValue: "ALARM", NextToken }),
-    );
-    alarms.push(...(page.MetricAlarms ?? []));
+    const page = await cloudwatch.send(new DescribeAlarmsCommand({ ...input, NextToken }));
+    for (const [isComposite, found = []] of [
+      [false, page.MetricAlarms],
+      [true, page.CompositeAlarms],
+    ] as const) {
+      alarms.push(...found.map((alarm) => ({ AlarmName: "", ...alarm, isComposite }) as LiveAlarm));
+    }
     NextToken = page.NextToken;
   } while (NextToken);
   return alarms;
+}
+
+/** The Keeper's alarms that are in ALARM. */
+export function readAlarms(cloudwatch: CloudWatch, keeper: KeeperIdentity): Promise<LiveAlarm[]> {
+  return describeAlarms(cloudwatch, { AlarmNamePrefix: alarmPrefix(keeper), StateValue: "ALARM" });
+}
+
+/** The names of the alarms that a mute rule holds back now. DescribeAlarms does not say. */
+async function readMuteRules(cloudwatch: CloudWatch): Promise<string[]> {
+  const names: string[] = [];
+  let NextToken: string | undefined;
+  do {
+    const page = await cloudwatch.send(new ListAlarmMuteRulesCommand({ Statuses: ["ACTIVE"], NextToken }));
+    await forEachAtOnce(page.AlarmMuteRuleSummaries ?? [], 4, async ({ AlarmMuteRuleArn = "" }) => {
+      const AlarmMuteRuleName = AlarmMuteRuleArn.replace(/^.*?:alarm-mute-rule[:/]/, "");
+      const { MuteTargets } = await cloudwatch.send(new GetAlarmMuteRuleCommand({ AlarmMuteRuleName }));
+      names.push(...(MuteTargets?.AlarmNames ?? []));
+    });
+    NextToken = page.NextToken;
+  } while (NextToken);
+  return names;
+}
+
+/**
+ * The names of a region's alarms whose actions are disabled or under a mute rule. `live` tells of those that are on,
+ * and `others` are looked up. What cannot be read counts as not silenced, since a page too many beats one too few.
+ */
+export async function readSilenced(
+  cloudwatch: CloudWatch,
+  live: LiveAlarm[],
+  others: string[],
+): Promise<{ names: string[]; errors: Error[] }> {
+  const errors: Error[] = [];
+  const orNone = <T>(reading: Promise<T[]>): Promise<T[]> =>
+    reading.catch((error: Error) => {
+      errors.push(error);
+      return [];
+    });
+  const alarms = [...live];
+  for (let i = 0; i < others.length; i += PAGE_SIZE) {
+    alarms.push(...(await orNone(describeAlarms(cloudwatch, { AlarmNames: others.slice(i, i + PAGE_SIZE) }))));
+  }
+  const disabled = alarms.filter(({ ActionsEnabled }) => ActionsEnabled === false).map(({ AlarmName }) => AlarmName);
+  return { names: [...disabled, ...(await orNone(readMuteRules(cloudwatch)))], errors };
 }
 
 /** Drawing up a table's alarms takes longer than all else that is done for it, and they change only with a deploy. */
@@ -42,34 +101,29 @@ const definitions = new LRUCache<string, AlarmDefinition[]>({
   memoMethod: (context) => tableAlarms(JSON.parse(context)),
 });
 
-/** Whether an alarm, metric or composite, is one of the table's. */
-export function isAlarmOf(table: TableContext, alarmName: string): boolean {
-  return definitions.memo(JSON.stringify(table)).some(({ name }) => name === alarmName);
+export function definitionsOf(table: TableContext): AlarmDefinition[] {
+  return definitions.memo(JSON.stringify(table));
 }
 
-/** Those of the live alarms that the table's config defines. */
-export function firingOn(table: TableContext, live: MetricAlarm[]): FiringAlarm[] {
-  if (live.length === 0) return [];
-  const names = new Set(live.map(({ AlarmName }) => AlarmName));
-  return definitions
-    .memo(JSON.stringify(table))
-    .flatMap((alarm) =>
-      alarm.type === "metric" && names.has(alarm.name)
-        ? { ...alarm, pages: alarm.route === "page" && !alarm.notifies }
-        : [],
-    );
+/** Those of the live metric alarms that the table's config defines. */
+export function firingOn(table: TableContext, live: ReadonlySet<string>): MetricAlarmDefinition[] {
+  if (live.size === 0) return [];
+  return definitionsOf(table).flatMap((alarm) => (alarm.type === "metric" && live.has(alarm.name) ? alarm : []));
 }
 
 /** Alarms that notify nobody and that no config record accounts for, as after a deploy that stopped halfway. */
-export function unlistedAmong(live: MetricAlarm[], known: FiringAlarm[], keeper: KeeperIdentity): FiringAlarm[] {
-  const listed = new Set([remediationSilentName(keeper), ...known.map(({ name }) => name)]);
+export function unlistedAmong(live: LiveAlarm[], known: FiringAlarm[], keeper: KeeperIdentity): FiringAlarm[] {
+  const listed = new Set([...Object.values(keeperAlarmNames(keeper)), ...known.map(({ name }) => name)]);
   return live
-    .filter(({ AlarmName = "", AlarmActions = [] }) => AlarmActions.length === 0 && !listed.has(AlarmName))
-    .map(({ AlarmName = "", AlarmDescription = "" }) => ({
+    .filter(
+      ({ AlarmName, AlarmActions = [], isComposite }) =>
+        !isComposite && AlarmActions.length === 0 && !listed.has(AlarmName),
+    )
+    .map(({ AlarmName, AlarmDescription = "" }) => ({
       name: AlarmName,
       kind: "unlisted",
       title: "Unrecognised",
-      pages: true,
+      route: "page",
       meaning: `${AlarmName}: ${AlarmDescription}`,
       nextStep: "Remediation has no config for this alarm, so act on it yourself. Then run pulumi up --refresh.",
     }));

@@ -56,7 +56,7 @@ export async function readDetails(
   cause: string,
   subject?: Subject,
 ): Promise<string[]> {
-  if (!subject || (cause !== "hot-key" && cause !== "stalled")) return [];
-  const reading = (cause === "hot-key" ? hotKeys : lastScalingActivity)(invocation, table, subject);
+  if (!subject || (!cause.startsWith("hot-key") && cause !== "stalled")) return [];
+  const reading = (cause === "stalled" ? lastScalingActivity : hotKeys)(invocation, table, subject);
   return [await reading.catch((error: Error) => `More could not be read (${errorWords(error)}).`)];
 }

@@ -1,5 +1,5 @@
 import { GetMetricDataCommand } from "@aws-sdk/client-cloudwatch";
-import type { Invocation } from "../invocation";
+import { cloudwatchIn, type Invocation } from "../invocation";
 
 export interface SeriesQuery {
   namespace: string;
@@ -16,6 +16,7 @@ export async function readSeries(
   invocation: Invocation,
   queries: SeriesQuery[],
   window: { periodSeconds: number; periods: number },
+  replica?: string,
 ): Promise<TimeSeries[]> {
   const periodMs = window.periodSeconds * 1000;
   const endMs = (Math.floor(invocation.now() / periodMs) + 1) * periodMs;
@@ -34,7 +35,7 @@ export async function readSeries(
   }));
   let NextToken: string | undefined;
   do {
-    const page = await invocation.clients.cloudwatch.send(
+    const page = await cloudwatchIn(invocation, replica).send(
       new GetMetricDataCommand({
         MetricDataQueries,
         StartTime: new Date(endMs - window.periods * periodMs),

@@ -48,11 +48,14 @@ const during = (from, to, send) => (minute, add) => minute >= from && minute < t
 
 const GET = { TableName, Operation: "GetItem" };
 const INDEX = { TableName, GlobalSecondaryIndexName: "gsi1" };
-const everything = tableAlarms(tableOf(EVERY_FEATURE));
+const atHome = (config) => tableAlarms(tableOf(config)).filter(({ region }) => region === REGION);
+/** With their minutes set, these alarms decide by themselves. */
+const PLAIN = { latency: { minutes: 3 }, systemErrors: { minutes: 3 } };
+const everything = atHome({ ...EVERY_FEATURE, alarms: PLAIN });
 const provisioned = tableAlarms(tableOf({ ...PROVISIONED, ...ONE_INDEX }));
 
 test("an idle table raises no alarm", () => {
-  expect(minutesOn([...everything, ...provisioned], () => {})).toEqual({});
+  expect(minutesOn([...everything, ...atHome(EVERY_FEATURE), ...provisioned], () => {})).toEqual({});
 });
 
 describe.each([
@@ -81,8 +84,28 @@ describe.each([
   });
 
   test("recovers when the data stops, even if CloudWatch ignores missing data", () => {
-    expect(minutesOn(alarms, during(5, 15, send), { treatMissingData: "ignore" })[id].at(-1)).toBe(18);
+    expect(minutesOn(alarms, during(5, 15, send), { treatMissingData: "ignore" })[id].at(-1)).toBe(
+      id.includes("throttling") ? 21 : 18,
+    );
   });
+});
+
+test.each([
+  ["latency-GetItem", (add) => add("SuccessfulRequestLatency", GET, 45, 1)],
+  ["latency-Scan", (add) => add("SuccessfulRequestLatency", { TableName, Operation: "Scan" }, 500, 1)],
+  ["systemErrors-read", (add) => add("SystemErrors", GET, 1)],
+])("one bad call, eight minutes late, sets off %s, which notifies nobody", (id, send) => {
+  expect(Object.keys(minutesOn(provisioned, during(5, 6, send), { lateMinutes: 8 }))).toEqual([id]);
+  expect(provisioned.find((alarm) => alarm.id === id).notifies).toBe(false);
+});
+
+test("a busy table's few errors, and a quiet one's stray call, do not wake remediation", () => {
+  const on = minutesOn(provisioned, (_, add) => {
+    add("ConsumedReadCapacityUnits", { TableName }, 0.001, 300_000);
+    add("SystemErrors", GET, 15);
+    add("SuccessfulRequestLatency", { TableName, Operation: "PutItem" }, 40, 3);
+  });
+  expect(on).toEqual({});
 });
 
 test("slow calls do not count while there are few", () => {

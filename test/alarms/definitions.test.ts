@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { canaryAlarms, keeperAlarms, remediationSilentName, tableAlarms } from "../../alarms";
+import { canaryAlarms, keeperAlarmNames, keeperAlarms, tableAlarms } from "../../alarms";
 import { dashboardUrl } from "../../alarms/links";
 import { tableDashboardName } from "../../model/names";
 import {
@@ -60,7 +60,7 @@ describe.each(Object.entries(LARGEST_TABLES))("the largest table, %s,", (_name, 
 
   test("has every page alarm under a composite that pages", () => {
     const pages = alarms.filter(({ type }) => type === "metric").map(({ name }) => name);
-    expect(covered(alarms)).toEqual(new Set([...pages, remediationSilentName(LONG_IDENTITY)]));
+    expect(covered(alarms)).toEqual(new Set([...pages, ...Object.values(keeperAlarmNames(LONG_IDENTITY))]));
   });
 });
 
@@ -71,15 +71,31 @@ test("100 tables with 5 indexes of the same names stay within CloudWatch's limit
 test("at home only the fallback pages, and only while remediation is silent", () => {
   const alarms = tableAlarms(tableOf(ONE_INDEX));
   expect(alarms.filter(({ route, notifies }) => route === "page" && notifies)).toMatchObject([
-    { alarmRule: 'ALARM("shop/prod/main/orders/health") AND ALARM("shop/prod/main/remediationSilent")' },
+    { id: "unattended", alarmRule: expect.stringContaining('/health") AND ALARM("shop/prod/main/remediationSilent")') },
+    {
+      id: "unattended-again",
+      alarmRule: expect.stringMatching(/^ALARM\("shop\/prod\/main\/orders\/unattended"\) AND /),
+    },
   ]);
-  expect(alarms.filter(({ route, notifies }) => route === "ticket" && !notifies)).toEqual([]);
+  const unheard = alarms.filter(
+    (alarm) => alarm.route === "ticket" && !alarm.notifies && !("confirm" in alarm && alarm.confirm),
+  );
+  expect(unheard).toEqual([]);
 });
 
-test("a replica has its own alarms and pages by itself, without the home region's", () => {
+test("without a function, alarms count for themselves and the composites always page", () => {
+  const alarms = tableAlarms({ ...tableOf(ONE_INDEX), monitoring: "alarms" });
+  const paging = alarms.filter(({ route, notifies }) => route === "page" && notifies);
+  expect(paging.map(({ id }) => id)).toEqual(["health", "second-cause"]);
+  expect(alarms.filter((alarm) => alarm.type === "metric" && (alarm.harm || alarm.confirm))).toEqual([]);
+  expect(alarms.find(({ id }) => id === "systemErrors-read")).toMatchObject({ threshold: 10, datapointsToAlarm: 3 });
+});
+
+test("a replica has its own alarms and its own fallback, without the home region's", () => {
   const there = tableAlarms(tableOf(EVERY_FEATURE)).filter(({ region }) => region === "eu-west-1");
   expect(there.filter(({ route, notifies }) => route === "page" && notifies)).toMatchObject([
-    { id: "region/eu-west-1/health" },
+    { id: "region/eu-west-1/unattended" },
+    { id: "region/eu-west-1/unattended-again" },
   ]);
   const lag = there.find(({ kind }) => kind === "replicationLag");
   expect(lag.metricQueries[0].metric.dimensions).toEqual({ TableName: "orders", ReceivingRegion: "us-east-1" });

@@ -15,12 +15,12 @@ const page = (name) => join(__dirname, "..", "..", "docs", name);
 const GROUPS = { Tables: TABLE_ROWS, "The Keeper": KEEPER_ROWS, Migrations: MIGRATION_ROWS };
 
 function runbook(row) {
-  return `### ${row.title}\n\nKind \`${row.kind}\`, a ${row.defaults.route} by default. ${row.watches}\n\n${runbookSteps(row)}`;
+  return `### ${row.title}\n\nKind \`${row.kind}\`, ${row.whenUnset ?? `a ${row.defaults.route}`} by default. ${row.watches}\n\n${runbookSteps(row)}`;
 }
 
-function summary({ kind, setting = kind, title, defaults: { route, minutes, wanted, ...thresholds } }) {
+function summary({ kind, setting = kind, title, whenUnset, defaults: { route, minutes, wanted, ...thresholds } }) {
   const limits = Object.entries(thresholds).map(([name, value]) => `\`${name}: ${value}\``);
-  return `| [${title}](runbooks.md#${runbookAnchor(title)}) | \`${setting}\` | ${route} | ${minutes} | ${limits.join(", ")} |`;
+  return `| [${title}](runbooks.md#${runbookAnchor(title)}) | \`${setting}\` | ${whenUnset ?? route} | ${minutes} | ${limits.join(", ")} |`;
 }
 
 test("docs/runbooks.md has the runbook of every row", async () => {

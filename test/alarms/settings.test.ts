@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { canaryAlarms, KEEPER_ROWS, keeperAlarms, TABLE_ROWS, tableAlarms } from "../../alarms";
+import { USAGE_ROWS } from "../../alarms/usage";
 import { refusedByCompiler } from "../support/compiler";
 import { EVERY_FEATURE, EVERY_PATTERN, keeperOf, ONE_INDEX, PROVISIONED, tableOf } from "./contexts";
 
@@ -25,7 +26,12 @@ function tableWith(kind, alarms) {
 }
 
 const KINDS = [
-  ...TABLE_ROWS.map((row) => [row.kind, row, (alarms) => tableWith(row.kind, alarms)]),
+  // test/paging/ covers the rows that have no alarm.
+  ...TABLE_ROWS.filter((row) => !USAGE_ROWS.some(({ kind }) => kind === row.kind)).map((row) => [
+    row.kind,
+    row,
+    (alarms) => tableWith(row.kind, alarms),
+  ]),
   ...KEEPER_ROWS.map((row) => [row.kind, row, (alarms) => ofKeeper(alarms).filter(({ kind }) => kind === row.kind)]),
 ];
 
@@ -42,7 +48,7 @@ test.each(KINDS)("%s can be rerouted, slowed, tuned and switched off", (kind, ro
     expect([tuned.threshold, tuned.metricQueries], name).not.toEqual([usual.threshold, usual.metricQueries]);
   }
   const left = alarmsWith(settingsFor(kind, false));
-  expect(left.map(({ notifies }) => notifies)).toEqual(kind === "remediationSilent" ? [false] : []);
+  expect(left.map(({ notifies }) => notifies)).toEqual(/remediationSilent|dynamoDbOutage/.test(kind) ? [false] : []);
 });
 
 test.each(["kinesisAge", "kinesisFailures"])("%s stays within the three hours of Metrics Insights", (kind) => {
@@ -106,9 +112,9 @@ test("the table's latency thresholds are for single-item calls, and never lower 
   expect(thresholds({ averageMs: 20 }, { largeValues: true })).toEqual([20, 250, 50, 250]);
 });
 
-test("latency covers transactions and PartiQL, and Scan and batches only when they are named", () => {
+test("latency covers transactions and PartiQL, and Scan and batches at their own threshold only when they are named", () => {
   const operations = (alarms, kind) =>
-    Object.values(byId(alarms, {})).flatMap((one) => (one.kind === kind ? one.operation : []));
+    Object.values(byId(alarms, {})).flatMap((one) => (one.kind === kind && !one.byHarmAlone ? one.operation : []));
   const usual = operations({ enabled: true, latency: true }, "latency");
   expect(usual).toEqual(
     expect.arrayContaining(["TransactGetItems", "TransactWriteItems", "ExecuteStatement", "ExecuteTransaction"]),

@@ -29,9 +29,9 @@ beforeAll(async () => {
 });
 
 test("default monitoring of a table with an index and a collection costs under $12, in either billing mode", () => {
-  const shared = { composites: 1, dashboards: 3, customMetrics: 1.5 };
-  expect(table("provisioned").monitoring).toEqual({ ...shared, alarms: 5.7, total: 11.2 });
-  expect(table("on-demand").monitoring).toEqual({ ...shared, alarms: 6.1, total: 11.6 });
+  const shared = { composites: 1.5, dashboards: 3, customMetrics: 1.5, reviews: 0.22 };
+  expect(table("provisioned").monitoring).toEqual({ ...shared, alarms: 5.3, total: 11.52 });
+  expect(table("on-demand").monitoring).toEqual({ ...shared, alarms: 5.7, total: 11.92 });
 });
 
 test("provisioned capacity is priced at its minimum and maximum, indexes and auto scaling's alarms included", () => {
@@ -39,7 +39,7 @@ test("provisioned capacity is priced at its minimum and maximum, indexes and aut
   expect(table("provisioned")).toMatchObject({
     capacity: { min: 85.41, max: 2657.2 },
     scalingAlarms: 1.6,
-    total: { min: 98.21, max: 2670 },
+    total: { min: 98.53, max: 2670.32 },
   });
 });
 
@@ -68,15 +68,15 @@ test("a watched table's capacity, alarms that are off and the user's own resourc
 
 test("the canary and remediation are apart, and the parts make the total", () => {
   const { capacity, scalingAlarms, monitoring, canary, remediation, patterns, total } = cost;
-  // Alarms and metrics cost $0.80 and $1.70. The rest is 43,800 runs: 156 read units each, or one CloudWatch call.
-  expect(canary).toBeCloseTo(0.8 + 0.85 + 0.2, 1);
-  expect(remediation).toBeCloseTo(1.7 + 0.44 + 0.14, 1);
+  // Alarms and metrics cost $1.00 and $2.20. The rest is 43,800 runs: 156 read units each, or one CloudWatch call.
+  expect(canary).toBeCloseTo(1 + 0.85 + 0.2, 1);
+  expect(remediation).toBeCloseTo(2.2 + 0.44 + 0.14, 1);
   expect(total.min).toBeCloseTo(capacity.min + scalingAlarms + monitoring + canary + remediation + patterns, 1);
 });
 
 test("the text has each table's sum, and says what is left out", () => {
   const text = costText(cost);
-  expect(text).toMatch(/provisioned +provisioned +\$85\.41 +\$2,657\.20 +\$11\.20 +\$98\.21 +\$2,670\.00\n/);
+  expect(text).toMatch(/provisioned +provisioned +\$85\.41 +\$2,657\.20 +\$11\.52 +\$98\.53 +\$2,670\.32\n/);
   expect(text).toMatch(/Total +\$[\d.]+ +no limit\n/);
   expect(text).toContain("not counted: storage and backups, on-demand requests, transfer between regions");
 });

@@ -19,7 +19,17 @@ export const PAGE_TOPIC = "arn:aws:sns:us-east-1:123456789012:page";
 export const TICKET_TOPIC = "arn:aws:sns:us-east-1:123456789012:ticket";
 export const CAPACITY = { read: { min: 200, max: 4000 }, write: { min: 50, max: 2000 } };
 
-export function contextOf(tableName, config = {}, owned = true) {
+/** With these, an alarm that a test sets off pages and is remedied as it stands. test/paging/ covers the defaults. */
+const PLAIN_ALARMS = {
+  throttling: { minutes: 2 },
+  systemErrors: { minutes: 3 },
+  trafficStop: false,
+  runawaySpend: false,
+  latency: { average: { minutes: 3 } },
+};
+
+export function contextOf(tableName, given = {}, owned = true) {
+  const config = { alarms: PLAIN_ALARMS, ...given };
   const spec = (owned ? tableSchema : watchSchema).parse({ tableName, partitionKey: "pk", sortKey: "sk", ...config });
   return { keeper: KEEPER, key: tableName, tableName, region: REGION, owned, spec, subscriberFunctions: {} };
 }
@@ -174,7 +184,7 @@ export class Account {
     const client = (region) => ({
       send: (command) => send(command.constructor.name.replace(/Command$/, ""), command.input, region),
     });
-    return { dynamodb: client(), cloudwatch: client(), scaling: client(), sns: client };
+    return { dynamodb: client(), cloudwatch: client(), replicaCloudwatch: client, scaling: client(), sns: client };
   }
 
   run(send = undefined, alarmName = undefined) {

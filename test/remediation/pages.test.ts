@@ -32,11 +32,11 @@ describe("a page", () => {
     );
   });
 
-  it("is one for all of a table's alarms, however they flap, and is followed by one recovery", async () => {
+  it("is one for all the alarms of one cause, however they flap, and is followed by one recovery", async () => {
     const account = accountWith();
     for (let round = 0; round < 4; round++) {
       account.fire("systemErrors", "read");
-      if (round > 0) account.fire("throttling", "write");
+      if (round > 0) account.fire("systemErrors", "write");
       await ticks(account, 2);
       account.alarms.clear();
       await ticks(account, 4);
@@ -61,7 +61,7 @@ describe("a page", () => {
     [2, []],
     [3, ["opened", "recovered"]],
   ])("for throttling that touches %d minutes is: %j, and the floor rises either way", async (minutes, events) => {
-    const account = accountWith();
+    const account = accountWith({ alarms: { throttling: "page" } });
     for (let i = 1; i <= 15; i++) {
       account.nowMs += 60_000;
       account.offer("read", i <= minutes ? 900 : 100);
@@ -124,6 +124,7 @@ describe("a page", () => {
     const [first, second, recovery] = pages.map(({ pager }) => pager.AlarmName);
     expect(recovery).toBe(first);
     expect(second).not.toBe(first);
+    expect(pages[2].pager.closes).toEqual([first, second]);
   });
 
   it("has a subject that SNS takes when the table's name is 255 characters", async () => {
@@ -206,10 +207,10 @@ describe("a page that cannot be sent", () => {
 });
 
 describe("a run", () => {
-  it("reads only leases and alarms when all is quiet", async () => {
+  it("reads only records, config and alarms when all is quiet", async () => {
     const account = accountWith();
     expect(metricOf(await account.run(), "RemediationHeartbeat")).toBe(1);
-    expect(account.calls.map(({ operation }) => operation)).toEqual(["Query", "DescribeAlarms"]);
+    expect(account.calls.map(({ operation }) => operation)).toEqual(["Query", "Query", "DescribeAlarms"]);
   });
 
   it("goes on with other tables when one cannot be read and another's record is damaged", async () => {
@@ -235,16 +236,15 @@ describe("a run", () => {
     expect(account.target("read").min).toBe(240);
   });
 
-  it.each(["throttling-read", "health"])(
-    "that %s started looks only at its table, and vouches for no other",
-    async (id) => {
-      const account = accountWith().add(contextOf("carts", { capacity: CAPACITY }));
-      for (const name of account.tables.keys()) account.fire("throttling", "read", undefined, name);
-      const report = await account.run(undefined, `shop/prod/main/orders/${id}`);
-      expect(account.inputs("DescribeTable")).toEqual([{ TableName: "orders" }]);
-      expect(metricOf(report, "RemediationHeartbeat")).toBeUndefined();
-    },
-  );
+  it("answers the events of ten seconds all at once, and vouches for nothing if another has", async () => {
+    const account = accountWith().add(contextOf("carts", { capacity: CAPACITY }));
+    for (const name of account.tables.keys()) account.fire("throttling", "read", undefined, name);
+    const reports = [];
+    for (const name of account.alarms.keys()) reports.push(await account.run(undefined, name));
+    expect(account.events()).toEqual(["opened", "opened"]);
+    expect(account.inputs("DescribeAlarms")).toHaveLength(1);
+    expect(reports.map((report) => metricOf(report, "RemediationHeartbeat"))).toEqual([1, undefined]);
+  });
 
   it("that a late event started does nothing about an alarm that has cleared", async () => {
     const account = accountWith();

@@ -72,7 +72,7 @@ it("costs a tick nothing between reviews", async () => {
   await read(account, 5, 30);
   account.calls = [];
   await account.tick();
-  expect(account.calls).toHaveLength(2);
+  expect(account.calls).toHaveLength(3);
 });
 
 it("keeps the count when sizes cannot be read", async () => {

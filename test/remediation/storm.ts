@@ -227,7 +227,7 @@ export class Storm {
       await this.playUntil(START_MS + (minute + 1) * MINUTE);
     }
     this.isRaging = false;
-    for (const minute of [1, 2, 6, 12, 20]) {
+    for (const minute of [1, 2, 6, 12, 20, 400]) {
       this.start();
       await this.playUntil(START_MS + (STORM_MINUTES + minute) * MINUTE);
     }

@@ -57,8 +57,61 @@ export const systemErrors: BuiltIn = {
   about: "DynamoDB answers half of all reads with HTTP 500",
   on(sizer) {
     const errors = sizer.expectAlarm({ alarm: "systemErrors", side: "read" });
-    const healthy = { ...busyReads(sizer, 3 * errors.threshold), writes: 0, errorPercent: 0 };
+    const healthy = { ...busyReads(sizer, Math.max(30, 3 * errors.threshold)), writes: 0, errorPercent: 0 };
     return fault(sizer, errors, [healthy, { errorPercent: 50 }]);
+  },
+};
+
+function pagedByHarm(sizer: DrillSizer): void {
+  const { definitions } = sizer.table;
+  if (definitions.some((alarm) => alarm.type === "metric" && alarm.id === "systemErrors-read" && alarm.byHarmAlone))
+    return;
+  throw new Inapplicable("its system errors are not paged by harm alone");
+}
+
+export const recurringErrors: BuiltIn = {
+  name: "recurring-errors",
+  about: "every read fails for one minute in every ten",
+  on(sizer) {
+    pagedByHarm(sizer);
+    return {
+      minutes: 60,
+      steps: [
+        { minute: 0, ...sizer.calm, ...busyReads(sizer, 20), writes: 0 },
+        { minute: ONSET_MINUTE, errorPercent: 100, forMinutes: 1, everyMinutes: 10 },
+      ],
+      expect: { pages: 1, recoveries: 0, says: ["2 spells"] },
+    };
+  },
+};
+
+export const secondFault: BuiltIn = {
+  name: "second-fault",
+  about: "the table is throttled, and then its reads fail as well",
+  on(sizer) {
+    pagedByHarm(sizer);
+    const throttling = sizer.expectAlarm({ alarm: "throttling", side: "read" });
+    const second = ONSET_MINUTE + 10 + throttling.extraMinutes;
+    return {
+      minutes: second + 10,
+      steps: [
+        { minute: 0, ...sizer.calm, ...busyReads(sizer, 20), writes: 0 },
+        { minute: ONSET_MINUTE, throttlePercent: 50 },
+        { minute: second, errorPercent: 90 },
+      ],
+      expect: { pages: { min: throttling.pages + 1, max: 2 }, says: ["fail with system errors"] },
+    };
+  },
+};
+
+export const dynamoDbOutage: BuiltIn = {
+  name: "dynamodb-outage",
+  about: "DynamoDB is down in the region, the control table included",
+  on(sizer) {
+    const outage = sizer.expectAlarm({ alarm: "dynamoDbOutage" });
+    if (!outage.pages || outage.extraMinutes > 0) throw new Inapplicable("its alarm dynamoDbOutage has been tuned");
+    pagedByHarm(sizer);
+    return fault(sizer, outage, [{ dynamodb: "healthy" }, { dynamodb: "failing" }], { says: ["DynamoDB is down"] });
   },
 };
 

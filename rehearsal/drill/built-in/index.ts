@@ -5,10 +5,13 @@ import { DEFAULT_START_MS, type Drill } from "../drill";
 import {
   deadCanary,
   deadRemediation,
+  dynamoDbOutage,
   failingCanary,
   failingRemediation,
   lateMetrics,
   latencyWithoutLoad,
+  recurringErrors,
+  secondFault,
   systemErrors,
 } from "./faults";
 import { growingProfiles, slowRamp } from "./growth";
@@ -29,6 +32,9 @@ export const BUILT_INS: readonly BuiltIn[] = [
   latencyWithoutLoad,
   growingProfiles,
   systemErrors,
+  recurringErrors,
+  secondFault,
+  dynamoDbOutage,
   lateMetrics,
   deadCanary,
   failingCanary,

@@ -6,6 +6,7 @@ import dynalite from "dynalite";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { KEEPER_ROWS, TABLE_ROWS } from "../../../alarms";
 import { MIGRATION_ROWS } from "../../../alarms/migration";
+import { USAGE_ROWS } from "../../../alarms/usage";
 import { OPERATIONS } from "../../../model/metrics/aws";
 import { plannedTables, tableCalled } from "../../../plan/stack/planned-table";
 import { DEFAULT_START_MS } from "../../../rehearsal/drill/drill";
@@ -69,7 +70,7 @@ describe("a sound stack", () => {
     [
       "tuned",
       "tenfold-write-spike index-back-pressure on-demand-maximum account-limit growing-profiles " +
-        "system-errors dead-canary failing-canary",
+        "system-errors recurring-errors second-fault dynamodb-outage dead-canary failing-canary",
     ],
   ])("passes each built-in drill that applies to the table %s, and names those that do not", async (key, skipped) => {
     const skip = ["progress", "tuned"].includes(key) ? [] : ["ordinary-day"];
@@ -112,7 +113,8 @@ describe("a sound stack", () => {
       "health",
       "unattended",
     ];
-    expect(new Set(planned.map(({ kind }) => kind))).toEqual(new Set(kinds));
+    const withoutAlarms = USAGE_ROWS.map(({ kind }) => kind);
+    expect(new Set([...planned.map(({ kind }) => kind), ...withoutAlarms])).toEqual(new Set(kinds));
 
     const changes = results.flatMap(({ outcome }) => outcome.stateChanges);
     const fired = new Set(changes.filter(({ state }) => state === "ALARM").map(({ alarm }) => sort(alarm)));
@@ -221,7 +223,7 @@ describe("a drill file", () => {
     expect(found).toHaveLength(15);
     expect(found.slice(0, 4)).toEqual([
       "throttling fires within 2 minutes of minute 5 (after 3:00)",
-      "throttling clears by minute 9 (at 15:00)",
+      "throttling clears by minute 9 (at 18:00)",
       "latency fires after minute 0 (it never fired)",
       "health fires after minute 15 (it fired too early, at 8:00)",
     ]);

@@ -1,0 +1,112 @@
+import { tableScope } from "../../alarms";
+import { USAGE_REVIEW_MINUTES } from "../../alarms/review";
+import type { AlarmKind, Tuning } from "../../alarms/row";
+import { runawaySpend, trafficStop } from "../../alarms/usage";
+import type { TableContext } from "../../model/context";
+import { onDemandCost } from "../../model/prices";
+import { SIDES } from "../../model/scalable";
+import type { Side } from "../../model/spec";
+import type { UsageReading } from "../observe/harm";
+import { countWords, timeWords } from "../words";
+import type { Symptom } from "./symptoms";
+
+const PERIOD_MS = 300_000;
+/** A period may still be missing its last minutes for this long. */
+const LATE_MS = 120_000;
+const PERIODS_A_DAY = 288;
+const SPEND_FACTOR = 5;
+const STOPPED_SHARE = 0.01;
+/** Traffic that began from nothing less than six hours ago may be a one-off job. */
+const ESTABLISHED_PERIODS = 72;
+
+interface Period {
+  startMs: number;
+  value: number;
+}
+
+/** The periods that are over, oldest first, each with the sum of `worth` over the readings. */
+function periodsOf(readings: UsageReading[], nowMs: number, worth: (side: Side, units: number) => number): Period[] {
+  const sums = new Map<number, number>();
+  for (const { side, units } of readings) {
+    for (const [startMs, value] of units) sums.set(startMs, (sums.get(startMs) ?? 0) + worth(side, value));
+  }
+  return [...sums]
+    .map(([startMs, value]) => ({ startMs, value }))
+    .filter(({ startMs }) => startMs + PERIOD_MS + LATE_MS <= nowMs)
+    .sort((a, b) => a.startMs - b.startMs);
+}
+
+const valuesOf = (periods: Period[]): number[] => periods.map(({ value }) => value);
+
+/** Where the run of periods that pass `test` and end the list begins, if it has a start and has lasted under a day. */
+function startOfRun(periods: Period[], test: (value: number) => boolean): number | undefined {
+  const start = periods.findLastIndex(({ value }) => !test(value)) + 1;
+  return start > 0 && periods.length - start < PERIODS_A_DAY ? start : undefined;
+}
+
+function symptomOf(
+  row: AlarmKind,
+  { route }: Tuning,
+  cause: string,
+  nowMs: number,
+  headline: string,
+  text: string,
+): Symptom {
+  const gapMs = 2 * USAGE_REVIEW_MINUTES * 60_000;
+  const { kind, nextStep } = row;
+  return { cause, route, kind, lastMs: nowMs, knownUntilMs: nowMs, gapMs, alarms: [], headline, text, nextStep };
+}
+
+function spendSymptoms(table: TableContext, readings: UsageReading[], nowMs: number): Symptom[] {
+  const limits = runawaySpend.tuned(tableScope(table));
+  if (!limits.enabled || table.spec.capacity) return [];
+  // Each replica bills every write again.
+  const copies = { read: 1, write: 1 + table.spec.replicas.length };
+  const daily = periodsOf(
+    readings,
+    nowMs,
+    (side, units) => PERIODS_A_DAY * onDemandCost(side, units * copies[side], table.spec.tableClass),
+  );
+  const recent = valuesOf(daily.slice(-Math.ceil(limits.minutes / 5)));
+  const least = Math.min(...recent);
+  const start = startOfRun(daily, (usd) => usd * SPEND_FACTOR > least);
+  if (least < limits.dollarsPerDay || start === undefined) return [];
+  const before = Math.max(...valuesOf(daily.slice(0, start)));
+  if (before * SPEND_FACTOR > least) return [];
+  const cost = `$${countWords(Math.max(...recent))} a day`;
+  const text =
+    `Requests have been costing about ${cost} at list prices since ${timeWords(daily[start]?.startMs ?? nowMs)}. ` +
+    `The highest rate in the week before was $${before.toFixed(2)} a day.`;
+  return [symptomOf(runawaySpend, limits, "spend", nowMs, `spending ${cost}`, text)];
+}
+
+function stopSymptoms(table: TableContext, readings: UsageReading[], nowMs: number, side: Side): Symptom[] {
+  const limits = trafficStop.tuned(tableScope(table));
+  const count = Math.ceil(limits.minutes / 5);
+  const own = readings.filter((one) => one.side === side && (side === "read" || one.index === undefined));
+  const rates = periodsOf(own, nowMs, (_side, units) => (units * 1000) / PERIOD_MS);
+  const low = Math.max(...valuesOf(rates.slice(-count)));
+  const start = startOfRun(rates, (rate) => rate <= Math.max(2 * low, STOPPED_SHARE * limits.unitsPerSecond));
+  if (!limits.enabled || start === undefined) return [];
+  const before = valuesOf(rates.slice(0, start));
+  const level = Math.max(...before.slice(-3));
+  const isQuiet = (rate: number): boolean => rate < STOPPED_SHARE * level;
+  const active = before.slice(before.findIndex((rate) => !isQuiet(rate)));
+  const isEstablished = active.length >= (active.length < before.length ? ESTABLISHED_PERIODS : 3);
+  const hasStoppedBefore = active.some(
+    (_, i) => i + count <= active.length && active.slice(i, i + count).every(isQuiet),
+  );
+  if (level < limits.unitsPerSecond || !isQuiet(low) || !isEstablished || hasStoppedBefore) return [];
+  const text =
+    `${side === "read" ? "Reads" : "Writes"} have stopped: they fell from ${countWords(level)} units a second to ` +
+    `${countWords(low)} at about ${timeWords(rates[start]?.startMs ?? nowMs)}, as at no other time in the past week.`;
+  return [symptomOf(trafficStop, limits, `stopped/${side}`, nowMs, "traffic has stopped", text)];
+}
+
+/** Spend that has run away and traffic that has stopped, against the table's own past week. */
+export function usageSymptoms(table: TableContext, readings: UsageReading[], nowMs: number): Symptom[] {
+  return [
+    ...spendSymptoms(table, readings, nowMs),
+    ...SIDES.flatMap((side) => stopSymptoms(table, readings, nowMs, side)),
+  ];
+}

@@ -1,0 +1,46 @@
+import { plannedTables } from "../../plan/stack/planned-table";
+import { DEFAULT_START_MS } from "../../rehearsal/drill/drill";
+import { play } from "../../rehearsal/drill/play";
+import { remediation } from "../../rehearsal/drill/responders";
+import { planProgram } from "../support/plan";
+
+const PROGRAM = `
+const keys = { partitionKey: "pk", sortKey: "sk" };
+const indexes = { gsi: { partitionKey: "owner" } };
+const capacity = { read: { min: 200, max: 4000 }, write: { min: 50, max: 2000 } };
+const keeper = new tablekeeper.Keeper("main", { notify: { page: ["a@example.com"], ticket: ["b@example.com"] } });
+keeper.table("feeds", keys);
+keeper.table("sized", { ...keys, capacity, indexes });
+keeper.table("progress", { ...keys, capacity, indexes, collection: true, alarms: { latency: { averageMs: 9, p99Ms: 50 } } });
+keeper.table("global", { ...keys, replicas: ["eu-west-1"], runbookUrl: "https://wiki.example.com/global" });
+keeper.table("streamed", { ...keys, stream: { subscribers: { search: "arn:aws:lambda:us-east-1:123456789012:function:search" } } });
+keeper.table("as-before", { ...keys, alarms: { throttling: "page", systemErrors: "page", latency: { average: "page" } } });
+keeper.table("lenient", { ...keys, alarms: { throttling: "ticket", systemErrors: { errorsPerMinute: 5000 } } });
+for (const key of ["t0", "t1", "copy00"]) keeper.table(key, keys);`;
+
+let resources;
+
+/** The planned tables, by key. */
+export async function pagingTables() {
+  resources ??= await planProgram(PROGRAM);
+  return Object.fromEntries(plannedTables(resources).map((table) => [table.context.key, table]));
+}
+
+/** Up to 100 plain tables of the Keeper. Copying one is far quicker than planning them. */
+export function manyTables(count) {
+  const original = JSON.stringify(resources.filter(({ urn }) => urn.includes("copy00")));
+  const copies = Array.from({ length: count - 1 }, (_, i) => JSON.parse(original.replaceAll("copy00", `copy${i + 1}`)));
+  return plannedTables([...resources, ...copies.flat()]).filter(({ context }) => context.key.startsWith("copy"));
+}
+
+/** Plays steps on a table, and gives the messages of each kind with the minute at which they were sent. */
+export async function messagesOf(table, minutes, steps, more = {}, responder = remediation) {
+  const drill = { name: "paging", startMs: DEFAULT_START_MS, minutes, steps, expect: {}, ...more };
+  const outcome = await play(table, drill, responder);
+  if (outcome.remediationFailures.length > 0) throw new Error(outcome.remediationFailures.join("\n"));
+  const of = (type) =>
+    outcome.recording.timeline
+      .filter((entry) => entry.type === type)
+      .map((entry) => ({ body: "", ...entry, minute: (entry.atMs - DEFAULT_START_MS) / 60_000 }));
+  return { pages: of("page"), tickets: of("ticket"), recoveries: of("recovery"), outcome };
+}
