@@ -7,7 +7,7 @@ export const MAX_UNITS = 100_000_000;
 
 const units = whole(1, MAX_UNITS);
 
-const schedule = withRules(
+export const schedule = withRules(
   section({
     cron: text('a cron expression in AWS\'s six fields, such as "0 18 ? * MON-FRI *"').optional(),
     at: text('a local time, such as "2027-11-26T06:00:00"', /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d$/).optional(),
@@ -45,7 +45,7 @@ function boundProblems({ min, max, schedules }: Scaling, intact: Intact): Proble
   ];
 }
 
-const scheduleNames = { ...plainNames(1, 100), max: 20 };
+export const scheduleNames = { ...plainNames(1, 100), max: 20 };
 
 const scaling = withRules(
   section(

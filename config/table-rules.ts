@@ -62,16 +62,19 @@ function keyProblems(table: Table, intact: Intact): Problem[] {
       );
     }
   }
-  const ttlKey = table.ttl ? firstUse.get(table.ttl) : undefined;
-  return [
-    ...problems,
-    ...problemIf(
-      ttlKey && ttlKey.key.type !== "number",
-      ["ttl"],
-      `is "${ttlKey?.key.name}", which ${ttlKey?.path.join(".")} makes a ${ttlKey?.key.type}, so nothing would expire. ` +
-        "Make that key a number.",
-    ),
-  ];
+  return problems;
+}
+
+function ttlProblems(table: Table, intact: Intact): Problem[] {
+  const ttlKey = keySchemas(table, intact)
+    .flat()
+    .find(({ key }) => key.name === table.ttl);
+  return problemIf(
+    ttlKey && ttlKey.key.type !== "number",
+    ["ttl"],
+    `is "${ttlKey?.key.name}", which ${ttlKey?.path.join(".")} makes a ${ttlKey?.key.type}, so nothing would expire. ` +
+      "Make that key a number.",
+  );
 }
 
 function billingProblems(table: Table, intact: Intact): Problem[] {
@@ -124,6 +127,17 @@ function indexProblems(table: Table, intact: Intact): Problem[] {
   ];
 }
 
+function regionProblems({ replicas }: Table, intact: Intact): Problem[] {
+  if (!intact("replicas")) return [];
+  return replicas.flatMap(({ region }, i) =>
+    problemIf(
+      replicas.findIndex((other) => other.region === region) < i,
+      ["replicas", i],
+      `repeats ${region}. List each region once.`,
+    ),
+  );
+}
+
 function replicaProblems(table: Table, intact: Intact): Problem[] {
   if (!intact("replicas") || table.replicas.length === 0) return [];
   return [
@@ -132,19 +146,14 @@ function replicaProblems(table: Table, intact: Intact): Problem[] {
       ["stream", "view"],
       "must be new-and-old-images on a table with eventually consistent replicas. Change it.",
     ),
-    ...table.replicas.flatMap(({ region, kmsKeyArn }, i) => [
-      ...problemIf(
-        table.replicas.findIndex((other) => other.region === region) < i,
-        ["replicas", i],
-        `repeats ${region}. List each region once.`,
-      ),
-      ...problemIf(
+    ...table.replicas.flatMap(({ kmsKeyArn }, i) =>
+      problemIf(
         (kmsKeyArn === undefined) !== (table.kmsKeyArn === undefined),
         ["replicas", i, "kmsKeyArn"],
         "must be set if and only if the table's is, since all regions use the same kind of key. " +
           "Give the table and each replica a key in its own region, or none of them.",
       ),
-    ]),
+    ),
   ];
 }
 
@@ -248,7 +257,7 @@ export function tableProblems(table: Table, intact: Intact): Problem[] {
     keyProblems,
     billingProblems,
     indexProblems,
-    replicaProblems,
+    regionProblems,
     collectionProblems,
     consistencyProblems,
     patternProblems,
@@ -256,7 +265,8 @@ export function tableProblems(table: Table, intact: Intact): Problem[] {
   ].flatMap((rule) => rule(table, intact));
 }
 
-/** The same for a table that the stack owns. */
+/** The same for a table that the stack owns. Until it is adopted, the config only says what the table is like. */
 export function ownedTableProblems(table: Table, intact: Intact): Problem[] {
-  return [...tableProblems(table, intact), ...ownerProblems(table, intact)];
+  const forChanges = table.adopt ? [] : [ttlProblems, replicaProblems];
+  return [tableProblems, ownerProblems, ...forChanges].flatMap((rule) => rule(table, intact));
 }

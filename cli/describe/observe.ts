@@ -51,10 +51,12 @@ async function listTags(
   return [...(page.Tags ?? []), ...(page.NextToken ? await listTags(client, ResourceArn, page.NextToken) : [])];
 }
 
-/** Reads a table and its auto scaling. Makes read-only calls. */
-export async function observe(TableName: string, region?: string): Promise<Observation> {
+/** Reads a table, given by its name or its ARN, and its auto scaling. Makes read-only calls. */
+export async function observe(nameOrArn: string, givenRegion?: string): Promise<Observation> {
+  const region = nameOrArn.startsWith("arn:") ? nameOrArn.split(":")[3] : givenRegion;
   const client = new dynamodb.DynamoDBClient({ region });
-  const table = await describeTable(client, TableName);
+  const table = await describeTable(client, nameOrArn);
+  const { TableName = nameOrArn } = table;
   const unread: string[] = [];
   const part = <T>(name: string, reading: Promise<T>): Promise<T | undefined> =>
     reading.catch((error: Error) => {

@@ -1,5 +1,6 @@
 import type { ScheduledAction } from "@aws-sdk/client-application-auto-scaling";
 import type { ScalingArgs, ScheduleArgs } from "../../components/args";
+import { scheduleNames, schedule as scheduleSchema } from "../../config/capacity";
 import { scalableDimension, scalingResourceId } from "../../model/scalable";
 import type { Side } from "../../model/spec";
 import type { Observation } from "./observe";
@@ -23,7 +24,8 @@ function scheduleOf({
   const [, form, time] = /^(cron|at)\((.*)\)$/.exec(Schedule) ?? [];
   const min = ScalableTargetAction?.MinCapacity;
   if (!form || min === undefined || StartTime || EndTime) return undefined;
-  return { [form]: time, timezone: Timezone, min, max: ScalableTargetAction?.MaxCapacity };
+  const args = { [form]: time, timezone: Timezone, min, max: ScalableTargetAction?.MaxCapacity };
+  return scheduleSchema.safeParse(args).success && min <= (args.max ?? min) ? args : undefined;
 }
 
 export function scalingConfig(live: Observation, index: string | undefined, side: Side, units: number): ScalingConfig {
@@ -38,7 +40,8 @@ export function scalingConfig(live: Observation, index: string | undefined, side
   const schedules: [string, ScheduleArgs][] = [];
   for (const action of live.schedules?.filter(isHere) ?? []) {
     const name = action.ScheduledActionName ?? "";
-    const schedule = /^[\w.-]{1,100}$/.test(name) ? scheduleOf(action) : undefined;
+    const fits = scheduleNames.pattern.test(name) && name !== "__proto__" && schedules.length < scheduleNames.max;
+    const schedule = fits ? scheduleOf(action) : undefined;
     if (schedule) schedules.push([name, schedule]);
     else
       notes.push(`The scheduled action ${JSON.stringify(name)} on ${resourceId} has no form here, and stays as it is`);
@@ -46,8 +49,9 @@ export function scalingConfig(live: Observation, index: string | undefined, side
   const peaks = schedules.map(([, schedule]) => schedule.max ?? schedule.min);
   return {
     scaling: {
-      min: target.MinCapacity ?? units,
-      max: Math.max(target.MaxCapacity ?? units, ...peaks),
+      min: Math.max(target.MinCapacity ?? units, 1),
+      // A maximum under the capacity of now would cut it.
+      max: Math.max(target.MaxCapacity ?? units, units, ...peaks),
       target: policy?.TargetTrackingScalingPolicyConfiguration?.TargetValue,
       schedules: schedules.length > 0 ? Object.fromEntries(schedules) : undefined,
     },

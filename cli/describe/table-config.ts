@@ -1,6 +1,7 @@
 import type * as dynamodb from "@aws-sdk/client-dynamodb";
 import type { CapacityArgs, KeyArgs, TableArgs, UnitsArgs, WatchArgs } from "../../components/args";
-import { keyOf, projectionOf } from "../../model/aws-terms";
+import { MAX_TAGS, tags as tagsSchema } from "../../config/tags";
+import { DEFAULT_RECOVERY_DAYS, keyOf, projectionOf } from "../../model/aws-terms";
 import type { StreamView } from "../../model/spec";
 import type { Observation } from "./observe";
 import { type ScalingConfig, scalingConfig } from "./scaling-config";
@@ -26,6 +27,17 @@ function projection({ Projection }: { Projection?: dynamodb.Projection }): "keys
   return kept === "all" ? undefined : kept;
 }
 
+/** The tags that a stack file can hold, and the keys of the rest. */
+function tagsOf(live: Observation): { tags: [string, string][]; leftOut: string[] } {
+  const theirs = (live.tags ?? [])
+    .map(({ Key = "", Value = "" }): [string, string] => [Key, Value])
+    .filter(([key]) => !/^(aws|tablekeeper):/.test(key));
+  const legal = theirs.filter((tag) => tagsSchema.safeParse(Object.fromEntries([tag])).success).slice(0, MAX_TAGS);
+  // Pulumi takes a map whose only key is "secure" for an encrypted value.
+  const tags = legal.length === 1 && legal[0]?.[0] === "secure" ? [] : legal;
+  return { tags, leftOut: theirs.filter((tag) => !tags.includes(tag)).map(([key]) => key) };
+}
+
 /** The config that matches a live table, less what is default, and notes on what it cannot hold. */
 export function tableConfig(
   live: Observation,
@@ -48,8 +60,8 @@ export function tableConfig(
   const isProvisioned = table.BillingModeSummary?.BillingMode !== "PAY_PER_REQUEST";
   const throughput = (holder: Holder): { capacity?: CapacityArgs; maxThroughput?: UnitsArgs } => {
     if (!isProvisioned) return { maxThroughput: maxThroughput(holder) };
-    const read = scalingConfig(live, holder.IndexName, "read", holder.ProvisionedThroughput?.ReadCapacityUnits ?? 1);
-    const write = scalingConfig(live, holder.IndexName, "write", holder.ProvisionedThroughput?.WriteCapacityUnits ?? 1);
+    const read = scalingConfig(live, holder.IndexName, "read", holder.ProvisionedThroughput?.ReadCapacityUnits || 1);
+    const write = scalingConfig(live, holder.IndexName, "write", holder.ProvisionedThroughput?.WriteCapacityUnits || 1);
     sides.push(read, write);
     return { capacity: { read: read.scaling, write: write.scaling } };
   };
@@ -97,26 +109,28 @@ export function tableConfig(
     tableClass: table.TableClassSummary?.TableClass === "STANDARD_INFREQUENT_ACCESS" ? "infrequent-access" : undefined,
     contributorInsights: live.insights?.ContributorInsightsStatus === "ENABLED" ? insightsMode : undefined,
     replicas: replicas.length > 0 ? replicas : undefined,
+    consistency: table.MultiRegionConsistency === "STRONG" ? "strong" : undefined,
+    witness: table.GlobalTableWitnesses?.[0]?.RegionName,
   };
   const notes = [...live.unread, ...sides.flatMap((side) => side.notes)];
   if (mode === "watch") return { config: shape, notes };
 
-  if (table.MultiRegionConsistency === "STRONG") {
-    throw new Error(`${shape.tableName} has strongly consistent replicas, which tablekeeper cannot own. Use --watch.`);
-  }
   const scaling = sides.flatMap(({ adopted }) => adopted ?? []);
   const hasRecovery = live.recovery?.PointInTimeRecoveryStatus === "ENABLED";
   const recoveryDays = live.recovery?.RecoveryPeriodInDays;
-  const tags = live.tags?.filter(({ Key }) => !/^(aws|tablekeeper):/.test(Key ?? ""));
+  const { tags, leftOut } = tagsOf(live);
   const config: TableArgs = {
     ...shape,
     awsManagedKey: live.isAwsManagedKey || undefined,
     pointInTimeRecovery: hasRecovery ? undefined : false,
-    recoveryDays: hasRecovery && recoveryDays !== 35 ? recoveryDays : undefined,
+    recoveryDays: hasRecovery && recoveryDays !== DEFAULT_RECOVERY_DAYS ? recoveryDays : undefined,
     deletionProtection: table.DeletionProtectionEnabled ? undefined : false,
     resourcePolicy: live.resourcePolicy && JSON.parse(live.resourcePolicy),
-    tags: mapOf(tags?.map(({ Key, Value = "" }) => [Key, Value])),
+    tags: mapOf(tags),
     adopt: scaling.length > 0 ? { scaling } : true,
   };
-  return { config, notes };
+  const tagNotes = leftOut.map(
+    (key) => `The tag ${JSON.stringify(key)} has no form here, and goes when adopt is removed`,
+  );
+  return { config, notes: [...notes, ...tagNotes] };
 }

@@ -24,11 +24,12 @@ export type LiveDeploy = Deploy & { live: LiveTable };
 /** Stands for the ARN of a key that the same deploy creates. */
 export const NEW_KEY = "a new key";
 
-/** Whether the deploy encrypts the table with another key than it has. */
+/** Whether the config gives the table another key than it has. */
 export function changesKey({ spec, live, previous }: LiveDeploy): boolean {
-  if (!spec.awsManagedKey) return spec.kmsKeyArn !== live.kmsKeyArn;
-  // A live table names the AWS-managed key by an ARN like any other, so only the record tells the two kinds apart.
-  return live.kmsKeyArn === undefined || live.kmsKeyArn === previous?.spec.kmsKeyArn;
+  if (spec.kmsKeyArn) return spec.kmsKeyArn !== live.kmsKeyArn;
+  if (live.kmsKeyArn === undefined) return spec.awsManagedKey;
+  // Only the record tells a customer key that the config dropped from the AWS-managed key, or from a transform's.
+  return previous ? previous.spec.kmsKeyArn !== undefined : !spec.awsManagedKey;
 }
 
 /** The regions that the config lists and the table is not in yet. */

@@ -204,7 +204,6 @@ describe("replicas", () => {
     ],
     [keyed(keyIn("us-east-1", 2), away), liveKeyed, /^kmsKeyArn: changes, and AWS refuses/],
     [keyed(home, away), liveGlobal, /^kmsKeyArn: changes/],
-    [{ ...onDemand, replicas: ["eu-west-1"] }, liveKeyed, /^kmsKeyArn: changes/],
     [{ ...onDemand, replicas: ["eu-west-1"], awsManagedKey: true }, liveGlobal, /^awsManagedKey: changes/],
     [keyed(home, keyIn("eu-west-1", 2)), liveKeyed, /gives eu-west-1 another key/],
     [strong, liveOnDemand, /^consistency: .* only on an empty table, and this one could not be scanned/],
@@ -213,6 +212,13 @@ describe("replicas", () => {
     [{ ...strong, witness: "us-east-1" }, liveStrong, /^witness: is us-east-1, the table's own region/],
   ])("stop %j", (change, liveChange, message) => {
     expect(stops(change, liveChange)).toEqual([expect.stringMatching(message)]);
+  });
+
+  it("stop a key that the config drops, and not one that it never had, such as a transform's", () => {
+    const change = { ...onDemand, replicas: ["eu-west-1"] };
+    const previous = { owned: true, tableName: "orders", spec: specOf(keyed(home, away)) };
+    expect(stops(change, liveKeyed, { previous })).toEqual([expect.stringMatching(/^kmsKeyArn: changes/)]);
+    expect(stops(change, liveKeyed)).toEqual([]);
   });
 
   it("stop a key that the same deploy creates", () => {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { parse } from "yaml";
 import { ROOT } from "../support/plan";
-import { bounds, capacities, cloudwatch, dynamodb, scaling, scalingPolicies } from "./support/aws";
+import { bounds, capacities, cloudwatch, describeTable, dynamodb, scaling, scalingPolicies } from "./support/aws";
 import { invoke } from "./support/functions";
 import { changes } from "./support/recorder";
 import { openStack, run, succeed } from "./support/stack";
@@ -73,7 +73,7 @@ const changesToTables = (calls) =>
 
 beforeAll(async () => {
   await Promise.all([ADOPTED, WATCHED].map(createElsewhere));
-  config = { ...(await described(ADOPTED)), ...(await described(WATCHED, "--watch")) };
+  config = { ...(await described((await describeTable(ADOPTED)).TableArn)), ...(await described(WATCHED, "--watch")) };
   // Each alarm lengthens a deploy, and only throttling matters here.
   const alarms = { enabled: false, throttling: { enabled: true } };
   Object.assign(config["tablekeeper:tables"][ADOPTED], { alarms });

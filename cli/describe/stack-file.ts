@@ -1,0 +1,46 @@
+import { Document, Scalar, visit } from "yaml";
+import { ConfigError, parse } from "../../config/problems";
+import { tableSchema, watchSchema } from "../../config/table";
+import type { Observation } from "./observe";
+import { tableConfig } from "./table-config";
+
+type Mode = "adopt" | "watch";
+
+/** Pulumi's YAML reader takes words such as "on", and more forms such as 0o17 than any standard, for other types. */
+function toYaml(value: object): string {
+  const document = new Document(value, { version: "1.1", aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === "string" && !/^[a-z]/i.test(node.value)) node.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  return document.toString({ lineWidth: 0, directives: false });
+}
+
+/** Throws unless the config is read back as it is meant, so that nothing is printed that a plan would refuse. */
+function check(config: { tableName?: unknown; ttl?: unknown }, mode: Mode): void {
+  const cannot = `A config cannot express the table "${config.tableName}".`;
+  try {
+    const { ttl } = parse(mode === "watch" ? watchSchema : tableSchema, config);
+    if (ttl !== config.ttl) throw new Error(`${cannot} Its TTL attribute, "${config.ttl}", would be read as a switch.`);
+  } catch (cause) {
+    throw cause instanceof ConfigError ? new Error(`${cannot} ${cause.message}`, { cause }) : cause;
+  }
+}
+
+/** The part of a stack file that adopts or watches a table, and notes on what it leaves out. */
+export function stackFile(live: Observation, asked: Mode): { text: string; notes: string[] } {
+  const described = tableConfig(live, asked);
+  const canOwn = !(described.config.capacity && described.config.replicas);
+  const mode = canOwn ? asked : "watch";
+  const { config, notes } = mode === asked ? described : tableConfig(live, mode);
+  if (mode !== asked) notes.unshift("A provisioned table with replicas cannot be adopted, so this watches it");
+  check(config, mode);
+
+  const advice =
+    mode === "adopt" ? ["Deploy this as it is, which changes nothing on the table. Then remove adopt"] : [];
+  const comments = [...advice, ...notes].map((line) => `# ${line}.\n`).join("");
+  const group = mode === "watch" ? "tablekeeper:watch" : "tablekeeper:tables";
+  const key = String(config.tableName).replace(/^__proto__$/, "proto");
+  return { text: comments + toYaml({ config: { [group]: { [key]: config } } }), notes };
+}
