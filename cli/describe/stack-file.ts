@@ -1,6 +1,7 @@
 import { Document, Scalar, visit } from "yaml";
 import { ConfigError, parse } from "../../config/problems";
 import { tableSchema, watchSchema } from "../../config/table";
+import type { TableShape } from "../../model/spec";
 import type { Observation } from "./observe";
 import { tableConfig } from "./table-config";
 
@@ -21,7 +22,7 @@ function toYaml(value: object): string {
 function check(config: { tableName?: unknown; ttl?: unknown }, mode: Mode): void {
   const cannot = `A config cannot express the table "${config.tableName}".`;
   try {
-    const { ttl } = parse(mode === "watch" ? watchSchema : tableSchema, config);
+    const { ttl } = parse<TableShape>(mode === "watch" ? watchSchema : tableSchema, config);
     if (ttl !== config.ttl) throw new Error(`${cannot} Its TTL attribute, "${config.ttl}", would be read as a switch.`);
   } catch (cause) {
     throw cause instanceof ConfigError ? new Error(`${cannot} ${cause.message}`, { cause }) : cause;

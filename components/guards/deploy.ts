@@ -1,6 +1,7 @@
 import type { TableContext } from "../../model/context";
 import type { TableSpec } from "../../model/spec";
-import type { LiveTable } from "./live-table";
+import { indexDifferences } from "./differences";
+import type { LiveIndex, LiveTable } from "./live-table";
 
 /** A table's config beside what is there now. */
 export interface Deploy {
@@ -37,4 +38,16 @@ export function addedRegions({ spec, live }: Deploy): string[] {
   return spec.replicas
     .map(({ region }) => region)
     .filter((one) => !live?.replicas.some(({ region }) => region === one));
+}
+
+/** The live index of this name, unless the config defines it otherwise, so that it is built anew. */
+export function keptIndex({ spec, live }: Deploy, name: string): LiveIndex | undefined {
+  return live && indexDifferences(spec, live).every(({ path }) => path[1] !== name)
+    ? live.indexes.get(name)
+    : undefined;
+}
+
+/** The indexes that the deploy builds, one after the other. */
+export function builtIndexes(deploy: Deploy): string[] {
+  return Object.keys(deploy.spec.indexes).filter((name) => !keptIndex(deploy, name));
 }

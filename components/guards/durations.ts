@@ -1,16 +1,9 @@
 import { type Problem, problemIf } from "../../config/problems";
-import { addedRegions, type Deploy } from "./deploy";
-import { indexDifferences } from "./differences";
+import { addedRegions, builtIndexes, type Deploy } from "./deploy";
 import type { Step } from "./step";
 
 /** The least and the most that adding an index to an empty table has been measured to take. */
 const INDEX_MINUTES = [506 / 60, 1003 / 60] as const;
-
-/** The indexes that the deploy builds, one after the other. */
-export function builtIndexes({ spec, live }: Deploy): string[] {
-  const names = Object.keys(spec.indexes);
-  return live ? names.filter((name) => indexDifferences(spec, live).some(({ path }) => path[1] === name)) : names;
-}
 
 function buildTime(indexes: number): string {
   const inHours = indexes * INDEX_MINUTES[0] >= 120;

@@ -1,12 +1,10 @@
 import { type Problem, problemIf } from "../../config/problems";
-import type { TableContext } from "../../model/context";
 import { KEEPER_TAG } from "../../model/names";
 import { capacityHolders, SIDES, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
 import { boundsAt } from "../../model/schedule";
 import type { Deploy, LiveDeploy } from "./deploy";
 import { fixedDifferences, holderPath, liveHolder, settingDifferences } from "./differences";
 import { indexStops } from "./index-stops";
-import type { LiveTable } from "./live-table";
 import { replicaStops } from "./replica-stops";
 
 const NEW_TABLE = "Undo the change; to move, add a table under a new key, copy the data, then remove this one.";
@@ -87,7 +85,19 @@ function kinesisStops({ spec, previous }: LiveDeploy): Problem[] {
   );
 }
 
-function adoptionStops({ spec, live, tableName, region }: Deploy): Problem[] {
+/** Whether a table that this Keeper has under another key would go with that key. Pulumi stops a protected one. */
+function goesWithOtherKey({ live, previous, keeperId }: Pick<Deploy, "live" | "previous" | "keeperId">): boolean {
+  return !previous && live?.tags[KEEPER_TAG] === keeperId && !live.deletionProtection;
+}
+
+function adoptionStops(deploy: Deploy): Problem[] {
+  const { spec, live, tableName, region } = deploy;
+  if (goesWithOtherKey(deploy)) {
+    const message =
+      `is set, but "${tableName}" is this Keeper's already, and dropping its old key would delete it. Use ` +
+      "renamedFrom instead. If the stack no longer has it, turn its deletion protection on first.";
+    return [{ path: ["adopt"], message }];
+  }
   if (!live) {
     const message = `is set, but there is no table "${tableName}" in ${region}. Check tableName and the region.`;
     return [{ path: ["adopt"], message }];
@@ -135,9 +145,10 @@ export function deployStops(deploy: Deploy): Problem[] {
 }
 
 /** Watching a table that the stack owns drops it from the program, which deletes it. Pulumi stops a protected one. */
-export function handOverStops(previous?: TableContext, live?: LiveTable): Problem[] {
+export function handOverStops(watch: Pick<Deploy, "live" | "previous" | "keeperId">): Problem[] {
+  const { live, previous } = watch;
   return problemIf(
-    previous?.owned && previous.tableName === live?.name && !live.deletionProtection,
+    goesWithOtherKey(watch) || (previous?.owned && previous.tableName === live?.name && !live.deletionProtection),
     [],
     "is a table that this stack owns, and only watching it would delete it. To hand it over, deploy it under tables " +
       'with deletionProtection, take it, its indexes and its scaling out of the state ("pulumi state delete"), then watch it.',

@@ -1,10 +1,9 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { projectionCode } from "../../model/aws-terms";
-import type { Deploy } from "./deploy";
+import { changesKey, type Deploy, keptIndex } from "./deploy";
 import {
   localProjection,
-  managedKeySetting,
   maxThroughputSetting,
   recoveryDaysSetting,
   startingCapacity,
@@ -40,11 +39,19 @@ export interface ProviderInputs {
   indexes: ReadonlyMap<string, IndexInputs>;
 }
 
-function indexInputs(deploy: Deploy, step: Step): ProviderInputs["indexes"] {
+/** A customer key that is merely left out stays in force, so the AWS-managed one that follows it is named once. */
+function managedKeySetting(deploy: Deploy): string | undefined {
   const { spec, live } = deploy;
+  if (!spec.awsManagedKey || !live?.kmsKeyArn || !changesKey({ ...deploy, live })) return undefined;
+  const [, partition, , region, account] = live.arn.split(":");
+  return `arn:${partition}:kms:${region}:${account}:alias/aws/dynamodb`;
+}
+
+function indexInputs(deploy: Deploy, step: Step): ProviderInputs["indexes"] {
+  const { spec } = deploy;
   return new Map(
     Object.entries(spec.indexes).map(([name, index]) => {
-      const now = live?.indexes.get(name);
+      const now = keptIndex(deploy, name);
       const capacity = index.capacity ?? spec.capacity;
       const start = capacity && startingCapacity(name, capacity, deploy);
       const inputs = {

@@ -2,7 +2,7 @@ import { DEFAULT_RECOVERY_DAYS } from "../../model/aws-terms";
 import type { CapacityHolder } from "../../model/scalable";
 import { boundsAt } from "../../model/schedule";
 import type { Capacity, Projection, Side, TableSpec, Units } from "../../model/spec";
-import { changesKey, type Deploy } from "./deploy";
+import type { Deploy } from "./deploy";
 import type { LiveHolder, LiveTable } from "./live-table";
 
 /** AWS's word for "no maximum". */
@@ -64,14 +64,6 @@ export function startingCapacity(
     read: Math.max(least.read, own?.read ?? 0),
     write: Math.max(least.write, own?.write ?? 0, live?.provisioned.write ?? 0),
   };
-}
-
-/** A customer key that is merely left out stays in force, so the AWS-managed one that follows it is named once. */
-export function managedKeySetting(deploy: Deploy): string | undefined {
-  const { spec, live } = deploy;
-  if (!spec.awsManagedKey || !live?.kmsKeyArn || !changesKey({ ...deploy, live })) return undefined;
-  const [, partition, , region, account] = live.arn.split(":");
-  return `arn:${partition}:kms:${region}:${account}:alias/aws/dynamodb`;
 }
 
 /** The provider replaces a table if a local index lists the same attributes in another order. */

@@ -2,7 +2,7 @@ import { type Problem, problemIf } from "../../config/problems";
 import { streamViewCode } from "../../model/aws-terms";
 import { SIDES } from "../../model/scalable";
 import type { Units } from "../../model/spec";
-import { addedRegions, changesKey, type Deploy, type LiveDeploy } from "./deploy";
+import { addedRegions, changesKey, type Deploy, keptIndex, type LiveDeploy } from "./deploy";
 import type { LiveHolder } from "./live-table";
 import { warmThroughputSetting } from "./settings";
 
@@ -118,7 +118,7 @@ export function nextStep(deploy: Deploy): Step {
   }
   // The provider sends an index's two changes back to back, and AWS refuses the second while it makes the first.
   for (const [name, { maxThroughput, warmThroughput }] of Object.entries(spec.indexes)) {
-    const index = live.indexes.get(name);
+    const index = keptIndex(deploy, name);
     if (!index || !changesMaximum(maxThroughput, index) || !warmThroughputSetting(warmThroughput, index)) continue;
     step.waitingToWarm.push(name);
     step.later.push(waits(["indexes", name, "warmThroughput"], "the index's maximum changes first"));

@@ -3,9 +3,8 @@ import { DEFAULT_RECOVERY_DAYS } from "../../model/aws-terms";
 import { scalableTargets } from "../../model/scalable";
 import { boundsAt } from "../../model/schedule";
 import type { TableShape } from "../../model/spec";
-import type { Deploy } from "./deploy";
+import { builtIndexes, type Deploy } from "./deploy";
 import { holderPath, liveHolder, shapeDifferences } from "./differences";
-import { builtIndexes } from "./durations";
 import { deletedIndexes } from "./index-stops";
 import type { LiveTable } from "./live-table";
 import { startingCapacity } from "./settings";
@@ -17,6 +16,11 @@ export function deployWarnings(deploy: Deploy, step: Step): Problem[] {
   if (!live) return [];
   const recoveryDays = spec.pointInTimeRecovery ? (spec.recoveryDays ?? DEFAULT_RECOVERY_DAYS) : 0;
   return [
+    ...problemIf(
+      !previous && !spec.adopt,
+      [],
+      "is a new key for a table that exists. If the key was changed, add renamedFrom with the old one, or the deploy fails.",
+    ),
     ...problemIf(
       spec.ttl && !live.ttl.enabled,
       ["ttl"],

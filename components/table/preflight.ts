@@ -110,7 +110,7 @@ export function preflight(setting: TableSetting<TableSpec>, parent: pulumi.Resou
 
 /** Warns where a watched table is not as declared. */
 export function checkWatched(
-  { lookup, key, spec, tableName, at }: TableSetting<WatchSpec>,
+  { scope, lookup, key, spec, tableName, at }: TableSetting<WatchSpec>,
   parent: pulumi.Resource,
 ): void {
   pulumi.output(tableName).apply(async (name) => {
@@ -118,7 +118,7 @@ export function checkWatched(
     if (!pulumi.runtime.hasEngine()) return;
     const [found, previous] = await Promise.all([lookup.table(name), lookup.previous(key)]);
     const live = await withReplication(found, previous);
-    const stops = handOverStops(previous, live);
+    const stops = handOverStops({ live, previous, keeperId: keeperId(scope.identity) });
     if (stops.length > 0) stop(stops, at);
     await warn(watchWarnings(spec, name, live), at, parent);
   });

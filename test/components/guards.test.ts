@@ -128,8 +128,19 @@ describe("a deploy is stopped, with what to do instead", () => {
 
   it("by only watching an unprotected table that the stack owns", () => {
     const { previous } = deployOf();
-    expect(handOverStops(previous, { ...live, deletionProtection: false })).toHaveLength(1);
-    expect(handOverStops({ ...previous, owned: false }, { ...live, deletionProtection: false })).toEqual([]);
+    const watch = { live: { ...live, deletionProtection: false }, keeperId: "shop/prod/main" };
+    expect(handOverStops({ ...watch, previous })).toHaveLength(1);
+    expect(handOverStops({ ...watch, previous: { ...previous, owned: false } })).toEqual([]);
+  });
+
+  it("by adopting or watching, under a new key, an unprotected table that would go with its old one", () => {
+    const ours = { deletionProtection: false, tags: { "tablekeeper:keeper": "shop/prod/main" } };
+    const adopting = { adopt: true, deletionProtection: false };
+    expect(stops(adopting, ours, { previous: undefined })).toEqual([
+      expect.stringMatching(/^adopt: .* Use renamedFrom/),
+    ]);
+    expect(stops(adopting, ours)).toEqual([]);
+    expect(handOverStops(deployOf({}, ours, { previous: undefined }))).toHaveLength(1);
   });
 
   it("by a new name", () => {
