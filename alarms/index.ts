@@ -5,6 +5,7 @@ import { CAPACITY_ROWS } from "./capacity";
 import { COLLECTION_ROWS } from "./collection";
 import { canPage, pagingComposites } from "./composites";
 import type { AlarmDefinition, MetricAlarmDefinition } from "./definition";
+import { DESTINATION_ROWS, type NotifyingKeeper } from "./destinations";
 import { FEATURE_ROWS, HOME_REGION, type RegionalTable } from "./features";
 import { CANARY_ROWS, type DeployedKeeper, dynamoDbOutage, REMEDIATION_ROWS, remediationSilent } from "./keeper";
 import { dashboardUrl } from "./links";
@@ -23,7 +24,7 @@ export const TABLE_ROWS = [
   ...PATTERN_ROWS,
   ...USAGE_ROWS,
 ];
-export const KEEPER_ROWS = [...REMEDIATION_ROWS, ...CANARY_ROWS];
+export const KEEPER_ROWS = [...REMEDIATION_ROWS, ...CANARY_ROWS, ...DESTINATION_ROWS];
 
 type ArgsPer<Per> = ArgsOfRows<Extract<(typeof TABLE_ROWS)[number], { per: Per }>>;
 
@@ -102,6 +103,18 @@ export function tableAlarms(table: TableContext): AlarmDefinition[] {
     const silent: MetricAlarmDefinition = { ...own, route: "ticket", notifies: false };
     return [...alarms, silent, ...pagingComposites(alarms, scope, silent.name)];
   });
+}
+
+/** The alarm on a function that serves destinations. `replica` is its region, if that is not the Keeper's. */
+export function destinationAlarms(
+  row: AlarmRow<NotifyingKeeper>,
+  keeper: KeeperContext,
+  replica?: string,
+): MetricAlarmDefinition[] {
+  const scope = keeperScope(keeper);
+  // No table's key has a colon, so this is not taken for a table's alarm.
+  const there = replica && { region: replica, idPrefix: [`region:${replica}`], about: `${scope.about} in ${replica}` };
+  return row.define({ ...keeper, replica }, { ...scope, ...there });
 }
 
 function keeperScope({ identity, region, alarms }: KeeperContext): AlarmScope {

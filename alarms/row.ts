@@ -76,6 +76,7 @@ export type GraphSection =
   | "Replication"
   | "Remediation"
   | "Canary"
+  | "Destinations"
   | "Account"
   | "Agreement";
 

@@ -8,6 +8,7 @@ const LABELS: Record<FixedCost | "capacity" | "total", string> = {
   monitoring: "Monitoring, with the overview",
   canary: "Canary",
   remediation: "Remediation",
+  destinations: "Pagers, chats and subscriptions",
   patterns: "Sweepers and migrations, idle",
   total: "Total",
 };

@@ -78,7 +78,9 @@ async function placesOf({
 /** Says so if the last deploy's `monitoring` has no remediation. */
 export async function withoutRemediation(control: ControlStore): Promise<string | undefined> {
   const mode = (await control.readTableContexts()).tables[0]?.monitoring;
-  return mode && `The last deploy has monitoring: ${mode}, so this matters only while a remediation function is deployed.`;
+  return (
+    mode && `The last deploy has monitoring: ${mode}, so this matters only while a remediation function is deployed.`
+  );
 }
 
 /** Does something to each Keeper that the flags name, and prints what it returns. */

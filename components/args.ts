@@ -176,6 +176,8 @@ export interface ShapeArgs extends PatternArgs {
   alarms?: TableAlarmArgs;
   /** Your team's runbook for this table, given in its pages and its alarms' descriptions. Default: ours. */
   runbookUrl?: string;
+  /** Destinations that replace the Keeper's for this table, for each route that has any. Default: the Keeper's. */
+  notify?: RoutesArgs;
   transform?: Transform;
 }
 
@@ -224,20 +226,40 @@ export interface WatchArgs extends ShapeArgs {
   remediation?: boolean;
 }
 
+/** One pager or chat. Keys and URLs are kept secret. @example { pagerDuty: config.requireSecret("pagerDutyKey") } */
+export interface ServiceArgs {
+  /** The integration key of an Events API v2 integration. */
+  pagerDuty?: Text;
+  /** The key of an API integration, of Opsgenie or of Jira Service Management. */
+  opsgenie?: Text;
+  /** An incoming webhook's URL. */
+  slack?: Text;
+  /** The URL of a workflow that posts cards to a channel. */
+  teams?: Text;
+  /** The ARN of an SNS topic that your Amazon Q channel reads. */
+  amazonQ?: Text;
+  /** A pager's API. Default: that of its US region. */
+  url?: Text;
+}
+
+/** Who hears of pages and of tickets. @example { page: [{ pagerDuty: key }], ticket: ["team@example.com"] } */
+export interface RoutesArgs {
+  /** Who is woken: pagers, chats, e-mail addresses, https URLs and SNS topics' ARNs. A bare output is a topic's. */
+  page?: (Text | ServiceArgs)[];
+  /** Who hears of what can wait for working hours. */
+  ticket?: (Text | ServiceArgs)[];
+  /** https URLs that are outputs, by a name of your choice. @example { pager: config.requireSecret("pagerUrl") } */
+  pageUrls?: Record<string, Text>;
+  ticketUrls?: Record<string, Text>;
+  /** Keeps addresses and topics out of the state's plain text too, as keys and URLs always are. Default: false. */
+  secret?: boolean;
+}
+
 /** What all of a Keeper's tables share. @example { notify: { page: ["oncall@example.com"] } } */
 export interface KeeperArgs {
   /** "off" is tables alone: no alarm, topic, dashboard, remediation or canary. Default: "full". */
   monitoring?: MonitoringMode;
-  notify?: {
-    /** Who is woken: e-mail addresses, https URLs and SNS topics' ARNs. An output must be a topic's ARN. */
-    page?: Text[];
-    /** Who hears of what can wait for working hours. */
-    ticket?: Text[];
-    /** https URLs that are outputs, by a name of your choice. @example { pager: config.requireSecret("pagerUrl") } */
-    pageUrls?: Record<string, Text>;
-    ticketUrls?: Record<string, Text>;
-    /** Keeps addresses and topics out of the state's plain text too, as URLs always are. Default: false. */
-    secret?: boolean;
+  notify?: RoutesArgs & {
     /** A customer key for the home region's topics. Default: the Keeper's `kmsKeyArn`, or else no encryption. */
     kmsKeyArn?: Text;
   };

@@ -8,6 +8,7 @@ import { overviewDashboardName } from "../model/names";
 import type { KeeperSpec } from "../model/spec";
 import { type Alarm, createAlarms } from "./alarm-resources";
 import { Canary } from "./canary";
+import { destinationsOf } from "./destinations";
 import { Remediation } from "./remediation";
 import { ResourceBatcher } from "./resource-batcher";
 import type { KeeperScope, MonitoredScope } from "./scope";
@@ -30,7 +31,12 @@ export class FullMonitoring implements ParentKeeper {
     private readonly keeper: pulumi.Resource,
   ) {
     const { identity, account } = scope;
-    this.context = account.region.apply((region) => ({ identity, region, alarms: spec.alarms }));
+    this.context = account.region.apply((region) => ({
+      identity,
+      region,
+      alarms: spec.alarms,
+      destinations: destinationsOf(spec.notify),
+    }));
     this.remediation = new Remediation(scope, spec.remediation, keeper);
     this.overview = overviewDashboards(scope, this.context, keeper);
     this.alarms = this.watchFunction(keeperAlarms, this.remediation);

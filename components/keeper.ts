@@ -8,6 +8,7 @@ import { CONTROL_KEYS } from "../model/control";
 import { controlTableName, defaultTableName, KEEPER_TAG, keeperId } from "../model/names";
 import type { InputText, MonitoringMode, TableSpec, WatchSpec } from "../model/spec";
 import type { KeeperArgs, TableArgs, Tags, WatchArgs } from "./args";
+import { serveDestinations } from "./destinations";
 import { keyInRegion } from "./encryption";
 import { FullMonitoring } from "./full-monitoring";
 import { checkName, input, refuse } from "./inputs";
@@ -60,7 +61,7 @@ export class Keeper extends pulumi.ComponentResource {
       kmsKeyArn: spec.kmsKeyArn && keyInRegion(input(spec.kmsKeyArn), account),
     };
     const shared = { identity, account, tags, monitoring, logRetentionDays, ...rules };
-    const topics = monitoring === "off" ? undefined : new Topics(shared, spec.notify, this);
+    const topics = monitoring === "off" ? undefined : Topics.ofKeeper(shared, spec.notify, this);
     this.controlTable = createOwnTable(
       shared,
       `${name}/control`,
@@ -77,6 +78,7 @@ export class Keeper extends pulumi.ComponentResource {
     this.registry = new TableRegistry(identity, spec.tags);
     this.keeper =
       topics && monitoring === "full" ? new FullMonitoring({ ...this.scope, topics }, spec, this) : WITHOUT_FUNCTIONS;
+    if (topics) serveDestinations({ ...this.scope, topics }, spec.alarms, this);
     this.registerOutputs({ pageTopicArn: topics?.page.arn, ticketTopicArn: topics?.ticket.arn });
   }
 
@@ -113,7 +115,10 @@ export class Keeper extends pulumi.ComponentResource {
   private settingOf<Spec extends TableSpec | WatchSpec>(key: string, spec: Spec, at: string[]): TableSetting<Spec> {
     checkName(key, keyNames, "table key");
     refuse(this.registry.register(key, spec, at));
-    const { scope, lookup } = this;
+    const { lookup } = this;
+    const scope = spec.notify
+      ? { ...this.scope, topics: this.scope.topics?.forTable({ key, at }, spec.notify) }
+      : this.scope;
     return {
       scope,
       lookup,

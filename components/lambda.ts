@@ -128,8 +128,15 @@ export class KeeperFunction<Name extends keyof FunctionSettings> {
     return resourceName(scope.identity, [...nameParts, id]);
   }
 
-  /** Has EventBridge invoke the function on a schedule, such as "rate(1 minute)", or on matching events. */
-  trigger(id: string, when: { scheduleExpression: string } | { eventPattern: pulumi.Input<string> }): void {
+  /**
+   * Has EventBridge invoke the function on a schedule, such as "rate(1 minute)", or on matching events. `input` is
+   * JSON to send in the event's place.
+   */
+  trigger(
+    id: string,
+    when: { scheduleExpression: string } | { eventPattern: pulumi.Input<string> },
+    input?: pulumi.Input<string>,
+  ): void {
     const { parent, scope, args } = this;
     const logicalName = `${this.logicalName}/${id}`;
     const rule = new aws.cloudwatch.EventRule(
@@ -152,6 +159,7 @@ export class KeeperFunction<Name extends keyof FunctionSettings> {
       logicalName,
       {
         targetId: id,
+        input,
         rule: rule.name,
         arn: this.function.arn,
         deadLetterConfig: args.deadLetterQueue && { arn: args.deadLetterQueue.arn },

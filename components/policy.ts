@@ -50,7 +50,7 @@ function keyResources(owners: Encryption[]): Text[] {
 
 /** Rights on the customer keys of those that have one, for use through one service alone. */
 export function allowKeys(
-  service: "dynamodb" | "s3" | "sqs",
+  service: "dynamodb" | "ssm" | "s3" | "sqs",
   owners: Encryption[],
   actions = ["Decrypt"],
 ): Statement[] {
@@ -78,6 +78,14 @@ export function networkStatements(functionArn: Text): Statement[] {
   ];
   const byTheCode = { ArnEquals: { "lambda:SourceFunctionArn": functionArn } };
   return [allow(actions, ["*"]), { ...allow(actions, ["*"], byTheCode), Effect: "Deny" }];
+}
+
+/** What publishing to an encrypted topic needs, whatever its key. Without `topicArns`, for any topic that the role may use. */
+export function allowTopicKeys(topicArns?: Text[]): Statement {
+  return allow(["kms:Decrypt", "kms:GenerateDataKey*"], ["*"], {
+    StringLike: { "kms:ViaService": "sns.*.amazonaws.com" },
+    ...(topicArns && { StringEquals: { "kms:EncryptionContext:aws:sns:topicArn": topicArns } }),
+  });
 }
 
 /** S3 actions on the objects that hold large values. */

@@ -1,12 +1,13 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { tableTopicPrefix } from "../model/destinations";
 import { OWN_NAMESPACE } from "../model/metrics/catalogue";
 import { alarmPrefix, KEEPER_TAG, keeperId, resourceName } from "../model/names";
 import type { KeeperSpec } from "../model/spec";
 import type { Tags } from "./args";
 import { queueEncryption } from "./encryption";
 import { KeeperFunction } from "./lambda";
-import { allow, policyDocument, type Statement } from "./policy";
+import { allow, allowTopicKeys, policyDocument, type Statement } from "./policy";
 import { POLICIES_PER_ROLE, RolePolicyBatcher } from "./role-policy-batcher";
 import type { MonitoredScope } from "./scope";
 import type { TableSetting } from "./table/setting";
@@ -28,10 +29,6 @@ const TESTED_BY_AUTO_SCALING = allow(
 
 function baseStatements({ account, controlTable, topics }: MonitoredScope): Statement[] {
   const topicArns = ROUTES.flatMap((route) => topics.all(route));
-  const topicKeys = allow(["kms:Decrypt", "kms:GenerateDataKey*"], ["*"], {
-    StringLike: { "kms:ViaService": "sns.*.amazonaws.com" },
-    StringEquals: { "kms:EncryptionContext:aws:sns:topicArn": topicArns },
-  });
   return [
     allow(["dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"], [controlTable.arn]),
     // Not table by table, since a lease can outlive its table's place in the config.
@@ -44,7 +41,7 @@ function baseStatements({ account, controlTable, topics }: MonitoredScope): Stat
     ),
     allow(["cloudwatch:ListAlarmMuteRules", "cloudwatch:GetAlarmMuteRule"], ["*"]),
     allow(["sns:Publish"], topicArns),
-    ...(topics.mayBeEncrypted ? [topicKeys] : []),
+    ...(topics.mayBeEncrypted ? [allowTopicKeys(topicArns)] : []),
   ];
 }
 
@@ -142,8 +139,15 @@ export class Remediation extends pulumi.ComponentResource {
   }
 
   /** Adds the other rights that a table calls for, and returns what must exist before the function learns of it. */
-  allowTable({ spec, tableName }: TableSetting, owned: boolean): pulumi.Resource[] {
+  allowTable({ scope: { topics }, spec, tableName }: TableSetting, owned: boolean): pulumi.Resource[] {
     const { account } = this.scope;
+    if (topics?.ofTable.length) {
+      const ours = account.arn("sns", `${tableTopicPrefix(this.scope.identity)}*`);
+      this.grantOnce("table-topics", [allow(["sns:Publish"], [ours])]);
+      if (topics.mayBeEncrypted) this.grantOnce("table-topic-keys", [allowTopicKeys()]);
+      const theirs = topics.ofTable.flatMap((route) => topics.all(route).slice(1));
+      if (theirs.length > 0) this.insightRights.add(allow(["sns:Publish"], theirs));
+    }
     if (spec.contributorInsights) {
       const arns = ["", "/index/*"].map((end) => account.arn("dynamodb", pulumi.interpolate`table/${tableName}${end}`));
       const rules = pulumi.interpolate`insight-rule/DynamoDBContributorInsights-???-${tableName}-*`;

@@ -50,6 +50,7 @@ function withSecrets<Spec extends TableShape & Partial<TableSpec>>(spec: Spec): 
       ...stream,
       subscribers: eachOf(stream.subscribers, (one) => ({ ...one, functionArn: secret(one.functionArn) })),
     },
+    ...(spec.notify && { notify: { ...spec.notify, secret: true } }),
     ...(tags && { tags: eachOf(tags, secret) }),
     ...(resourcePolicy && { resourcePolicy: secret(resourcePolicy) }),
     ...(from && {

@@ -1,6 +1,5 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { Route } from "../alarms/definition";
 import { kindOf } from "../config/notify";
 import { refusal } from "./inputs";
 
@@ -14,21 +13,21 @@ interface Traceable {
 }
 
 /** The user's topic, refused if it is no topic, or is one of this program's that alarms could not publish to. */
-export function checkedTopic(destination: pulumi.Input<string>, route: Route): pulumi.Output<string> {
+export function checkedTopic(destination: pulumi.Input<string>, place: string): pulumi.Output<string> {
   const arn = pulumi.output(destination);
   const keyChecks = [...(arn as unknown as Traceable).resources()]
     .filter((resource) => aws.sns.Topic.isInstance(resource))
     .map((topic) =>
       topic.kmsMasterKeyId.apply((key) => {
         if (!key?.endsWith("alias/aws/sns")) return;
-        throw refusal(`notify.${route}: a topic is encrypted with alias/aws/sns. ${MANAGED_KEY_FIX}`);
+        throw refusal(`${place}: a topic is encrypted with alias/aws/sns. ${MANAGED_KEY_FIX}`);
       }),
     );
   return pulumi.all([arn, pulumi.all(keyChecks)]).apply(([value]) => {
     if (kindOf(value) === "topic") return value;
     throw refusal(
-      `notify.${route}: an output here must be a standard SNS topic's ARN. ` +
-        `Give an e-mail address as plain text, and put a URL that is an output in notify.${route}Urls.`,
+      `${place}: an output here must be a standard SNS topic's ARN. ` +
+        `Give an e-mail address as plain text, and put a URL that is an output in ${place}Urls, or under its service's name.`,
     );
   });
 }

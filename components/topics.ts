@@ -1,78 +1,95 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import type { Route } from "../alarms/definition";
-import { isTopic, kindOf } from "../config/notify";
+import { isService, isTopic, kindOf, subscriberUrl } from "../config/notify";
+import { tableTopicPrefix } from "../model/destinations";
 import { alarmPrefix, digest, resourceName } from "../model/names";
-import type { InputText, KeeperSpec } from "../model/spec";
+import type { InputText, KeeperSpec, RoutesSpec, ServiceSpec } from "../model/spec";
 import { encryptionOf } from "./encryption";
-import { input } from "./inputs";
+import { input, parseArgs } from "./inputs";
 import { policyDocument } from "./policy";
 import type { KeeperScope } from "./scope";
 import { checkedKey, checkedTopic } from "./topic-checks";
 
 export const ROUTES: readonly Route[] = ["page", "ticket"];
 
-/** Where alarms go. An alarm can publish only within its region, so each replica's region gets topics too. */
-export class Topics {
-  readonly page: aws.sns.Topic;
-  readonly ticket: aws.sns.Topic;
-  /** The user's own topics. SNS cannot subscribe one topic to another, so alarms publish to these directly. */
-  private readonly userTopics: Record<Route, pulumi.Output<string>[]>;
-  private readonly keyArn?: pulumi.Output<string>;
-  private readonly regional = new Map<string, pulumi.Output<string[]>>();
+/** A topic that the package makes, and who is to hear it. */
+export interface OwnTopic {
+  resource: aws.sns.Topic;
+  /** In AWS. It is the same in each region. */
+  name: string;
+  logicalName: string;
+  route: Route;
+  /** Left out for the home region. */
+  region?: string;
+  isOfTable: boolean;
+  /** Where the user wrote the route, for messages. */
+  at: string[];
+  /** How many e-mail addresses and https URLs SNS itself delivers to. */
+  subscriberCount: number;
+  services: ServiceSpec[];
+  /** Whether even a topic's ARN among them is to be kept secret. */
+  isSecret: boolean;
+}
+
+/** What the Keeper's routes and its tables' have in common. */
+interface Shared {
+  scope: Pick<KeeperScope, "identity" | "account" | "tags" | "kmsKeyArn">;
+  parent: pulumi.Resource;
+  keyArn?: pulumi.Input<string>;
+  /** The topics that were made before there was a listener. */
+  made: OwnTopic[];
+  onTopic(topic: OwnTopic): void;
+}
+
+/** The table that a route belongs to. */
+interface RouteOwner {
+  key: string;
+  at: string[];
+}
+
+function given(routes: RoutesSpec, text: InputText): pulumi.Input<string> {
+  return routes.secret ? pulumi.secret(input(text)) : input(text);
+}
+
+/** One route's topics. An alarm can publish only within its region, so each replica's region that needs one gets one. */
+class RouteTopics {
+  readonly home: aws.sns.Topic;
+  /** SNS cannot subscribe one topic to another, so alarms publish to these directly. */
+  readonly userTopics: pulumi.Output<string>[];
+  private readonly at: string[];
+  private readonly actionsIn = new Map<string | undefined, pulumi.Output<string[]>>();
 
   constructor(
-    private readonly scope: Pick<KeeperScope, "identity" | "account" | "tags" | "kmsKeyArn">,
-    private readonly notify: KeeperSpec["notify"],
-    private readonly parent: pulumi.Resource,
+    private readonly shared: Shared,
+    private readonly routes: RoutesSpec,
+    private readonly route: Route,
+    private readonly table?: RouteOwner,
   ) {
-    const topicsOf = (route: Route): pulumi.Output<string>[] =>
-      notify[route].filter(isTopic).map((topic) => checkedTopic(this.given(topic), route));
-    this.userTopics = { page: topicsOf("page"), ticket: topicsOf("ticket") };
-    if (notify.kmsKeyArn) this.keyArn = checkedKey(this.given(notify.kmsKeyArn), "notify.kmsKeyArn", parent);
-    else if (scope.kmsKeyArn) this.keyArn = checkedKey(scope.kmsKeyArn, "kmsKeyArn", parent);
-    this.page = this.createTopic("page");
-    this.ticket = this.createTopic("ticket");
+    this.at = [...(table?.at ?? []), "notify", route];
+    this.userTopics = routes[route]
+      .filter(isTopic)
+      .map((topic) => checkedTopic(given(routes, topic), this.at.join(".")));
+    this.home = this.createTopic();
   }
 
-  /** Whether a publisher may need a KMS key. */
-  get mayBeEncrypted(): boolean {
-    return ROUTES.some((route) => encryptionOf(this[route]).kmsKeyArn || this.userTopics[route].length > 0);
+  actions(region?: string): pulumi.Output<string[]> {
+    if (!this.actionsIn.has(region)) this.createTopic(region);
+    return this.actionsIn.get(region) as pulumi.Output<string[]>;
   }
 
-  /** Every topic of a route that the remediation function publishes to, ours first. */
-  all(route: Route): pulumi.Output<string>[] {
-    return [this[route].arn, ...this.userTopics[route]];
-  }
-
-  /** The actions of an alarm in the home region, or in a replica's. */
-  actions(route: Route, replicaRegion?: string): pulumi.Output<string[]> {
-    const key = `${route} ${replicaRegion}`;
-    let arns = this.regional.get(key);
-    if (!arns) {
-      const own = replicaRegion ? this.createTopic(route, replicaRegion) : this[route];
-      arns = pulumi
-        .all([own.arn, this.userTopicsIn(route, replicaRegion)])
-        .apply(([ownArn, others]) => [ownArn, ...others]);
-      this.regional.set(key, arns);
-    }
-    return arns;
-  }
-
-  private given(text: InputText): pulumi.Input<string> {
-    return this.notify.secret ? pulumi.secret(input(text)) : input(text);
-  }
-
-  private userTopicsIn(route: Route, replicaRegion?: string): pulumi.Output<string[]> {
-    return pulumi
-      .all([replicaRegion ?? this.scope.account.region, pulumi.all(this.userTopics[route])])
-      .apply(([region, arns]) => arns.filter((arn) => arn.split(":")[3] === region));
-  }
-
-  private createTopic(route: Route, region?: string): aws.sns.Topic {
-    const { identity, account, tags } = this.scope;
-    const name = resourceName(identity, [route]);
-    const logicalName = [identity.name, route, ...(region ? [region] : [])].join("/");
+  private createTopic(region?: string): aws.sns.Topic {
+    const { shared, route, table, at } = this;
+    const { identity, account, tags } = shared.scope;
+    const name = table
+      ? `${tableTopicPrefix(identity)}${table.key.replaceAll(".", "_").slice(0, 40)}-${route}-${digest([table.key])}`
+      : resourceName(identity, [route]);
+    const logicalName = [
+      identity.name,
+      ...(table ? ["table", table.key] : []),
+      route,
+      ...(region ? [region] : []),
+    ].join("/");
     const policy = policyDocument([
       {
         Effect: "Allow",
@@ -85,51 +102,137 @@ export class Topics {
         },
       },
     ]);
-    const topic = new aws.sns.Topic(
+    const resource = new aws.sns.Topic(
       logicalName,
-      { name, region, policy, kmsMasterKeyId: region ? undefined : this.keyArn, tags },
-      { parent: this.parent },
+      { name, region, policy, kmsMasterKeyId: region ? undefined : shared.keyArn, tags },
+      { parent: shared.parent },
+    );
+    const where = pulumi.output(region ?? account.region);
+    const userTopics = pulumi
+      .all([where, pulumi.all(this.userTopics)])
+      .apply(([here, arns]) => arns.filter((arn) => arn.split(":")[3] === here));
+    this.actionsIn.set(
+      region,
+      pulumi.all([resource.arn, userTopics]).apply(([own, others]) => [own, ...others]),
     );
 
-    const plain = new Set(this.notify[route].filter((to): to is string => !isTopic(to)));
+    const subscriberCount = this.subscribe(resource, logicalName, region);
+    const services = this.routes[route].filter(isService);
+    if (subscriberCount + services.length === 0) this.warnIfUnheard(where, userTopics);
+    shared.onTopic({
+      resource,
+      name,
+      logicalName,
+      route,
+      region,
+      isOfTable: !!table,
+      at,
+      subscriberCount,
+      services,
+      isSecret: this.routes.secret,
+    });
+    return resource;
+  }
+
+  /** Subscribes the route's e-mail addresses and https URLs, and counts them. */
+  private subscribe(topic: aws.sns.Topic, logicalName: string, region?: string): number {
+    const { routes, route } = this;
+    // A pager's URL holds its key.
+    const https = (url: pulumi.Input<string>) => ({
+      protocol: "https",
+      endpoint: pulumi.secret(url),
+      endpointAutoConfirms: true,
+    });
+    const plain = new Set(routes[route].filter((to): to is string => !isTopic(to) && !isService(to)));
     const subscribers = [
-      ...[...plain].map((to) => ({ id: digest([to]), isEmail: kindOf(to) === "email", endpoint: this.given(to) })),
-      ...Object.entries(this.notify[`${route}Urls`]).map(([id, url]) => ({
-        id: `url/${id}`,
-        isEmail: false,
-        endpoint: input(url),
+      ...[...plain].map((to) => ({
+        id: digest([to]),
+        ...(kindOf(to) === "email" ? { protocol: "email", endpoint: given(routes, to) } : https(to)),
       })),
+      ...Object.entries(routes[`${route}Urls`]).map(([id, url]) => {
+        const at = [...this.at.slice(0, -1), `${route}Urls`, id];
+        return {
+          id: `url/${id}`,
+          ...https(pulumi.output(input(url)).apply((known) => String(parseArgs(subscriberUrl, known, at)))),
+        };
+      }),
     ];
-    for (const { id, isEmail, endpoint } of subscribers) {
+    for (const { id, ...subscriber } of subscribers) {
       new aws.sns.TopicSubscription(
         `${logicalName}/${id}`,
-        isEmail
-          ? { topic: topic.arn, region, protocol: "email", endpoint }
-          : // A pager's URL holds its key.
-            {
-              topic: topic.arn,
-              region,
-              protocol: "https",
-              endpoint: pulumi.secret(endpoint),
-              endpointAutoConfirms: true,
-            },
+        { topic: topic.arn, region, ...subscriber },
         { parent: topic },
       );
     }
-    if (subscribers.length === 0) this.warnIfUnheard(route, region);
-    return topic;
+    return subscribers.length;
   }
 
-  private warnIfUnheard(route: Route, replicaRegion?: string): void {
-    pulumi
-      .all([replicaRegion ?? this.scope.account.region, this.userTopicsIn(route, replicaRegion)])
-      .apply(async ([region, topics]) => {
-        if (topics.length > 0) return;
-        await pulumi.log.warn(
-          `The ${route} topic in ${region} exists, but nobody is subscribed. ` +
-            `Add an e-mail address, an https URL or a topic in that region to notify.${route}.`,
-          this.parent,
-        );
-      });
+  private warnIfUnheard(where: pulumi.Output<string>, userTopics: pulumi.Output<string[]>): void {
+    pulumi.all([where, userTopics]).apply(async ([region, topics]) => {
+      if (topics.length > 0) return;
+      await pulumi.log.warn(
+        `The ${this.route} topic in ${region} exists, but nobody is subscribed. ` +
+          `Add an e-mail address, a pager, a chat or a topic in that region to ${this.at.join(".")}.`,
+        this.shared.parent,
+      );
+    });
+  }
+}
+
+/** Where the alarms of a Keeper, or of one of its tables, go. */
+export class Topics {
+  private constructor(
+    private readonly shared: Shared,
+    private readonly routes: Record<Route, RouteTopics>,
+    /** The routes that a table has of its own. */
+    readonly ofTable: Route[] = [],
+  ) {}
+
+  static ofKeeper(scope: Shared["scope"], notify: KeeperSpec["notify"], parent: pulumi.Resource): Topics {
+    const keyArn = notify.kmsKeyArn
+      ? checkedKey(given(notify, notify.kmsKeyArn), "notify.kmsKeyArn", parent)
+      : scope.kmsKeyArn && checkedKey(scope.kmsKeyArn, "kmsKeyArn", parent);
+    const made: OwnTopic[] = [];
+    const shared = { scope, parent, keyArn, made, onTopic: (topic: OwnTopic) => void made.push(topic) };
+    return new Topics(shared, {
+      page: new RouteTopics(shared, notify, "page"),
+      ticket: new RouteTopics(shared, notify, "ticket"),
+    });
+  }
+
+  /** These topics, but for each route to which the table gives destinations of its own. */
+  forTable(table: RouteOwner, notify: RoutesSpec): Topics {
+    const own = ROUTES.filter((route) => notify[route].length + Object.keys(notify[`${route}Urls`]).length > 0);
+    const routes = Object.fromEntries(own.map((route) => [route, new RouteTopics(this.shared, notify, route, table)]));
+    return new Topics(this.shared, { ...this.routes, ...routes }, own);
+  }
+
+  /** Calls `listener` for each topic that has been made, and for each later one, a table's too. */
+  onTopic(listener: (topic: OwnTopic) => void): void {
+    this.shared.onTopic = listener;
+    for (const topic of this.shared.made) listener(topic);
+  }
+
+  get page(): aws.sns.Topic {
+    return this.routes.page.home;
+  }
+
+  get ticket(): aws.sns.Topic {
+    return this.routes.ticket.home;
+  }
+
+  /** Whether a publisher may need a KMS key. */
+  get mayBeEncrypted(): boolean {
+    return ROUTES.some((route) => encryptionOf(this[route]).kmsKeyArn || this.routes[route].userTopics.length > 0);
+  }
+
+  /** Every topic of a route that the remediation function publishes to, ours first. */
+  all(route: Route): pulumi.Output<string>[] {
+    return [this[route].arn, ...this.routes[route].userTopics];
+  }
+
+  /** The actions of an alarm in the home region, or in a replica's. */
+  actions(route: Route, replicaRegion?: string): pulumi.Output<string[]> {
+    return this.routes[route].actions(replicaRegion);
   }
 }

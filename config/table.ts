@@ -22,6 +22,8 @@ import {
   whole,
 } from "./fields";
 import { attributeName, awsNames, globalIndexes, key, localIndexes, MAX_GLOBAL_INDEXES } from "./keys";
+import { tableNotify } from "./notify";
+
 import { patternFields } from "./patterns";
 import { withRules } from "./problems";
 import { kinesis, stream } from "./streams";
@@ -110,6 +112,7 @@ const shapeFields = {
 const ownedTable = section({
   tableName: tableName.optional(),
   ...shapeFields,
+  notify: tableNotify.optional(),
   remediation: flag().default(true),
   warmThroughput: warmThroughput.optional(),
   awsManagedKey: flag().default(false),
@@ -148,7 +151,12 @@ const ownedTable = section({
   tags: tags.default({}),
 });
 
-const watchedTable = section({ tableName, ...shapeFields, remediation: flag().default(false) });
+const watchedTable = section({
+  tableName,
+  ...shapeFields,
+  notify: tableNotify.optional(),
+  remediation: flag().default(false),
+});
 
 export const tableSchema: z.ZodType<TableSpec> = withRules(ownedTable, ownedTableProblems);
 export const watchSchema: z.ZodType<WatchSpec> = withRules(watchedTable, tableProblems);

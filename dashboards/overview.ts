@@ -1,5 +1,6 @@
-import { canaryAlarms, KEEPER_ROWS, keeperAlarms, tableAlarms } from "../alarms";
+import { canaryAlarms, destinationAlarms, KEEPER_ROWS, keeperAlarms, tableAlarms } from "../alarms";
 import { isHealth } from "../alarms/composites";
+import { deliveryFailing, subscriberUnreachable } from "../alarms/destinations";
 import { dashboardUrl } from "../alarms/links";
 import { shortened } from "../alarms/row";
 import { line } from "../alarms/signal";
@@ -25,7 +26,13 @@ function links(tables: TableContext[]): Widget {
 export function overviewDashboard(keeper: KeeperContext, given: TableContext[], account: Account): DashboardBody {
   const tables = given.toSorted((a, b) => (a.key < b.key ? -1 : 1));
   const hasCanary = tables.some(({ spec }) => spec.collection);
-  const alarms = [...keeperAlarms(keeper), ...(hasCanary ? canaryAlarms(keeper) : [])];
+  const { hasServices, hasSubscribers } = keeper.destinations ?? {};
+  const delivery = [...(hasServices ? [deliveryFailing] : []), ...(hasSubscribers ? [subscriberUnreachable] : [])];
+  const alarms = [
+    ...keeperAlarms(keeper),
+    ...(hasCanary ? canaryAlarms(keeper) : []),
+    ...delivery.flatMap((row) => destinationAlarms(row, keeper)),
+  ];
   const health = tables.flatMap((table) => tableAlarms(table).filter(isHealth));
   const members = tables.flatMap((table) => membersOf(table, shortened(table.key)));
   const size = { account, height: Math.max(4, Math.ceil(tables.length / 8)) };
@@ -51,6 +58,10 @@ export function overviewDashboard(keeper: KeeperContext, given: TableContext[], 
       hasCanary
         ? [...graphs("Canary"), graph({ title: "Canary read time", region, unit: "ms", lines: [readTime] })]
         : [],
+    ),
+    ...section(
+      "Destinations",
+      rowGraphs(delivery, keeper, { region, alarms, otherwise: "Destinations" })("Destinations"),
     ),
     ...section("Account", [...graphs("Account"), userErrorGraph(region)]),
     ...runbookSection(KEEPER_ROWS),

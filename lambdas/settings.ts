@@ -9,3 +9,9 @@ export function readSettings<Name extends keyof FunctionSettings>(name: Name): F
     throw new Error(`${place} is missing or is not JSON. Run pulumi up --refresh to restore it.`, { cause });
   }
 }
+
+/** For every SDK client. By default the SDK waits for ever, and one silent endpoint would use up the invocation. */
+export const SDK_CONFIG = {
+  maxAttempts: 3,
+  requestHandler: { connectionTimeout: 1000, requestTimeout: 4000, throwOnRequestTimeout: true },
+};

@@ -6,6 +6,8 @@ export interface KeeperContext {
   identity: KeeperIdentity;
   region: string;
   alarms: KeeperSpec["alarms"];
+  /** What its own routes go to: pagers or chats, and e-mail addresses or https URLs. */
+  destinations?: { hasServices: boolean; hasSubscribers: boolean };
 }
 
 /** A table as deployed: plain JSON, with every name resolved. Alarms, dashboards and the Lambdas all start here. */

@@ -27,4 +27,6 @@ export interface FunctionSettings {
   canary: CanarySettings;
   sweeper: SweeperSettings;
   migration: MigrationSettings;
+  notifier: { keeper: KeeperIdentity; queueUrl: string };
+  "subscription-check": Record<string, never>;
 }

@@ -22,6 +22,7 @@ export const PRICES = {
   cloudWatchThousandCalls: 0.01,
   lambdaMillionCalls: 0.2,
   lambdaArmGbSecond: 0.0000133334,
+  fifoMillionRequests: 0.5,
   logsGb: 0.5,
 } as const;
 

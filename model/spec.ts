@@ -1,3 +1,4 @@
+import type { Service } from "./destinations";
 import type { FeedLimits, SweeperPace } from "./patterns";
 import type { TableClass } from "./prices";
 import type { Schedule } from "./schedule";
@@ -98,6 +99,7 @@ export interface TableShape {
 /** A table that the stack owns. */
 export interface TableSpec extends TableShape {
   tableName?: InputText;
+  notify?: RoutesSpec;
   warmThroughput?: Units;
   awsManagedKey: boolean;
   pointInTimeRecovery: boolean;
@@ -124,6 +126,19 @@ export interface TableSpec extends TableShape {
 /** A table that something else owns. */
 export interface WatchSpec extends TableShape {
   tableName: InputText;
+  notify?: RoutesSpec;
+}
+
+/** One pager or chat: its key or URL under its service's name. `url` is a pager's API, if not the usual one. */
+export type ServiceSpec = Partial<Record<Service | "url", InputText>>;
+
+/** Who hears of pages and of tickets. */
+export interface RoutesSpec {
+  page: (InputText | ServiceSpec)[];
+  ticket: (InputText | ServiceSpec)[];
+  pageUrls: Record<string, InputText>;
+  ticketUrls: Record<string, InputText>;
+  secret: boolean;
 }
 
 /** How much watches a Keeper's tables: everything, CloudWatch's alarms alone, or nothing. */
@@ -131,14 +146,7 @@ export type MonitoringMode = "full" | "off";
 
 export interface KeeperSpec {
   monitoring: MonitoringMode;
-  notify: {
-    page: InputText[];
-    ticket: InputText[];
-    pageUrls: Record<string, InputText>;
-    ticketUrls: Record<string, InputText>;
-    secret: boolean;
-    kmsKeyArn?: InputText;
-  };
+  notify: RoutesSpec & { kmsKeyArn?: InputText };
   remediation: { dryRun: boolean; leaseMinutes: number };
   alarms: AlarmSettings;
   logRetentionDays: number;

@@ -35,10 +35,12 @@ export function contextsOf({ scope, key, spec, tableName }: TableSetting, owned:
     subscriberFunctions: functionNames(() => key),
     ...mode,
   };
+  const ownRoutes = scope.topics?.ofTable.map((route) => [route, scope.topics?.all(route)]) ?? [];
   const resolved = pulumi.output<unknown>({
     ...outline,
     tableName,
     region: scope.account.region,
+    ...(ownRoutes.length > 0 && { topics: Object.fromEntries(ownRoutes) }),
     subscriberFunctions: functionNames((arn) => pulumi.output(arn).apply((value) => value.split(":")[6])),
   });
   return { outline, resolved: resolved as pulumi.Output<TableContext> };

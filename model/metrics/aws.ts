@@ -128,6 +128,12 @@ export const LAMBDA_METRICS = {
 } as const;
 
 export const SQS_METRICS = {
+  ApproximateAgeOfOldestMessage: {
+    unit: "Seconds",
+    dimensionSets: [["QueueName"]],
+    statistics: ["Maximum"],
+    periodSeconds: 60,
+  },
   /** A queue that has been empty and untouched for six hours stops sending it. */
   ApproximateNumberOfMessagesVisible: {
     unit: "Count",

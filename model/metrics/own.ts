@@ -67,6 +67,11 @@ export const CANARY_METRICS = {
   },
 } as const;
 
+export const NOTIFIER_METRICS = {
+  /** Messages that a pager or chat refused, or could not be given for four hours. Sent only when there is one. */
+  DroppedMessages: { unit: "Count", dimensionSets: [["Keeper"]], statistics: ["Sum"], periodSeconds: 60 },
+} as const;
+
 const perTable = { dimensionSets: [["TableName"]], periodSeconds: 60 } as const;
 
 /** A table pays only for the metrics of the patterns that it uses. */

@@ -5,6 +5,7 @@ import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../.
 import { outputsOf, type PlannedResource } from "../planned-resource";
 import { readStack, type StackTable } from "../stack";
 import { provisionedBounds } from "../stack/planned-capacity";
+import { destinationsCost } from "./destinations";
 import { canaryRun, IDLE_RUN, remediationRun, scheduledCost } from "./functions";
 import { customMetrics, type MonitoringCost, monitoringCost } from "./monitoring";
 
@@ -38,6 +39,8 @@ export interface MonthlyCost {
   monitoring: number;
   canary: number;
   remediation: number;
+  /** The notifiers and the subscription check, with their alarms. */
+  destinations: number;
   /** Sweepers and migrations, while idle. */
   patterns: number;
   total: CostRange;
@@ -46,7 +49,14 @@ export interface MonthlyCost {
 }
 
 /** The lines of the bill that do not depend on capacity. */
-export const FIXED_COSTS = ["scalingAlarms", "monitoring", "canary", "remediation", "patterns"] as const;
+export const FIXED_COSTS = [
+  "scalingAlarms",
+  "monitoring",
+  "canary",
+  "remediation",
+  "destinations",
+  "patterns",
+] as const;
 
 export type FixedCost = (typeof FIXED_COSTS)[number];
 
@@ -125,7 +135,14 @@ function inCents(cost: MonthlyCost): MonthlyCost {
 /** What a program's tablekeeper resources cost in a month without incidents. Its other resources are left out. */
 export function monthlyCost(resources: PlannedResource[]): MonthlyCost {
   const { tables: planned, components } = readStack(resources);
-  const { Keeper = [], Canary = [], Remediation = [], ...rest } = Object.fromEntries(components);
+  const {
+    Keeper = [],
+    Canary = [],
+    Remediation = [],
+    Notifier = [],
+    SubscriptionCheck = [],
+    ...rest
+  } = Object.fromEntries(components);
   const tables = planned.map(tableCost);
   const onOverview = customMetrics(Keeper);
   const alarmsAndMetrics = (own: PlannedResource[], metrics: object): number =>
@@ -141,6 +158,7 @@ export function monthlyCost(resources: PlannedResource[]): MonthlyCost {
     canary: alarmsAndMetrics(Canary, CANARY_METRICS) + scheduledCost(Canary, canaryRun(collections)),
     remediation:
       alarmsAndMetrics(Remediation, REMEDIATION_METRICS) + scheduledCost(Remediation, remediationRun(tables.length)),
+    destinations: destinationsCost(Notifier, SubscriptionCheck),
     patterns: sum([...tables.map((table) => table.patterns), ...migrations]),
   };
   const total = sumOfRanges([capacity], sum(Object.values(fixed)));

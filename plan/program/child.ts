@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { join, relative } from "node:path";
+import { inspect } from "node:util";
 import type * as Pulumi from "@pulumi/pulumi";
 import type { PlannedResource } from "../planned-resource";
 import { MADE_UP_ACCOUNT } from "./made-up";
@@ -39,7 +40,7 @@ function report(failure?: ChildReport["failure"]): void {
 
 /** An error's message, and the line of the program that it came from. */
 function describe(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
+  if (!(error instanceof Error)) return typeof error === "string" ? error : inspect(error);
   if (process.env.TABLEKEEPER_DEBUG) return String(error.stack);
   const message = error.message.replace(/\nRequire stack:[\s\S]*/, "");
   const frames = [...String(error.stack).matchAll(/^ +at (?:.*\()?(?:file:\/\/)?((?:\/|\w:\\).*?:\d+):\d+\)?$/gm)];

@@ -35,6 +35,7 @@ function environmentOf({ project, stack, organization, rootDirectory, options }:
     PULUMI_NODEJS_TSCONFIG_PATH: options.tsconfig,
     // Checking the types of @pulumi/aws takes far longer than the plan.
     PULUMI_NODEJS_TRANSPILE_ONLY: "true",
+    TS_NODE_TRANSPILE_ONLY: "true",
   };
   goOffline(environment);
   return environment;

@@ -46,6 +46,8 @@ export function madeUpOutputs(type: string, logicalName: string, inputs: Values,
       return { ...outputs, arn: arnOf(place, "application-autoscaling", `scalable-target/${digest([logicalName])}`) };
     case "aws:lambda/function:Function":
       return { ...outputs, lastModified: "2000-01-01T00:00:00.000+0000" };
+    case "aws:sqs/queue:Queue":
+      return { ...outputs, url: `https://sqs.${place.region}.amazonaws.com/${place.account}/${name}` };
     case "aws:sns/topic:Topic":
       return { ...outputs, kmsMasterKeyId: "" };
     case "aws:s3/bucket:Bucket":

@@ -12,7 +12,8 @@ type Getter = (this: Pulumi.Config, key: string, options?: never) => unknown;
 function formName(path: readonly PropertyKey[], listed: string): string {
   const [owner = "", name = owner] = path.filter((step) => typeof step === "string").slice(-2);
   if (/^(notify|page|ticket)$/i.test(name) && owner !== "tags") return listed;
-  return /^(page|ticket)Urls$/i.test(owner) ? "url" : name;
+  if (/^amazon.?q$/i.test(name)) return "topicArn";
+  return /^(page|ticket)Urls$/i.test(owner) || /^(slack|teams)$/i.test(name) ? "url" : name;
 }
 
 /** Gives the program its config, with a stand-in for each secret that fits the getter that asks for it. */

@@ -1,5 +1,5 @@
 import type { PublishInput } from "@aws-sdk/client-sns";
-import type { PagerMessage } from "../../remediation/act/envelope";
+import type { PagerMessage } from "../../model/destinations";
 import { awsError } from "./service";
 
 /** A message that SNS has accepted: what an email gets, and what an https endpoint gets. */

@@ -150,12 +150,14 @@ export class SimulatedAccount {
     return decodeSegments(Items) ?? spec.collection?.segments;
   }
 
-  /** Notes what reaches people. Every message of a route reaches the Keeper's own topic, so only that one counts. */
+  /** Notes what reaches people. Every message of a route reaches a topic of ours, so only that one counts. */
   deliver(topicArn: string | undefined, text: string, body: string, isRecovery = false): void {
     // A Keeper's topics have the same names in every region.
     const nameOf = (arn = ""): string | undefined => arn.split(":").at(-1);
-    const { topics } = this.planned.settings;
-    const route = (["page", "ticket"] as const).find((one) => nameOf(topics[one][0]) === nameOf(topicArn));
+    const { settings, context } = this.planned;
+    const route = (["page", "ticket"] as const).find((one) =>
+      [settings.topics, context.topics].some((topics) => topics?.[one] && nameOf(topics[one][0]) === nameOf(topicArn)),
+    );
     if (route) this.timeline.push({ type: isRecovery ? "recovery" : route, atMs: this.nowMs, text, body });
   }
 

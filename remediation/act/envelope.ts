@@ -1,23 +1,11 @@
 import type { PublishInput } from "@aws-sdk/client-sns";
+import type { PagerMessage } from "../../model/destinations";
 import { digest } from "../../model/names";
 import type { Notice } from "../../model/remediation-records";
 
 /** SNS takes a subject of fewer than 100 printable ASCII characters. */
 export const SUBJECT_LENGTH = 99;
 export const LONGEST_SUBJECT_PREFIX = "ALARM: ";
-
-/** What an https endpoint gets: the fields by which pagers read a CloudWatch alarm, then our own. */
-export interface PagerMessage {
-  AlarmName: string;
-  AlarmDescription: string;
-  NewStateValue: "ALARM" | "OK";
-  NewStateReason: string;
-  event: Notice["event"];
-  table: string;
-  incident?: string;
-  /** On a recovery: the AlarmName of each page of the incident. */
-  closes?: string[];
-}
 
 /**
  * A pager groups by this name. A recovery has that of the first page, and so closes it. A second page has its own,
@@ -48,6 +36,6 @@ export function envelopeOf(tableName: string, notice: Notice): Omit<PublishInput
   return {
     Subject: `${forPagers.NewStateValue}: ${subject}`.slice(0, SUBJECT_LENGTH),
     MessageStructure: "json",
-    Message: JSON.stringify({ default: message, https: json, http: json }),
+    Message: JSON.stringify({ default: message, https: json, http: json, lambda: json }),
   };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { canaryAlarms, KEEPER_ROWS, keeperAlarms, TABLE_ROWS, tableAlarms } from "../../alarms";
+import { canaryAlarms, destinationAlarms, KEEPER_ROWS, keeperAlarms, TABLE_ROWS, tableAlarms } from "../../alarms";
+import { DESTINATION_ROWS } from "../../alarms/destinations";
 import { USAGE_ROWS } from "../../alarms/usage";
 import { refusedByCompiler } from "../support/compiler";
 import { EVERY_FEATURE, EVERY_PATTERN, keeperOf, ONE_INDEX, PROVISIONED, tableOf } from "./contexts";
@@ -7,7 +8,11 @@ import { EVERY_FEATURE, EVERY_PATTERN, keeperOf, ONE_INDEX, PROVISIONED, tableOf
 const byId = (alarms, config = EVERY_FEATURE) =>
   Object.fromEntries(tableAlarms(tableOf({ ...config, alarms })).map((alarm) => [alarm.id, alarm]));
 
-const ofKeeper = (alarms) => [...keeperAlarms(keeperOf(alarms)), ...canaryAlarms(keeperOf(alarms))];
+const ofKeeper = (alarms) => [
+  ...keeperAlarms(keeperOf(alarms)),
+  ...canaryAlarms(keeperOf(alarms)),
+  ...DESTINATION_ROWS.flatMap((row) => destinationAlarms(row, keeperOf(alarms))),
+];
 
 /** The settings that reach one kind of alarm and no other. */
 function settingsFor(kind, setting) {

@@ -182,7 +182,7 @@ describe("a bad config", () => {
     ],
     [{ tables: { ["k".repeat(250)]: { partitionKey: "pk" } } }, /makes a name of over 255 characters/],
     [{ watch: { w: { partitionKey: "pk" } } }, /^watch.w.tableName: is missing/],
-    [{ notify: { page: ["http://example.com"] } }, /^notify.page\[0\]: is "http:.*https URL/],
+    [{ notify: { page: ["http://example.com"] } }, /^notify.page\[0\]: cannot be used.*https URL/],
     [{ notify: { page: "a@example.com, b@example.com" } }, /several go in a list/],
     [{ notify: { kmsKeyArn: "alias/aws/sns" } }, /^notify.kmsKeyArn: .*cannot publish to a topic that uses/],
   ])("refuses stack %#", (config, message) => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { canaryAlarms, keeperAlarms, TABLE_ROWS, tableAlarms } from "../../alarms";
+import { canaryAlarms, destinationAlarms, keeperAlarms, TABLE_ROWS, tableAlarms } from "../../alarms";
+import { DESTINATION_ROWS } from "../../alarms/destinations";
 import { migrationDashboard } from "../../dashboards/migration";
 import { overviewDashboard } from "../../dashboards/overview";
 import { tableDashboard } from "../../dashboards/table";
@@ -25,7 +26,11 @@ const titled = (body, title) => graphsOf(body).filter((graph) => graph.title ===
 const listed = ({ widgets }) => widgets.flatMap(({ properties }) => properties.alarms ?? []);
 
 const TABLES = [EVERY_FEATURE, { ...PROVISIONED, ...ONE_INDEX }, EVERY_PATTERN].map((config) => tableOf(config));
-const overview = overviewDashboard(keeperOf(), TABLES.slice(0, 1), ACCOUNT);
+const overview = overviewDashboard(
+  { ...keeperOf(), destinations: { hasServices: true, hasSubscribers: true } },
+  TABLES.slice(0, 1),
+  ACCOUNT,
+);
 const EVERY_DASHBOARD = [
   overview,
   ...TABLES.map((table) => tableDashboard(table, ACCOUNT)),
@@ -108,7 +113,15 @@ test("the top row says whether the table is healthy in each region, and which al
 
 test.each([
   ...TABLES.map((table, i) => [`table ${i}`, tableAlarms(table), tableDashboard(table, ACCOUNT)]),
-  ["the Keeper", [...keeperAlarms(keeperOf()), ...canaryAlarms(keeperOf())], overview],
+  [
+    "the Keeper",
+    [
+      ...keeperAlarms(keeperOf()),
+      ...canaryAlarms(keeperOf()),
+      ...DESTINATION_ROWS.flatMap((row) => destinationAlarms(row, keeperOf())),
+    ],
+    overview,
+  ],
 ])(
   "each alarm of %s is listed, has its runbook, and has its threshold on a graph of its metric",
   (_name, alarms, body) => {

@@ -67,11 +67,14 @@ test("a watched table's capacity, alarms that are off and the user's own resourc
 });
 
 test("the canary and remediation are apart, and the parts make the total", () => {
-  const { capacity, scalingAlarms, monitoring, canary, remediation, patterns, total } = cost;
+  const { capacity, scalingAlarms, monitoring, canary, remediation, destinations, patterns, total } = cost;
   // Alarms and metrics cost $1.00 and $2.20. The rest is 43,800 runs: 156 read units each, or one CloudWatch call.
   expect(canary).toBeCloseTo(1 + 0.85 + 0.2, 1);
   expect(remediation).toBeCloseTo(2.2 + 0.44 + 0.14, 1);
-  expect(total.min).toBeCloseTo(capacity.min + scalingAlarms + monitoring + canary + remediation + patterns, 1);
+  expect(total.min).toBeCloseTo(
+    capacity.min + scalingAlarms + monitoring + canary + remediation + destinations + patterns,
+    1,
+  );
 });
 
 test("the text has each table's sum, and says what is left out", () => {

@@ -1,0 +1,77 @@
+import type { KeeperContext } from "../model/context";
+import {
+  notifierNameParts,
+  notifierQueueName,
+  SUBSCRIPTION_CHECK,
+  SUBSCRIPTION_CHECK_MINUTES,
+} from "../model/destinations";
+import { metric } from "../model/metrics/catalogue";
+import { keeperId, resourceName } from "../model/names";
+import { alarmRow } from "./row";
+import { filled, signal } from "./signal";
+
+/** A Keeper in one of the regions that have a notifier. */
+export interface NotifyingKeeper extends KeeperContext {
+  /** Left out for the home region. */
+  replica?: string;
+}
+
+const LATE_SECONDS = 300;
+
+export const deliveryFailing = alarmRow({
+  kind: "deliveryFailing",
+  title: "Delivery failing",
+  watches:
+    "Messages for PagerDuty, Opsgenie, Slack, Teams or Amazon Q that were refused, or have waited five minutes. " +
+    "Each region that has such a destination has one.",
+  settings: {},
+  defaults: { route: "ticket", minutes: 1 },
+  nextStep: "Read the notifier function's log, which names the destination and has each message that was given up.",
+  steps: [
+    "HTTP 400, 401, 403 or 404 means a wrong key or webhook. Set a new one and run `pulumi up`.",
+    "Any other failure is tried again for four hours. Meanwhile run `tablekeeper status` for what you may be missing.",
+  ],
+  graph: { section: "Destinations" },
+  condition: ({ identity, replica }: NotifyingKeeper) => ({
+    metrics: {
+      dropped: metric("DroppedMessages", { Keeper: keeperId(identity) }, "Sum"),
+      errors: metric("Errors", { FunctionName: resourceName(identity, notifierNameParts(replica)) }, "Sum"),
+      age: metric("ApproximateAgeOfOldestMessage", { QueueName: notifierQueueName(identity, replica) }, "Maximum"),
+    },
+    expression: `${filled("dropped")} + ${filled("errors")} + IF(${filled("age")} >= ${LATE_SECONDS}, 1, 0)`,
+    unit: "failures",
+    alarmsWhen: ">=",
+    threshold: 1,
+    // Longer than it takes to give up on the alarm's own message, which would otherwise raise it again.
+    windowMinutes: 15,
+    meaning: "A pager or chat is not getting this Keeper's messages, so a page may have reached nobody.",
+  }),
+});
+
+export const subscriberUnreachable = alarmRow({
+  kind: "subscriberUnreachable",
+  title: "Subscriber unreachable",
+  watches:
+    "An hourly check that each e-mail address and https URL has a confirmed subscription, in every region, and that " +
+    "SNS has delivered what it was given.",
+  settings: {},
+  defaults: { route: "ticket", minutes: 1 },
+  nextStep:
+    "Read the subscription-check function's log for the topic, and look at its subscriptions in the SNS console.",
+  steps: [
+    "An address must follow the link in SNS's e-mail within two days, once for each topic and region.",
+    "If a subscription has expired or a reader has unsubscribed, `pulumi up --refresh` asks again.",
+    "An https endpoint must confirm by itself, and answer within 15 seconds.",
+  ],
+  graph: { section: "Destinations" },
+  condition: ({ identity }: NotifyingKeeper) => ({
+    ...signal(metric("Errors", { FunctionName: resourceName(identity, [SUBSCRIPTION_CHECK]) }, "Sum"), filled),
+    unit: "failed checks",
+    alarmsWhen: ">=",
+    threshold: 1,
+    windowMinutes: SUBSCRIPTION_CHECK_MINUTES + 15,
+    meaning: "An e-mail address or https URL is not confirmed, has unsubscribed or has missed a message.",
+  }),
+});
+
+export const DESTINATION_ROWS = [deliveryFailing, subscriberUnreachable];

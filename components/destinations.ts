@@ -1,0 +1,56 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { destinationAlarms } from "../alarms";
+import { deliveryFailing, subscriberUnreachable } from "../alarms/destinations";
+import { HOME_REGION } from "../alarms/features";
+import { isService, isTopic } from "../config/notify";
+import type { KeeperContext } from "../model/context";
+import type { KeeperSpec, RoutesSpec } from "../model/spec";
+import { createAlarms } from "./alarm-resources";
+import { Notifier } from "./notifier";
+import type { MonitoredScope } from "./scope";
+import { SubscriptionCheck } from "./subscription-check";
+
+/** Which of the two functions the Keeper's own routes call for. */
+export function destinationsOf({ page, ticket, pageUrls, ticketUrls }: RoutesSpec): KeeperContext["destinations"] {
+  const listed = [...page, ...ticket].filter((to) => !isTopic(to));
+  const hasUrls = Object.keys({ ...pageUrls, ...ticketUrls }).length > 0;
+  return { hasServices: listed.some(isService), hasSubscribers: hasUrls || !listed.every(isService) };
+}
+
+/**
+ * Gives each of a Keeper's topics, as it is made, the functions that its destinations need, and gives those their
+ * alarms. A Keeper with no such destination has none.
+ */
+export function serveDestinations(scope: MonitoredScope, alarms: KeeperSpec["alarms"], parent: pulumi.Resource): void {
+  const { identity, account, topics } = scope;
+  const notifiers = new Map<string | undefined, Notifier>();
+  let check: SubscriptionCheck | undefined;
+
+  function watch(row: Parameters<typeof destinationAlarms>[0], owner: pulumi.Resource, replica?: string): void {
+    const define = (region: string): ReturnType<typeof destinationAlarms> =>
+      destinationAlarms(row, { identity, region, alarms }, replica);
+    createAlarms(
+      scope,
+      { name: identity.name, outline: define(HOME_REGION), resolved: account.region.apply(define) },
+      owner,
+    );
+  }
+
+  // An alarm can bring a region's first topic into being, which comes back here. So each owner is noted first.
+  topics.onTopic((topic) => {
+    const { region, services, subscriberCount } = topic;
+    if (services.length > 0) {
+      const isNew = !notifiers.has(region);
+      const notifier = notifiers.get(region) ?? new Notifier(scope, region, parent);
+      notifiers.set(region, notifier);
+      notifier.serve(topic);
+      if (isNew) watch(deliveryFailing, notifier, region);
+    }
+    if (subscriberCount > 0 && scope.monitoring === "full") {
+      const isNew = !check;
+      check ??= new SubscriptionCheck(scope, parent);
+      check.watch(topic);
+      if (isNew) watch(subscriberUnreachable, check);
+    }
+  });
+}
