@@ -1,10 +1,14 @@
+import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ZodType } from "zod";
+import { field } from "../config/fields";
 import { region } from "../config/table";
+import { controlTableName as controlTableOf, type KeeperIdentity } from "../model/names";
 import { outputsOf, type PlannedResource } from "../plan/planned-resource";
 import { runProgram } from "../plan/program";
-import { ControlStore } from "../remediation/control-table";
+import { ControlStore, ControlUnavailable, type TableContexts } from "../remediation/control-table";
+import { describeAlarms } from "../remediation/observe/alarms";
 
 export interface KeeperOptions {
   stack?: string;
@@ -17,7 +21,14 @@ export interface DeployedKeeper {
   controlTable: string;
   region: string;
   control: ControlStore;
+  cloudwatch(region: string): CloudWatchClient;
 }
+
+/** By default the SDK waits for ever, and on-call needs an answer most when a service gives none. */
+const IMPATIENT = {
+  maxAttempts: 3,
+  requestHandler: { connectionTimeout: 2000, requestTimeout: 5000, throwOnRequestTimeout: true },
+};
 
 /** Reads a flag's value by the rules of stack config. */
 export function readAs<T>(schema: ZodType<T>): (text: string) => T {
@@ -26,6 +37,11 @@ export function readAs<T>(schema: ZodType<T>): (text: string) => T {
     if (error) throw new InvalidArgumentError(`It ${error.issues[0]?.message}`);
     return data;
   };
+}
+
+export function reasonOption(description: string): Option {
+  const reason = field<string>("at most 200 characters", (value) => String(value).length <= 200);
+  return new Option("--reason <text>", description).argParser(readAs(reason));
 }
 
 /** The name is checked so that a slip cannot write into a table of the application's. */
@@ -75,6 +91,33 @@ async function placesOf({
   return places;
 }
 
+/** The Keeper whose alarms' names lead to this control table's. Both begin with the project's name. */
+async function keeperAmongAlarms({
+  cloudwatch,
+  controlTable,
+  region,
+}: DeployedKeeper): Promise<KeeperIdentity | undefined> {
+  const AlarmNamePrefix = /^[a-z\d]{1,20}/i.exec(controlTable)?.[0];
+  const alarms = await describeAlarms(cloudwatch(region), { AlarmNamePrefix });
+  return alarms
+    .map(({ AlarmName }) => AlarmName.split("/"))
+    .map(([project = "", stack = "", name = ""]) => ({ project, stack, name }))
+    .find((keeper) => controlTableOf(keeper) === controlTable);
+}
+
+/** A Keeper's tables. While DynamoDB is down there are none, `outage` says why, and the Keeper is found by its alarms. */
+export async function readKeeper(
+  deployed: DeployedKeeper,
+): Promise<TableContexts & { keeper?: KeeperIdentity; outage?: Error }> {
+  try {
+    const config = await deployed.control.readTableContexts();
+    return { ...config, keeper: config.tables[0]?.keeper };
+  } catch (outage) {
+    if (!(outage instanceof ControlUnavailable)) throw outage;
+    return { tables: [], unreadable: [], outage, keeper: await keeperAmongAlarms(deployed).catch(() => undefined) };
+  }
+}
+
 /** Says so if the last deploy's `monitoring` has no remediation. */
 export async function withoutRemediation(control: ControlStore): Promise<string | undefined> {
   const mode = (await control.readTableContexts()).tables[0]?.monitoring;
@@ -86,10 +129,10 @@ export async function withoutRemediation(control: ControlStore): Promise<string 
 /** Does something to each Keeper that the flags name, and prints what it returns. */
 export async function forEachKeeper(
   options: KeeperOptions,
-  act: (keeper: DeployedKeeper) => Promise<string>,
+  act: (keeper: DeployedKeeper) => Promise<string | undefined>,
 ): Promise<void> {
   for (const place of await placesOf(options)) {
-    const dynamodb = new DynamoDBClient({ region: place.region });
+    const dynamodb = new DynamoDBClient({ ...IMPATIENT, region: place.region });
     const region = await dynamodb.config.region().catch(() => {
       throw new Error("No region is set. Give --region, or set AWS_REGION.");
     });
@@ -97,6 +140,7 @@ export async function forEachKeeper(
       controlTable: place.controlTable,
       region,
       control: new ControlStore(dynamodb, place.controlTable),
+      cloudwatch: (one) => new CloudWatchClient({ ...IMPATIENT, region: one }),
     }).catch((cause: Error) => {
       const isMissing = cause.name === "ResourceNotFoundException";
       const why = isMissing
@@ -104,6 +148,6 @@ export async function forEachKeeper(
         : cause.message || cause.name;
       throw new Error(`${place.controlTable} in ${region}: ${why}`, { cause });
     });
-    console.log(text);
+    if (text !== undefined) console.log(text);
   }
 }

@@ -1,8 +1,15 @@
 import type { Command } from "commander";
-import { field, whole } from "../config/fields";
+import { whole } from "../config/fields";
 import { encodePause } from "../model/remediation-records";
 import { pauseWords } from "../remediation/words";
-import { forEachKeeper, type KeeperOptions, readAs, withKeeperOptions, withoutRemediation } from "./deployed-keepers";
+import {
+  forEachKeeper,
+  type KeeperOptions,
+  readAs,
+  reasonOption,
+  withKeeperOptions,
+  withoutRemediation,
+} from "./deployed-keepers";
 
 interface PauseOptions extends KeeperOptions {
   minutes?: number;
@@ -10,12 +17,10 @@ interface PauseOptions extends KeeperOptions {
   release?: boolean;
 }
 
-const reason = field<string>("at most 200 characters", (value) => String(value).length <= 200);
-
 export function configure(command: Command): void {
   withKeeperOptions(command)
     .option("--minutes <count>", "resume by itself after this long", readAs(whole(1, 43_200)))
-    .option("--reason <text>", "shown by status and in pages", readAs(reason))
+    .addOption(reasonOption("shown by status and in pages"))
     .option("--release", "also end every open lease, within a minute")
     .action((options: PauseOptions) =>
       forEachKeeper(options, async ({ control, controlTable, region }) => {

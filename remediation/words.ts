@@ -1,4 +1,4 @@
-import type { Pause, Subject } from "../model/remediation-records";
+import type { Mute, Pause, Subject } from "../model/remediation-records";
 
 /** "2027-01-05 14:05 UTC" */
 export function timeWords(atMs: number): string {
@@ -28,6 +28,10 @@ export function pauseWords({ sinceMs, untilMs, reason }: Pause): string {
   const since = sinceMs === undefined ? "" : ` since ${timeWords(sinceMs)}`;
   const until = untilMs === undefined ? "" : ` until ${timeWords(untilMs)}`;
   return `paused${since}${until}${reason ? ` (${JSON.stringify(reason)})` : ""}`;
+}
+
+export function muteWords({ tableName, untilMs, reason }: Mute): string {
+  return `${tableName ?? "every table"} is muted until ${timeWords(untilMs)}${reason ? ` (${JSON.stringify(reason)})` : ""}`;
 }
 
 export function errorWords({ name, message, code }: Error & { code?: string }): string {

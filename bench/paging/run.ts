@@ -8,6 +8,7 @@ async function judge(title, tables, incidents, responder = undefined) {
   for (let seed = first; seed < first + incidents; seed++) {
     const { outcome: _, ...verdict } = await verdictOn(tables, seed, responder);
     verdicts.push(verdict);
+    if (!responder && verdict.problems.length > 0) console.error(`seed ${seed}: ${verdict.problems.join("; ")}`);
   }
   const recurring = verdicts.filter(({ isOneRecurring }) => isOneRecurring);
   const number = (test) => verdicts.filter(test).length;

@@ -79,9 +79,11 @@ export class CloudWatchService {
     return {
       MetricDataResults: queries.map(({ query, periodSeconds, read }) => {
         const periodMs = periodSeconds * 1000;
-        const points = read(startMs, Math.ceil((Number(EndTime) - startMs) / periodMs))
-          .flatMap((value, i) => (value === undefined ? [] : [{ value, time: new Date(startMs + i * periodMs) }]))
-          .reverse();
+        const points: { value: number; time: Date }[] = [];
+        read(startMs, Math.ceil((Number(EndTime) - startMs) / periodMs)).forEach((value, i) => {
+          if (value !== undefined) points.push({ value, time: new Date(startMs + i * periodMs) });
+        });
+        points.reverse();
         return {
           Id: query.id,
           StatusCode: "Complete",

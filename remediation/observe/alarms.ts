@@ -56,19 +56,26 @@ export function readAlarms(cloudwatch: CloudWatch, keeper: KeeperIdentity): Prom
   return describeAlarms(cloudwatch, { AlarmNamePrefix: alarmPrefix(keeper), StateValue: "ALARM" });
 }
 
-/** The names of the alarms that a mute rule holds back now. DescribeAlarms does not say. */
-async function readMuteRules(cloudwatch: CloudWatch): Promise<string[]> {
+/** The names of a region's mute rules. */
+export async function listMuteRules(cloudwatch: CloudWatch, Statuses?: ["ACTIVE"]): Promise<string[]> {
   const names: string[] = [];
   let NextToken: string | undefined;
   do {
-    const page = await cloudwatch.send(new ListAlarmMuteRulesCommand({ Statuses: ["ACTIVE"], NextToken }));
-    await forEachAtOnce(page.AlarmMuteRuleSummaries ?? [], 4, async ({ AlarmMuteRuleArn = "" }) => {
-      const AlarmMuteRuleName = AlarmMuteRuleArn.replace(/^.*?:alarm-mute-rule[:/]/, "");
-      const { MuteTargets } = await cloudwatch.send(new GetAlarmMuteRuleCommand({ AlarmMuteRuleName }));
-      names.push(...(MuteTargets?.AlarmNames ?? []));
-    });
+    const page = await cloudwatch.send(new ListAlarmMuteRulesCommand({ Statuses, NextToken }));
+    const arns = (page.AlarmMuteRuleSummaries ?? []).map(({ AlarmMuteRuleArn = "" }) => AlarmMuteRuleArn);
+    names.push(...arns.map((arn) => arn.replace(/^.*?:alarm-mute-rule[:/]/, "")));
     NextToken = page.NextToken;
   } while (NextToken);
+  return names;
+}
+
+/** The names of the alarms that a mute rule holds back now. DescribeAlarms does not say. */
+async function readMuteRules(cloudwatch: CloudWatch): Promise<string[]> {
+  const names: string[] = [];
+  await forEachAtOnce(await listMuteRules(cloudwatch, ["ACTIVE"]), 4, async (AlarmMuteRuleName) => {
+    const { MuteTargets } = await cloudwatch.send(new GetAlarmMuteRuleCommand({ AlarmMuteRuleName }));
+    names.push(...(MuteTargets?.AlarmNames ?? []));
+  });
   return names;
 }
 

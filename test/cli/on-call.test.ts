@@ -33,6 +33,7 @@ async function run({ configure }, ...args) {
     return log.mock.calls.join("\n");
   } finally {
     log.mockRestore();
+    process.exitCode = undefined;
   }
 }
 

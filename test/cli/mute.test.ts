@@ -1,0 +1,168 @@
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
+import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import { Command } from "commander";
+import { afterEach, beforeEach, expect, it, vi } from "vitest";
+import { keeperAlarms, tableAlarms } from "../../alarms";
+import * as mute from "../../cli/mute";
+import * as status from "../../cli/status";
+import * as unmute from "../../cli/unmute";
+import { controlTableName, keeperId } from "../../model/names";
+import { Account, contextOf, failWith, KEEPER, MINUTE, metricOf } from "../remediation/account";
+
+const WHERE = ["--control-table", controlTableName(KEEPER)];
+let account;
+/** By region and name. */
+let rules;
+
+const notifying = (alarms) => alarms.filter(({ notifies }) => notifies).map(({ name }) => name);
+const targets = (region = "us-east-1") =>
+  [...rules.values()].filter((rule) => rule.region === region).flatMap(({ MuteTargets }) => MuteTargets.AlarmNames);
+
+/** The commands' calls go to the tests' account, which here also has every alarm and keeps mute rules. */
+beforeEach(() => {
+  const tables = [contextOf("orders", { replicas: ["eu-west-1"] }), contextOf("orders-archive")];
+  account = tables.reduce((all, table) => all.add(table), new Account());
+  rules = new Map();
+  const all = [...tables.flatMap(tableAlarms), ...keeperAlarms({ identity: KEEPER, region: "us-east-1", alarms: {} })];
+  const answers = {
+    DescribeAlarms: ({ StateValue, AlarmNamePrefix }, region) =>
+      StateValue
+        ? region !== "us-east-1" && {}
+        : {
+            MetricAlarms: all
+              .filter((alarm) => alarm.region === region && alarm.name.startsWith(AlarmNamePrefix))
+              .map(({ name, notifies }) => ({ AlarmName: name, AlarmActions: notifies ? ["topic"] : [] })),
+          },
+    PutAlarmMuteRule: (rule, region) => rules.set(`${region} ${rule.Name}`, { ...rule, region }),
+    DeleteAlarmMuteRule: ({ AlarmMuteRuleName }, region) => rules.delete(`${region} ${AlarmMuteRuleName}`),
+    ListAlarmMuteRules: (_, region) => ({
+      AlarmMuteRuleSummaries: [...rules.values()]
+        .filter((rule) => rule.region === region)
+        .map(({ Name }) => ({ AlarmMuteRuleArn: `arn:aws:cloudwatch:${region}:123456789012:alarm-mute-rule:${Name}` })),
+    }),
+  };
+  async function send({ constructor: { name }, input }) {
+    const [operation, region] = [name.replace(/Command$/, ""), await this.config.region()];
+    account.overrides[operation]?.(input);
+    return answers[operation]?.(input, region) || account.answer(operation, input, region);
+  }
+  for (const client of [CloudWatchClient, DynamoDBClient])
+    vi.spyOn(client.prototype, "send").mockImplementation(send as never);
+  account.overrides.PutMetricData = () => ({});
+  vi.spyOn(Date, "now").mockImplementation(() => account.nowMs);
+});
+afterEach(() => vi.restoreAllMocks());
+
+async function run({ configure }, ...args) {
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  const command = new Command().exitOverride().configureOutput({ writeErr: () => {} });
+  configure(command);
+  try {
+    await command.parseAsync([...args, ...WHERE], { from: "user" });
+    return { text: log.mock.calls.join("\n"), code: process.exitCode ?? 0 };
+  } finally {
+    log.mockRestore();
+    process.exitCode = undefined;
+  }
+}
+
+const pagedTables = () => account.pages().map(({ pager }) => pager.table);
+
+it("silences one table, in remediation and in CloudWatch, and what is still wrong pages when it ends", async () => {
+  account.nowMs += 20_000;
+  const { text, code } = await run(mute, "orders", "--minutes", "30", "--reason", "load test");
+  expect([text, code]).toEqual([
+    expect.stringContaining('orders is muted until 2027-01-05 10:30 UTC ("load test")'),
+    0,
+  ]);
+  expect([...targets(), ...targets("eu-west-1")]).toEqual(notifying(tableAlarms(account.tables.get("orders").context)));
+  expect([...rules.values()][0].Rule.Schedule).toEqual({
+    Expression: "at(2027-01-05T10:00)",
+    Duration: "PT31M",
+    Timezone: "UTC",
+  });
+
+  account.fire("systemErrors", "read");
+  account.fire("throttling", "read", undefined, "orders-archive");
+  expect(metricOf(await account.tick(), "RemediationHeartbeat")).toBe(1);
+  await account.tick(28);
+  expect(pagedTables()).toEqual(["orders-archive"]);
+  expect((await run(status)).text).toContain("Mutes\n  orders is muted until");
+  await account.tick(1);
+  expect(pagedTables()).toEqual(["orders-archive", "orders"]);
+});
+
+it("silences a whole Keeper, until unmute ends every mute", async () => {
+  await run(mute, "--minutes", "60");
+  await run(mute, "orders", "--minutes", "60");
+  expect(targets()).toEqual(
+    expect.arrayContaining(["shop/prod/main/remediationSilent", "shop/prod/main/orders-archive/unattended"]),
+  );
+  account.fire("systemErrors", "read");
+  expect((await run(unmute, "orders")).text).toContain("every table is muted until");
+  await account.tick();
+  expect(account.published).toEqual([]);
+
+  await run(mute, "orders", "--minutes", "60");
+  rules.set("us-east-1 theirs", { Name: "theirs", region: "us-east-1", MuteTargets: { AlarmNames: ["other"] } });
+  expect(JSON.parse((await run(unmute, "--json")).text)).toMatchObject({ mute: null, problems: [] });
+  expect([...rules.keys()]).toEqual(["us-east-1 theirs"]);
+  await account.tick();
+  expect(pagedTables()).toEqual(["orders"]);
+});
+
+it("says so, and fails, when CloudWatch refuses its rule", async () => {
+  account.overrides.PutAlarmMuteRule = failWith("AccessDenied");
+  const { text, code } = await run(mute, "--minutes", "5");
+  expect([text, code]).toEqual([expect.stringContaining("alarms in us-east-1 are NOT muted (AccessDenied"), 1]);
+});
+
+it.each([
+  [["order", "--minutes", "5"], 'There is no table "order". Did you mean'],
+  [["orders"], "--minutes"],
+  [["--minutes", "30000"], "from 1 to 21600"],
+])("refuses to mute with %j", async (flags, words) => {
+  await expect(run(mute, ...flags)).rejects.toThrow(words);
+  expect([rules.size, account.records("remediation")]).toEqual([0, []]);
+});
+
+it("status gives the last run, and exits with 2 only in an incident", async () => {
+  expect(await run(status)).toMatchObject({ text: expect.stringContaining("NONE in the last 24 hours"), code: 0 });
+  for (const name of ["RemediationFailures", "RemediationHeartbeat"]) {
+    account.putMetric(
+      name,
+      { Keeper: keeperId(KEEPER) },
+      account.nowMs,
+      Number(name.endsWith("beat")),
+      1,
+      "Tablekeeper",
+    );
+  }
+  account.nowMs += MINUTE;
+  expect((await run(status)).text).toContain("Last run of remediation\n  2027-01-05 10:00 UTC\n");
+  account.fire("systemErrors", "read");
+  await account.tick(10);
+  const { text, code } = await run(status);
+  expect(text).toContain("10:00 UTC, OVERDUE");
+  expect([text, code]).toEqual([expect.stringContaining("orders: opened 2027-01-05 10:11 UTC, errors"), 2]);
+});
+
+it("while nothing answers for DynamoDB, status still lists the alarms, and mute still silences CloudWatch", async () => {
+  const server = createServer().listen(0, "127.0.0.1");
+  await new Promise((listening) => server.once("listening", listening));
+  vi.stubEnv("AWS_ENDPOINT_URL_DYNAMODB", `http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+  await new Promise((closed) => server.close(closed));
+  vi.mocked(DynamoDBClient.prototype.send).mockRestore();
+  account.fire("systemErrors", "read");
+
+  const { text, code } = await run(status);
+  expect(text).toMatch(
+    /DynamoDB is not answering \(.*ECONNREFUSED[\s\S]*In alarm\n.*orders\/systemErrors-read[\s\S]*Leases\n {2}Unknown/,
+  );
+  expect(code).toBe(2);
+  expect((await run(mute, "--minutes", "10")).text).toContain("Only CloudWatch's rules in us-east-1 were changed");
+  expect(targets()).toContain("shop/prod/main/dynamoDbOutage");
+  vi.unstubAllEnvs();
+});
