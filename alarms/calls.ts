@@ -48,12 +48,12 @@ export function latencyOf(
   return metric("SuccessfulRequestLatency", { TableName, Operation }, stat);
 }
 
-function callsFor({ spec }: TableContext, measure: Measure): CallSubject[] {
+function callsFor({ spec, monitoring }: TableContext, measure: Measure): CallSubject[] {
   return OPERATIONS.map((operation) => {
     const { side, slower, watched } = CALLS[operation];
     // Among large values, a healthy call moves items of hundreds of KB.
     const thresholds = spec.largeValues && watched.length > 0 ? TRANSACTION.slower : slower;
-    const defaults = { ...thresholds, wanted: watched.includes(measure) };
+    const defaults = { ...thresholds, wanted: watched.includes(measure) && !(monitoring && measure === "p99") };
     return { operation, side, watched, slower: slower && thresholds, defaults };
   });
 }
@@ -61,7 +61,7 @@ function callsFor({ spec }: TableContext, measure: Measure): CallSubject[] {
 function layersFor(
   measure: Measure,
   setting: AlarmSettings,
-  { operation, slower }: CallSubject,
+  { operation, slower, watched }: CallSubject,
 ): (AlarmSettings | undefined)[] {
   const threshold = measure === "average" ? "averageMs" : "p99Ms";
   const sharedMs = setting[threshold] as number | undefined;
@@ -70,6 +70,8 @@ function layersFor(
   return [
     { ...setting, [threshold]: sharedMs && Math.max(sharedMs, slower?.[threshold] ?? 0) },
     layerAt(setting, measure),
+    // With `monitoring: alarms` a p99 has no alarm until `p99` asks for one.
+    measure === "p99" && watched.includes(measure) && setting.p99 ? { wanted: true } : undefined,
     isAskedFor ? { ...own, wanted: true } : own,
     layerAt(own, measure),
   ];
@@ -111,7 +113,11 @@ const latency = alarmRow({
   graph: false,
   subjects: (table: TableContext) => callsFor(table, "average"),
   layers: (setting, call) => layersFor("average", setting, call),
-  condition: ({ tableName }, { averageMs, minCalls, minutes, wanted, given }, { operation, watched, slower }) => {
+  condition: (
+    { tableName, monitoring },
+    { averageMs, minCalls, minutes, wanted, given },
+    { operation, watched, slower },
+  ) => {
     const slowMs = SLOW_FACTOR * averageMs;
     const { harm, byHarmAlone } = "minCalls" in given ? {} : judgementOf(given, "slow", slowMs, "averageMs" in given);
     const [value, calls] = [latencyOf(tableName, operation, "Average"), latencyOf(tableName, operation, "SampleCount")];
@@ -123,10 +129,20 @@ const latency = alarmRow({
       threshold,
       meaning: `${operation} calls take over ${threshold} ms on average inside DynamoDB.`,
     } as const;
-    if (!harm) return wanted ? { ...test, ...whenBusy(value, calls, minCalls) } : undefined;
-    if (!wanted) return { ...test, ...signal(value, filled), ...WAKE_UP, harm, byHarmAlone: true };
     // One stray call would often pass the low threshold of a single-item operation, so only those pay for a count.
     const expression = `IF(${perMinute("calls")} >= ${minCalls} OR value >= ${slowMs}, value, 0)`;
+    if (monitoring && !("minCalls" in given)) {
+      // Each metric is billed, so the rarer operations have no count, and alarm only once they are slow at any rate.
+      if (wanted && (!slower || operation === "Query" || "wanted" in given))
+        return { ...test, metrics: { value, calls }, expression };
+      const meaning = `${operation} calls take ${slowMs} ms or more on average inside DynamoDB.`;
+      const isPartiQl = CALLS[operation].side === undefined;
+      return isPartiQl
+        ? undefined
+        : { ...test, ...signal(value, filled), alarmsWhen: ">=", threshold: slowMs, meaning };
+    }
+    if (!harm) return wanted ? { ...test, ...whenBusy(value, calls, minCalls) } : undefined;
+    if (!wanted) return { ...test, ...signal(value, filled), ...WAKE_UP, harm, byHarmAlone: true };
     return {
       ...test,
       ...(slower ? signal(value, filled) : { metrics: { value, calls }, expression }),

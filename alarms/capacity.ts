@@ -51,7 +51,7 @@ const throttling = alarmRow({
   // The SDK makes four attempts, so five events are more than one unlucky request.
   defaults: { route: "page", minutes: 2, eventsPerMinute: 5 },
   whenUnset: "paged by harm",
-  nextStep: "Find the cause on the dashboard's throttle graphs: more capacity cures only a shortage of capacity.",
+  nextStep: "Find the cause on the throttle graphs: more capacity cures only a shortage of capacity.",
   steps: [
     "**Provisioned capacity:** remediation raises the floor, and `tablekeeper status` shows what it did. If capacity is at its maximum, raise `capacity.read.max` or `capacity.write.max` and deploy.",
     "**Hot key range:** one partition is at 3,000 read or 1,000 write units a second, and more capacity does not help. Find the key with `contributorInsights`, then slow its caller, cache its reads or shard its writes.",
@@ -61,7 +61,9 @@ const throttling = alarmRow({
     "An index that is short of write capacity throttles writes to its table. Cure the index first.",
   ],
   graph: false,
-  subjects: holderSides,
+  // One bad minute can spoil two of CloudWatch's points, and with no function nothing else would see that it is over.
+  subjects: (table: TableContext) =>
+    holderSides(table).map((one) => ({ ...one, defaults: table.monitoring && { minutes: 3 } })),
   condition: ({ tableName }, { eventsPerMinute, given }, { side, index }) => ({
     ...judgementOf(given, "throttled", given.eventsPerMinute ?? 0, "eventsPerMinute" in given),
     // Room for DynamoDB's metrics to be five minutes late.
@@ -83,6 +85,7 @@ const capacity = alarmRow({
   needs: { ...anyOf("capacity"), says: "capacity (on-demand tables have onDemandMaximum and tableQuota)" },
   settings: bySide({ percent: PERCENT }),
   defaults: { route: "ticket", minutes: 3, percent: 80 },
+  inAlarmsMode: "on request",
   nextStep: "If the traffic is wanted, raise max in the table's capacity and deploy.",
   steps: [
     "Neither auto scaling nor remediation goes past `max`, since it is the spending limit. `tablekeeper plan` prices a new one.",
@@ -108,6 +111,7 @@ const onDemandMaximum = alarmRow({
   },
   settings: bySide({ percent: PERCENT }),
   defaults: { route: "ticket", minutes: 3, percent: 80 },
+  inAlarmsMode: "on request",
   nextStep: "If the traffic is wanted, raise maxThroughput and deploy.",
   steps: ["Otherwise look for the operation that grew on the calls graph, and stop its caller."],
   graph: false,
@@ -127,6 +131,7 @@ const tableQuota = alarmRow({
   needs: { says: "on-demand billing", has: (table) => !table.capacity },
   settings: bySide({ percent: PERCENT }),
   defaults: { route: "ticket", minutes: 3, percent: 80 },
+  inAlarmsMode: "on request",
   nextStep: "Ask for more table-level throughput in Service Quotas.",
   steps: ["Ask early, since AWS may take days. The alarm reads the quota itself, so it needs no change afterwards."],
   graph: false,

@@ -95,13 +95,10 @@ function compositesOf(causes: [string, Rule][], scope: AlarmScope, replicaSilent
   const { silent, outage } = keeperAlarmNames(scope.keeper);
   const isSilent = isOn(replicaSilent ?? silent);
   const rules = causes.map(([, rule]) => rule);
-  const health = composite(scope, HEALTH, joined("OR", rules), ANY_IS_ON, scope.isUnjudged);
+  const health = composite(scope, HEALTH, joined("OR", rules), ANY_IS_ON);
   const pairs = rules.slice(0, -1).map((rule, i) => joined("AND", [rule, joined("OR", rules.slice(i + 1))]));
   const twoCauses = pairs.length > 0 ? [joined("OR", pairs)] : [];
   const second = "An alarm for a second cause is on";
-  if (scope.isUnjudged)
-    return [health, ...twoCauses.map((rule) => composite(scope, "second-cause", rule, `${second}.`, true))];
-
   const apart = causes.flatMap(([cause, rule]) => (replicaSilent || OF_AN_OUTAGE.includes(cause) ? [] : rule));
   const first = joined("OR", [
     joined("AND", [isOn(health.name), isSilent]),
@@ -122,7 +119,6 @@ function compositesOf(causes: [string, Rule][], scope: AlarmScope, replicaSilent
 /**
  * `health` is on while any of a region's alarms that can lead to a page is. The remediation function sends the pages.
  * When it cannot, `unattended` pages for a first cause, and `unattended-again` for a second.
- * Where there is no function, `health` and `second-cause` do that at all times.
  */
 export function pagingComposites(
   alarms: MetricAlarmDefinition[],

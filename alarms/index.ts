@@ -1,5 +1,6 @@
 import type { KeeperContext, TableContext } from "../model/context";
 import { keeperId, overviewDashboardName, tableDashboardName } from "../model/names";
+import type { AlarmSettings } from "../model/spec";
 import { CALL_ROWS } from "./calls";
 import { CAPACITY_ROWS } from "./capacity";
 import { COLLECTION_ROWS } from "./collection";
@@ -8,7 +9,7 @@ import type { AlarmDefinition, MetricAlarmDefinition } from "./definition";
 import { DESTINATION_ROWS, type NotifyingKeeper } from "./destinations";
 import { FEATURE_ROWS, HOME_REGION, type RegionalTable } from "./features";
 import { CANARY_ROWS, type DeployedKeeper, dynamoDbOutage, REMEDIATION_ROWS, remediationSilent } from "./keeper";
-import { dashboardUrl } from "./links";
+import { dashboardUrl, tableGraphsUrl } from "./links";
 import { PATTERN_ROWS } from "./patterns";
 import { type AlarmRow, type AlarmScope, layerAt, shortened } from "./row";
 import type { ArgsOfRows, Switchable } from "./settings";
@@ -83,20 +84,24 @@ export function tableScope(table: TableContext, replica?: string): AlarmScope {
     owner: [table.key],
     idPrefix: replica ? ["region", replica] : [],
     about: `Table ${shortened(table.tableName)}${replica ? ` in ${replica}` : ""}`,
-    runbookUrl: dashboardUrl(table.region, tableDashboardName(table.keeper, table.key)),
+    runbookUrl: table.monitoring
+      ? tableGraphsUrl(replica ?? table.region, table.tableName)
+      : dashboardUrl(table.region, tableDashboardName(table.keeper, table.key)),
     teamRunbookUrl: table.spec.runbookUrl,
     settings: [settings, layerAt(settings, "regions", replica) ?? {}],
-    pagesDirectly: false,
+    pagesDirectly: table.monitoring !== undefined,
     isUnjudged: table.monitoring !== undefined,
   };
 }
 
 /** Every alarm of a table: the home region's, then each replica's. A composite follows its children. */
 export function tableAlarms(table: TableContext): AlarmDefinition[] {
+  if (table.monitoring === "off") return [];
   return tableRegions(table).flatMap(({ replica, table: regional, rows }) => {
     const scope = tableScope(table, replica);
     const alarms = rows.flatMap((row) => row.define(regional, scope));
-    if (!replica || scope.isUnjudged || !alarms.some(canPage)) return [...alarms, ...pagingComposites(alarms, scope)];
+    if (scope.isUnjudged) return alarms;
+    if (!replica || !alarms.some(canPage)) return [...alarms, ...pagingComposites(alarms, scope)];
     // A composite can name only alarms of its own region, so the function sends its heartbeat there too.
     const keeper = { identity: table.keeper, region: replica, alarms: {} };
     const [own] = remediationSilent.define(keeper, { ...scope, settings: [] }) as [MetricAlarmDefinition];
@@ -115,6 +120,18 @@ export function destinationAlarms(
   // No table's key has a colon, so this is not taken for a table's alarm.
   const there = replica && { region: replica, idPrefix: [`region:${replica}`], about: `${scope.about} in ${replica}` };
   return row.define({ ...keeper, replica }, { ...scope, ...there });
+}
+
+/** The places in a table's `alarms` that do nothing with `monitoring: alarms`, each with its fix. */
+export function idleInAlarmsMode(settings: AlarmSettings): [path: string[], message: string][] {
+  const nothing = "does nothing with monitoring: alarms.";
+  const isSet = (setting: string): unknown =>
+    layerAt(settings, setting) && layerAt(settings, setting)?.enabled !== false;
+  const { p99, p99Ms } = layerAt(settings, "latency") ?? {};
+  const idle = TABLE_ROWS.filter(({ setting, inAlarmsMode }) => inAlarmsMode === "never" && isSet(setting)).map(
+    ({ setting }): [string[], string] => [[setting], `${nothing} It needs monitoring: full.`],
+  );
+  return p99Ms && !p99 ? [...idle, [["latency", "p99Ms"], `${nothing} For alarms on the p99, add p99: true.`]] : idle;
 }
 
 function keeperScope({ identity, region, alarms }: KeeperContext): AlarmScope {

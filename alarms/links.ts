@@ -13,3 +13,8 @@ function consoleHost(region: string): string {
 export function dashboardUrl(region: string, dashboardName: string): string {
   return `https://${consoleHost(region)}/cloudwatch/home?region=${region}#dashboards/dashboard/${dashboardName}`;
 }
+
+/** DynamoDB's own graphs of a table, for a Keeper that has no dashboards. */
+export function tableGraphsUrl(region: string, tableName: string): string {
+  return `https://${consoleHost(region)}/dynamodbv2/home?region=${region}#table?name=${tableName}&tab=monitoring`;
+}

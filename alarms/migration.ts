@@ -1,7 +1,7 @@
 import { metric } from "../model/metrics/catalogue";
 import { type MigrationContext, migrationName } from "../model/migration/context";
 import type { MetricAlarmDefinition } from "./definition";
-import { dashboardUrl } from "./links";
+import { dashboardUrl, tableGraphsUrl } from "./links";
 import { alarmRow, shortened } from "./row";
 import { type ArgsOfRows, COUNT, type Switchable } from "./settings";
 import { filled, perMinute, signal } from "./signal";
@@ -70,9 +70,12 @@ export function migrationAlarms(migration: MigrationContext): MetricAlarmDefinit
     owner: [to.key],
     idPrefix: [],
     about: `Migration to ${shortened(to.tableName)}`,
-    runbookUrl: dashboardUrl(to.region, migrationName(to, "dashboard")),
+    runbookUrl: to.monitoring
+      ? tableGraphsUrl(to.region, to.tableName)
+      : dashboardUrl(to.region, migrationName(to, "dashboard")),
     settings: [migration.alarms],
     pagesDirectly: true,
+    isUnjudged: to.monitoring !== undefined,
   };
   return MIGRATION_ROWS.flatMap((row) => row.define(migration, scope));
 }

@@ -23,7 +23,7 @@ export interface AlarmScope {
   settings: AlarmSettings[];
   /** Whether CloudWatch itself publishes a page alarm. */
   pagesDirectly: boolean;
-  /** Set where there is no remediation function, so that CloudWatch alone decides. */
+  /** Set with `monitoring: alarms`: there is no function and no dashboard, so CloudWatch alone decides. */
   isUnjudged?: boolean;
 }
 
@@ -107,6 +107,8 @@ export interface AlarmKind {
   defaults: Tuning;
   /** Who is told while the user sets nothing, if that is not simply `defaults.route`. */
   whenUnset?: string;
+  /** With `monitoring: alarms`: its alarms exist only once they have a setting, or never. Left out: as ever. */
+  inAlarmsMode?: "on request" | "never";
   nextStep: string;
   /** What to do after `nextStep`, in order, in Markdown. */
   steps: string[];
@@ -215,6 +217,18 @@ function timing(
   };
 }
 
+function linksOf(kindTitle: string, { runbookUrl, teamRunbookUrl, isUnjudged }: AlarmScope): string {
+  const page = `${RUNBOOKS_PAGE}#${runbookAnchor(kindTitle)}`;
+  if (teamRunbookUrl) return `Runbook: ${teamRunbookUrl}`;
+  if (isUnjudged) return `Graphs: ${runbookUrl} Runbook: ${page}`;
+  return `Runbook: "${kindTitle}" at the foot of ${runbookUrl} and in ${page}`;
+}
+
+/** Whether the user has a setting for a kind, on this subject's index or on a wider level. */
+function isAskedFor(setting: string, { index }: Subject, settings: AlarmSettings[]): boolean {
+  return settings.some((level) => layerAt(level, setting) ?? layerAt(level, "indexes", index, setting));
+}
+
 function definition(
   { kind, title: kindTitle, nextStep }: AlarmKind,
   { index, side, operation, name }: Subject,
@@ -232,10 +246,7 @@ function definition(
     id: id.join("/"),
     name: alarmName(scope.keeper, [...scope.owner, ...id]),
     region: scope.region,
-    description:
-      `${about}: ${meaning} ${nextStep} Runbook: ` +
-      (scope.teamRunbookUrl ??
-        `"${kindTitle}" at the foot of ${scope.runbookUrl} and in ${RUNBOOKS_PAGE}#${runbookAnchor(kindTitle)}`),
+    description: `${about}: ${meaning} ${nextStep} ${linksOf(kindTitle, scope)}`,
     route,
     notifies: !confirm && (route === "ticket" || scope.pagesDirectly),
     harm,
@@ -276,6 +287,9 @@ export function alarmRow<
   const row = { setting: given.kind as string as Setting, per: "table" as Per, ...given };
   const conditions = (context: Context, settings: AlarmSettings[], isUnjudged = false): [One, Condition, Tuning][] =>
     (row.subjects?.(context) ?? [{} as One]).flatMap((subject) => {
+      const isLeftOut =
+        row.inAlarmsMode === "never" || (row.inAlarmsMode && !isAskedFor(row.setting, subject, settings));
+      if (isUnjudged && isLeftOut) return [];
       const limits = tuned(row, subject, settings);
       // An alarm whose minutes are set decides by itself.
       if (isUnjudged) limits.given.minutes = limits.minutes as never;

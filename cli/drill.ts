@@ -52,7 +52,8 @@ async function drill(names: string[], options: Options): Promise<void> {
   );
   const entries = selectDrills(sources, tables, options.table?.map((name) => tableCalled(tables, name)) ?? tables);
   const say = (text: string): unknown => options.json || process.stdout.write(text);
-  say("Simulated: DynamoDB, auto scaling and CloudWatch. Real: the stack's alarms and the remediation code.\n\n");
+  const code = tables.some(({ remediation }) => remediation) ? " and the remediation code" : ". It has no remediation";
+  say(`Simulated: DynamoDB, auto scaling and CloudWatch. Real: the stack's alarms${code}.\n\n`);
 
   const reports: DrillReport[] = [];
   const kept = { passed: [] as Recording[], failed: [] as Recording[] };
@@ -62,7 +63,8 @@ async function drill(names: string[], options: Options): Promise<void> {
     say(report(entry, result, options));
     reports.push(playedReport(result));
     const list = result.passed ? kept.passed : kept.failed;
-    if (list.length < MOST_RECORDINGS) list.push(result.outcome.recording);
+    const hasDashboard = !entry.table.context.monitoring;
+    if (hasDashboard && list.length < MOST_RECORDINGS) list.push(result.outcome.recording);
   }
   const skipped = entries.filter((entry) => "reason" in entry);
   for (const entry of skipped) {
@@ -85,6 +87,9 @@ async function drill(names: string[], options: Options): Promise<void> {
   const failed = reports.filter(({ verdict }) => verdict === "failed").map(({ name, table }) => `${name} on ${table}`);
   const unplayed = names.length > 0 && skipped.find(({ name }) => !played.some((entry) => entry.name === name));
   if (failed.length > 0) throw new Error(`Missed an expectation: ${failed.join(", ")}.`);
+  if (played.length === 0 && tables.every(({ context }) => context.monitoring === "off")) {
+    throw new Error("The stack has monitoring: off, so it has no alarm to drill. Choose another stack.");
+  }
   if (unplayed) throw new Error(`${unplayed.name} applies to no table, so it shows nothing. Leave it out.`);
   if (played.length === 0) throw new Error("No drill was played. Skip fewer.");
 }

@@ -97,13 +97,18 @@ async function showData(resources: PlannedResource[], tables: PlannedTable[], en
   say(
     watched?.canary
       ? canaryLines(await runCanary(watched.canary, watched.context.region, endpoint))
-      : ["There is none: only a stack with a collection has one."],
+      : ["There is none: only a stack with a collection and monitoring: full has one."],
   );
 }
 
-async function showIncident(tables: PlannedTable[], database: Server): Promise<DrillResult> {
-  console.log("5. Taking an incident through the alarms and the built remediation function (minutes:seconds)");
+async function showIncident(tables: PlannedTable[], database: Server): Promise<DrillResult | undefined> {
+  if (tables.every(({ context }) => context.monitoring === "off")) {
+    console.log("5. There is no incident to show: the stack has monitoring: off.\n");
+    return undefined;
+  }
   const incident = chooseIncident(tables);
+  const through = incident.table.remediation ? "the alarms and the built remediation function" : "the alarms";
+  console.log(`5. Taking an incident through ${through} (minutes:seconds)`);
   console.log(`    ${incident.drill.name} on ${incident.table.context.key}: ${incident.about}`);
   const result = await playIncident(incident, database);
   process.stdout.write(
@@ -112,7 +117,7 @@ async function showIncident(tables: PlannedTable[], database: Server): Promise<D
   return result;
 }
 
-function closingWords({ stack, configFile }: RehearsalOptions, preview: string): string {
+function closingWords({ stack, configFile }: RehearsalOptions, preview?: string): string {
   const flags = `--stack ${stack}${configFile ? ` --config-file ${configFile}` : ""}`;
   return blocks(
     [
@@ -120,7 +125,7 @@ function closingWords({ stack, configFile }: RehearsalOptions, preview: string):
       "Emulated:  the tables' items, in dynalite. Its speed says nothing about DynamoDB's.",
       "Simulated: the incident's traffic, capacity, auto scaling, CloudWatch and pages. Nothing reached AWS.",
     ],
-    [`The dashboards, with this incident on them: ${preview}`],
+    [preview ? `The dashboards, with this incident on them: ${preview}` : "Only monitoring: full has dashboards."],
     [
       `More incidents:  npx tablekeeper drill ${flags}`,
       `The bill:        npx tablekeeper plan ${flags}`,
@@ -146,9 +151,9 @@ async function rehearse(options: RehearsalOptions): Promise<void> {
     await showData(resources, tables, endpoint);
     return showIncident(tables, database);
   });
-  const preview = writePreview(options.preview, resources, [result.outcome.recording]);
+  const preview = result?.table.remediation && writePreview(options.preview, resources, [result.outcome.recording]);
   process.stdout.write(closingWords(options, preview));
-  if (!result.passed) throw new Error("The incident missed an expectation. See MISS above.");
+  if (result?.passed === false) throw new Error("The incident missed an expectation. See MISS above.");
 }
 
 export function configure(command: Command): void {

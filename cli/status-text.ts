@@ -32,6 +32,7 @@ export interface KeeperStatus {
 }
 
 const WITHOUT_REMEDIATION = {
+  alarms: "monitoring is alarms alone, so there is no remediation",
   off: "monitoring is off, so there are no alarms and no remediation",
 };
 

@@ -257,7 +257,10 @@ export interface RoutesArgs {
 
 /** What all of a Keeper's tables share. @example { notify: { page: ["oncall@example.com"] } } */
 export interface KeeperArgs {
-  /** "off" is tables alone: no alarm, topic, dashboard, remediation or canary. Default: "full". */
+  /**
+   * "alarms" is CloudWatch alone, straight to the topics, with no remediation, canary or dashboard. "off" is tables
+   * alone. Default: "full".
+   */
   monitoring?: MonitoringMode;
   notify?: RoutesArgs & {
     /** A customer key for the home region's topics. Default: the Keeper's `kmsKeyArn`, or else no encryption. */

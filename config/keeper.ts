@@ -9,7 +9,7 @@ import { tags } from "./tags";
 
 const RETENTION_DAYS = [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 3653];
 
-const mode = choice(["full", "off"]);
+const mode = choice(["full", "alarms", "off"]);
 
 /** A list of EC2 ids, up to Lambda's limit. An output in it may hold several. */
 function ids(prefix: string, noun: string, max: number): z.ZodType<InputText[]> {

@@ -142,7 +142,7 @@ export interface RoutesSpec {
 }
 
 /** How much watches a Keeper's tables: everything, CloudWatch's alarms alone, or nothing. */
-export type MonitoringMode = "full" | "off";
+export type MonitoringMode = "full" | "alarms" | "off";
 
 export interface KeeperSpec {
   monitoring: MonitoringMode;

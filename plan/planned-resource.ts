@@ -41,6 +41,7 @@ const TYPES = {
   ScheduledAction: "aws:appautoscaling/scheduledAction:ScheduledAction",
   Table: "aws:dynamodb/table:Table",
   TableItem: "aws:dynamodb/tableItem:TableItem",
+  Topic: "aws:sns/topic:Topic",
 };
 
 export type ResourceKind = keyof typeof TYPES;

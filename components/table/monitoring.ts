@@ -1,7 +1,8 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { tableAlarms } from "../../alarms";
+import { idleInAlarmsMode, tableAlarms } from "../../alarms";
 import { HOME_REGION } from "../../alarms/features";
+import { showPath } from "../../config/problems";
 import { shapeOf } from "../../config/table";
 import { tableDashboard } from "../../dashboards/table";
 import type { TableContext } from "../../model/context";
@@ -67,12 +68,16 @@ export class Monitoring extends pulumi.ComponentResource {
   readonly dashboard?: aws.cloudwatch.Dashboard;
 
   constructor(
-    { scope, key, name, tags }: TableSetting<TableShape>,
+    { scope, key, name, spec, at, tags }: TableSetting<TableShape>,
     { outline, resolved }: Contexts,
     after: { record: pulumi.Resource; keeperAlarms: ReadonlyMap<string, Alarm> },
     parent: pulumi.Resource,
   ) {
     super("tablekeeper:index:Monitoring", name, {}, { parent });
+    // Only warnings, since stacks in different modes often share their tables' settings.
+    for (const [path, message] of scope.monitoring === "alarms" ? idleInAlarmsMode(spec.alarms) : []) {
+      pulumi.log.warn(`${showPath([...at, "alarms", ...path])}: ${message}`, this);
+    }
     this.alarms = createAlarms(
       scope,
       {

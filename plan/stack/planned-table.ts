@@ -3,8 +3,8 @@ import type { AlarmDefinition } from "../../alarms/definition";
 import { suggest } from "../../config/fields";
 import type { TableContext } from "../../model/context";
 import { type RemediationSettings, SETTINGS_VARIABLE } from "../../model/lambda-settings";
-import { alarmName, alarmPrefix, resourceName } from "../../model/names";
-import type { PlannedResource } from "../planned-resource";
+import { alarmName, alarmPrefix, controlTableName, resourceName } from "../../model/names";
+import { outputsOf, type PlannedResource } from "../planned-resource";
 import { readStack, type StackTable } from ".";
 import { type PlannedAlarm, plannedAlarms } from "./planned-alarms";
 import { type PlannedFunction, plannedFunctions } from "./planned-function";
@@ -17,7 +17,9 @@ export interface PlannedTable extends StackTable {
   alarms: PlannedAlarm[];
   /** Every alarm of the program. */
   programAlarms: PlannedAlarm[];
-  remediation: PlannedFunction;
+  /** Only `monitoring: full` has it. */
+  remediation?: PlannedFunction;
+  /** The function's. Where there is none, they tell only the Keeper's topics and control table. */
   settings: RemediationSettings;
   canary?: PlannedFunction;
 }
@@ -26,9 +28,18 @@ function checkSchedules({ context, capacities, remediation }: PlannedTable): voi
   const actions = capacities.flatMap(({ scaling }) => Object.entries(scaling?.schedules ?? {}));
   const [odd] = actions.find(([, { cron, at }]) => !cron && !at) ?? [];
   if (odd) throw new Error(`Drills cannot play the scheduled action "${odd}" of ${context.key}. Use cron() or at().`);
-  if (remediation.schedule && !remediation.everyMinutes) {
+  if (remediation?.schedule && !remediation.everyMinutes) {
     throw new Error(`Drills cannot run remediation on the schedule "${remediation.schedule}". Use rate().`);
   }
+}
+
+function idleSettings({ keeper }: TableContext, resources: readonly PlannedResource[]): RemediationSettings {
+  const arnsOf = (route: string): string[] =>
+    outputsOf<{ name: string; arn: string }>(resources, "Topic").flatMap(({ name, arn }) =>
+      name === resourceName(keeper, [route]) ? arn : [],
+    );
+  const topics = { page: arnsOf("page"), ticket: arnsOf("ticket") };
+  return { keeper, controlTable: controlTableName(keeper), dryRun: true, leaseMinutes: 0, topics };
 }
 
 /** Every table that a Keeper owns or watches. Throws if there is none, or if a drill could not play one. */
@@ -52,14 +63,17 @@ export function plannedTables(resources: readonly PlannedResource[]): PlannedTab
   return tables.map((table) => {
     const { context } = table;
     const remediation = functions.get(resourceName(context.keeper, ["remediation"]));
-    if (!remediation) throw new Error(`The Keeper of ${context.key} has no remediation function. Check its transform.`);
+    if (!remediation && !context.monitoring)
+      throw new Error(`The Keeper of ${context.key} has no remediation function. Check its transform.`);
     const prefix = alarmPrefix(context.keeper);
     const planned = {
       ...table,
       alarms: programAlarms.filter(({ name }) => name.startsWith(prefix) && (owners.get(name) ?? context) === context),
       programAlarms,
       remediation,
-      settings: JSON.parse(remediation.environment[SETTINGS_VARIABLE] ?? "{}"),
+      settings: remediation
+        ? JSON.parse(remediation.environment[SETTINGS_VARIABLE] ?? "{}")
+        : idleSettings(context, resources),
       canary: functions.get(resourceName(context.keeper, ["canary"])),
     };
     checkSchedules(planned);

@@ -120,6 +120,7 @@ function nameProblems(
         i,
         "collectionReads",
       ),
+      ...lacks(table.remediation, step.remediation, "a remediation function", "steps", i, "remediation"),
       ...lacks(table.canary, step.canary, "a canary", "steps", i, "canary"),
     ]),
     ...Object.keys(traffic?.indexes ?? {}).flatMap((name) => index(name, "traffic", "indexes")),

@@ -81,7 +81,7 @@ async function evaluateAlarms(account: SimulatedAccount, lambda: RemediationFunc
     if (state === "ALARM" && actions === "enabled") runAlarmActions(account, alarm);
   }
   for (const event of changes.filter(({ alarm }) => alarm.region === planned.context.region).map(stateChangeEvent)) {
-    if (planned.remediation.receives(event)) await lambda.invoke(event);
+    if (planned.remediation?.receives(event)) await lambda.invoke(event);
   }
   return changes;
 }

@@ -23,9 +23,10 @@ export class RemediationFunction {
   async invoke(event: BusEvent): Promise<void> {
     const { account } = this;
     const health = account.tables[0].conditions.remediation;
-    if (health === "silent") return;
+    const { remediation } = account.planned;
+    if (!remediation || health === "silent") return;
     const fail = (message: string): undefined => void (account.isDynamoDown || this.failures.add(message));
-    const dimensions = { FunctionName: account.planned.remediation.name };
+    const dimensions = { FunctionName: remediation.name };
     const before = account.timeline.length;
     const response =
       health === "healthy" ? await this.respond(event).catch((error: Error) => fail(error.message)) : undefined;
@@ -44,7 +45,7 @@ export class RemediationFunction {
 
   publishQueueDepth(): void {
     const { account } = this;
-    const QueueName = account.planned.remediation.deadLetterQueue;
+    const QueueName = account.planned.remediation?.deadLetterQueue;
     const depth = this.failedAtMs.findLastIndex((atMs) => atMs + DEAD_AFTER_MS <= account.nowMs) + 1;
     if (QueueName) account.publish("AWS/SQS", "ApproximateNumberOfMessagesVisible", { QueueName }, depth);
   }

@@ -41,11 +41,13 @@ export function chooseIncident(tables: readonly PlannedTable[]): Incident {
 
 /** Plays an incident against the built remediation bundle, which keeps its records in `dynalite`. */
 export function playIncident({ table, drill }: Incident, dynalite: Server): Promise<DrillResult> {
+  const planned = table.remediation;
+  if (!planned) return runDrill(table, drill);
   let services: Services;
   return whileServing(
     gateway(() => services, dynalite),
     (endpoint) => {
-      const built = { bundle: "remediation", planned: table.remediation, region: table.context.region, endpoint };
+      const built = { bundle: "remediation", planned, region: table.context.region, endpoint };
       return withBuiltFunction<Pick<FunctionResult, "history">, DrillResult>(built, (invoke) => {
         const responder: Responder = (account) => {
           services = account.services;

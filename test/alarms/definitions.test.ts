@@ -83,10 +83,9 @@ test("at home only the fallback pages, and only while remediation is silent", ()
   expect(unheard).toEqual([]);
 });
 
-test("without a function, alarms count for themselves and the composites always page", () => {
+test("without a function, alarms count and publish for themselves", () => {
   const alarms = tableAlarms({ ...tableOf(ONE_INDEX), monitoring: "alarms" });
-  const paging = alarms.filter(({ route, notifies }) => route === "page" && notifies);
-  expect(paging.map(({ id }) => id)).toEqual(["health", "second-cause"]);
+  expect(alarms.filter(({ type, notifies }) => type === "composite" || !notifies)).toEqual([]);
   expect(alarms.filter((alarm) => alarm.type === "metric" && (alarm.harm || alarm.confirm))).toEqual([]);
   expect(alarms.find(({ id }) => id === "systemErrors-read")).toMatchObject({ threshold: 10, datapointsToAlarm: 3 });
 });

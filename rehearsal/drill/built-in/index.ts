@@ -1,7 +1,7 @@
 import { nextRunMs } from "../../../model/schedule";
 import type { PlannedTable } from "../../../plan/stack/planned-table";
 import { MINUTE_MS } from "../../cloudwatch/metric-store";
-import { DEFAULT_START_MS, type Drill } from "../drill";
+import { DEFAULT_START_MS, type Drill, type Expectations } from "../drill";
 import {
   deadCanary,
   deadRemediation,
@@ -46,14 +46,22 @@ export const BUILT_INS: readonly BuiltIn[] = [
 
 const HOURS_TRIED = 48;
 
+/** With no function, nothing names a cause, sends a recovery of its own or joins several alarms into one page. */
+function ofAlarmsAlone({ says: _says, recoveries: _recoveries, pages, ...rest }: Expectations): Expectations {
+  return { ...rest, pages: typeof pages === "number" && pages > 0 ? { min: pages } : pages };
+}
+
 /** A built-in drill sized for a table, at the first hour that suits its schedules, or why it does not apply. */
 export function sizedFor(builtIn: BuiltIn, table: PlannedTable): { drill: Drill } | { reason: string } {
+  if (table.context.monitoring === "off") return { reason: "its Keeper has monitoring: off" };
   const schedules = table.capacities.flatMap(({ scaling }) => Object.values(scaling?.schedules ?? {}));
   let reason = "a scheduled action would interrupt it, at whatever hour it began";
   for (let hour = 0; hour < (schedules.length > 0 ? HOURS_TRIED : 1); hour++) {
     const startMs = DEFAULT_START_MS + hour * 60 * MINUTE_MS;
     try {
-      const drill = { name: builtIn.name, startMs, ...builtIn.on(new DrillSizer(table, startMs)) };
+      const scenario = builtIn.on(new DrillSizer(table, startMs));
+      const expect = table.remediation ? scenario.expect : ofAlarmsAlone(scenario.expect);
+      const drill = { name: builtIn.name, startMs, ...scenario, expect };
       const [fromMs, untilMs] = [startMs - 60 * MINUTE_MS, startMs + drill.minutes * MINUTE_MS];
       const isClear = (): boolean => schedules.every((one) => (nextRunMs(one, fromMs) ?? Infinity) > untilMs);
       if (builtIn.spansSchedules || isClear()) return { drill };

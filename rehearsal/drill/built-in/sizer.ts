@@ -72,9 +72,10 @@ export class DrillSizer {
     return this.table.capacities.some(({ scaling }) => scaling);
   }
 
-  /** Repairs are expected of every table, except one that is only watched and has not asked for them. */
+  /** Repairs are expected of every table, except one with no function, or that is watched and has not asked for them. */
   get expectsRepair(): boolean {
-    return this.table.context.owned || this.table.context.spec.remediation;
+    const { monitoring, owned, spec } = this.table.context;
+    return !monitoring && (owned || spec.remediation);
   }
 
   /** The table's first, then each index's. */
@@ -113,7 +114,10 @@ export class DrillSizer {
   expectAlarm(choice: AlarmChoice): ExpectedAlarm {
     const { table } = this;
     const alarm = this.find(choice);
-    if (!alarm) throw new Inapplicable(`its alarm ${choiceWords(table, choice)} is turned off`);
+    const why = table.context.monitoring
+      ? `is not there with monitoring: ${table.context.monitoring}`
+      : "is turned off";
+    if (!alarm) throw new Inapplicable(`its alarm ${choiceWords(table, choice)} ${why}`);
     const runbook = [...TABLE_ROWS, ...KEEPER_ROWS].find(({ kind }) => kind === choice.alarm);
     const extraMinutes = Math.max(0, alarm.minutes - (runbook?.defaults.minutes ?? 0));
     return {
