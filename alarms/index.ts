@@ -9,7 +9,7 @@ import type { AlarmDefinition, MetricAlarmDefinition } from "./definition";
 import { DESTINATION_ROWS, type NotifyingKeeper } from "./destinations";
 import { FEATURE_ROWS, HOME_REGION, type RegionalTable } from "./features";
 import { CANARY_ROWS, type DeployedKeeper, dynamoDbOutage, REMEDIATION_ROWS, remediationSilent } from "./keeper";
-import { dashboardUrl, tableGraphsUrl } from "./links";
+import { alarmsUrl, dashboardUrl, tableGraphsUrl } from "./links";
 import { PATTERN_ROWS } from "./patterns";
 import { type AlarmRow, type AlarmScope, layerAt, shortened } from "./row";
 import type { ArgsOfRows, Switchable } from "./settings";
@@ -134,14 +134,15 @@ export function idleInAlarmsMode(settings: AlarmSettings): [path: string[], mess
   return p99Ms && !p99 ? [...idle, [["latency", "p99Ms"], `${nothing} For alarms on the p99, add p99: true.`]] : idle;
 }
 
-function keeperScope({ identity, region, alarms }: KeeperContext): AlarmScope {
+function keeperScope({ identity, region, alarms, monitoring }: KeeperContext): AlarmScope {
   return {
     keeper: identity,
     region,
     owner: [],
     idPrefix: [],
     about: `Keeper ${keeperId(identity)}`,
-    runbookUrl: dashboardUrl(region, overviewDashboardName(identity)),
+    runbookUrl: monitoring ? alarmsUrl(region) : dashboardUrl(region, overviewDashboardName(identity)),
+    isUnjudged: monitoring !== undefined,
     settings: [alarms],
     pagesDirectly: true,
   };

@@ -18,3 +18,8 @@ export function dashboardUrl(region: string, dashboardName: string): string {
 export function tableGraphsUrl(region: string, tableName: string): string {
   return `https://${consoleHost(region)}/dynamodbv2/home?region=${region}#table?name=${tableName}&tab=monitoring`;
 }
+
+/** The list of a region's alarms, each with its graph. */
+export function alarmsUrl(region: string): string {
+  return `https://${consoleHost(region)}/cloudwatch/home?region=${region}#alarmsV2:`;
+}

@@ -23,12 +23,13 @@ export function destinationsOf({ page, ticket, pageUrls, ticketUrls }: RoutesSpe
  */
 export function serveDestinations(scope: MonitoredScope, alarms: KeeperSpec["alarms"], parent: pulumi.Resource): void {
   const { identity, account, topics } = scope;
+  const monitoring = scope.monitoring === "full" ? undefined : scope.monitoring;
   const notifiers = new Map<string | undefined, Notifier>();
   let check: SubscriptionCheck | undefined;
 
   function watch(row: Parameters<typeof destinationAlarms>[0], owner: pulumi.Resource, replica?: string): void {
     const define = (region: string): ReturnType<typeof destinationAlarms> =>
-      destinationAlarms(row, { identity, region, alarms }, replica);
+      destinationAlarms(row, { identity, region, alarms, monitoring }, replica);
     createAlarms(
       scope,
       { name: identity.name, outline: define(HOME_REGION), resolved: account.region.apply(define) },

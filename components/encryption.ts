@@ -21,21 +21,23 @@ type Encrypted =
   | aws.lambda.Function
   | aws.s3.BucketServerSideEncryptionConfiguration
   | aws.sns.Topic
-  | aws.sqs.Queue;
+  | aws.sqs.Queue
+  | aws.ssm.Parameter;
 
 /** Where each kind of resource takes its key. An output on the way lifts the rest of the path. */
 interface KeyArgs {
   kmsKeyArn: InputText;
   kmsMasterKeyId: InputText;
+  keyId: InputText;
   serverSideEncryption: Encryption;
   rules: { applyServerSideEncryptionByDefault?: { kmsMasterKeyId?: InputText } }[];
 }
 
 /** The key that a resource is deployed with, whether a setting gave it or a `transform`. */
 export function encryptionOf(resource: Encrypted): Encryption {
-  const { kmsKeyArn, kmsMasterKeyId, serverSideEncryption, rules } = finalArgs<KeyArgs>(resource);
+  const { kmsKeyArn, kmsMasterKeyId, keyId, serverSideEncryption, rules } = finalArgs<KeyArgs>(resource);
   const ofBucket = rules?.[0]?.applyServerSideEncryptionByDefault?.kmsMasterKeyId;
-  return { kmsKeyArn: kmsKeyArn ?? kmsMasterKeyId ?? serverSideEncryption?.kmsKeyArn ?? ofBucket };
+  return { kmsKeyArn: kmsKeyArn ?? kmsMasterKeyId ?? keyId ?? serverSideEncryption?.kmsKeyArn ?? ofBucket };
 }
 
 /** The same for a table and its replicas. `configured` stands for replicas that are listed only during the deploy. */

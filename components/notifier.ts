@@ -37,6 +37,7 @@ export class Notifier extends pulumi.ComponentResource {
   private readonly kmsKeyArn?: pulumi.Input<string>;
   private readonly queueReader: pulumi.Resource;
   private readonly topicRights: RolePolicyBatcher;
+  private publishes = false;
   private readonly permissions = new Map<string, pulumi.Resource>();
 
   constructor(
@@ -133,7 +134,8 @@ export class Notifier extends pulumi.ComponentResource {
     const service = serviceOf(spec);
     if (spec.amazonQ) {
       const arn = input(spec.amazonQ);
-      if (this.topicRights.attachments.length === 0) this.topicRights.add(allowTopicKeys());
+      if (!this.publishes) this.topicRights.add(allowTopicKeys());
+      this.publishes = true;
       this.topicRights.add(allow(["sns:Publish"], [isSecret ? pulumi.secret(arn) : arn]), arn);
     }
     const value = pulumi.output(spec as Record<string, pulumi.Input<string>>).apply((known) => {
@@ -145,7 +147,7 @@ export class Notifier extends pulumi.ComponentResource {
         url: url?.replace(/\/$/, ""),
       } satisfies Destination);
     });
-    return new aws.ssm.Parameter(
+    const parameter = new aws.ssm.Parameter(
       `${logicalName}/${id}`,
       {
         name: `${destinationsPath(identity)}/${name}/${id}`,
@@ -157,6 +159,11 @@ export class Notifier extends pulumi.ComponentResource {
       },
       { parent: resource },
     );
+    // A transform may have given it another key.
+    const encryption = encryptionOf(parameter);
+    const others = encryption.kmsKeyArn === this.kmsKeyArn ? [] : [encryption];
+    for (const statement of allowKeys("ssm", others)) this.topicRights.add(statement);
+    return parameter;
   }
 
   /** A function's policy has no room to name every table's topics, so they share one statement. */

@@ -6,6 +6,8 @@ export interface KeeperContext {
   identity: KeeperIdentity;
   region: string;
   alarms: KeeperSpec["alarms"];
+  /** Left out for "full". */
+  monitoring?: Exclude<MonitoringMode, "full">;
   /** What its own routes go to: pagers or chats, and e-mail addresses or https URLs. */
   destinations?: { hasServices: boolean; hasSubscribers: boolean };
 }

@@ -50,8 +50,8 @@ export function grant(
     throw refusal(`${key}: a grant takes an aws.iam.Role, or a role's name as plain text. Give one.`);
   }
   const roleId = typeof role === "string" ? role : pulumi.resourceName(role);
-  const sizes = charactersGranted.get(scope) ?? new Map<string, number>();
-  charactersGranted.set(scope, sizes);
+  const sizes = charactersGranted.get(scope.identity) ?? new Map<string, number>();
+  charactersGranted.set(scope.identity, sizes);
   const policy = policyDocument(statements).apply((document) => {
     const size = (sizes.get(roleId) ?? 0) + document.length;
     sizes.set(roleId, size);

@@ -14,7 +14,7 @@ const VPC = { subnetIds: ["subnet-1", "subnet-2"], securityGroupIds: ["sg-1"] };
 
 /** A Keeper with one of each function, role and store. */
 const programWith = (keeperArgs) => `
-  const notify = { page: "a@example.com", ticket: "a@example.com" };
+  const notify = { page: ["a@example.com", { pagerDuty: "0123456789abcdef0123456789abcdef" }], ticket: "a@example.com" };
   const keeper = new tablekeeper.Keeper("shop", { notify, ${keeperArgs} });
   const from = keeper.table("old", { partitionKey: "user" });
   const to = keeper.table("new", {
@@ -48,6 +48,7 @@ const TRANSFORM = `transform: {
   },
   any: (args, _, __, type) => {
     if (type.endsWith(":Queue")) Object.assign(args, { kmsMasterKeyId: "queue", sqsManagedSseEnabled: undefined });
+    if (type.endsWith(":Parameter")) args.keyId = "parameter";
     const cipher = { sseAlgorithm: "aws:kms", kmsMasterKeyId: "${keyArn("bucket")}" };
     if (type.endsWith("EncryptionConfiguration")) args.rules = [{ applyServerSideEncryptionByDefault: cipher }];
   },
@@ -73,7 +74,7 @@ describe.each([
       new Set([BOUNDARY]),
     );
     const functions = ofType(resources, "Function");
-    expect(functions.length).toBeGreaterThanOrEqual(5);
+    expect(functions.length).toBeGreaterThanOrEqual(7);
     for (const { name, inputs, outputs, options } of functions) {
       const connect = (context) =>
         allows(policiesOf(resources, inputs.name), { action: "ec2:DescribeSubnets", context });
@@ -97,6 +98,8 @@ describe.each([
       ...[worker, repair, "mover"].map((role) => [role, "dynamodb", "migration"]),
       ...[worker, runs, "app"].map((role) => [role, "s3", "bucket"]),
       [canary, "dynamodb", "canary"],
+      [roleOf(resources, "notifier"), "ssm", "parameter"],
+      [roleOf(resources, "notifier"), "sqs", "queue", "GenerateDataKey"],
       ["app", "s3", "bucket", "GenerateDataKey"],
       [remediation, "sqs", "queue", "GenerateDataKey"],
       [remediation, "sns", "pages", "GenerateDataKey", topic],
@@ -117,6 +120,9 @@ describe.each([
       "monitoring interface",
       "s3 gateway",
       "sns interface",
+      "sqs interface",
+      "ssm interface",
+      "pagers and chats internet",
     ]);
     expect(boundaries).toEqual([
       {
@@ -130,7 +136,15 @@ describe.each([
 
 it("encrypts all that the Keeper stores, and leaves the user's tables to their own setting", () => {
   const isEncrypted = ({ inputs }) => JSON.stringify(inputs).includes(KEY);
-  const kinds = ["Table", "Topic", "Queue", "LogGroup", "Function", "BucketServerSideEncryptionConfiguration"];
+  const kinds = [
+    "Table",
+    "Topic",
+    "Queue",
+    "LogGroup",
+    "Function",
+    "Parameter",
+    "BucketServerSideEncryptionConfiguration",
+  ];
   const stores = kinds.flatMap((kind) => ofType(plans.settings, kind));
   expect(
     stores

@@ -64,6 +64,13 @@ describe("monitoring: alarms", () => {
     expect([passed, outcome.recording.timeline.some(({ type }) => type === "page")]).toEqual([true, pages]);
   });
 
+  it("has a function only for a destination that SNS cannot reach by itself", async () => {
+    const page = [...notify.page, { pagerDuty: "0123456789abcdef0123456789abcdef" }];
+    const resources = await planConfig({ monitoring: "alarms", notify: { ...notify, page }, tables: { orders } });
+    expect(ofType(resources, "Function").map(({ name }) => name)).toEqual(["main/notifier"]);
+    expect(JSON.stringify(ofType(resources, "MetricAlarm"))).not.toContain("dashboard");
+  });
+
   it("adds the alarms that are asked for by name, and names the settings that do nothing", () => {
     const kindsWith = (alarms) => {
       const table = {
