@@ -7,6 +7,7 @@ const COMMANDS: Record<string, string> = {
   drill: "Play incidents against a stack's alarms and remediation",
   size: "Turn request rates and item sizes into capacity and cost",
   describe: "Print the config for a live table",
+  doctor: "Check that a deployed stack can see, repair and page",
   status: "Show a deployed stack's incidents, alarms, leases and recent actions",
   mute: "Silence a table or a stack for a stated time",
   unmute: "End a mute early",

@@ -9,6 +9,7 @@ import { flushMetrics, Metrics } from "../../client/core/metrics";
 import { REMEDIATION_METRICS } from "../../model/metrics/own";
 import type { HistoryEntry } from "../../model/remediation-records";
 import { sendTestPage, type TestPage } from "../../remediation/act/delivery";
+import { checkRights, type RightsRequest, type TriedCall } from "../../remediation/check-rights";
 import type { RemediationClients } from "../../remediation/invocation";
 import { reconcile } from "../../remediation/reconcile";
 import { readSettings } from "../settings";
@@ -38,9 +39,12 @@ const logger = new Logger({ serviceName: "remediation" });
 interface Trigger {
   detail?: { alarmName?: string };
   testPage?: TestPage;
+  checkRights?: RightsRequest;
 }
 
-export async function handler(event?: Trigger): Promise<{ history: HistoryEntry[]; failures: number }> {
+type Reply = { history: HistoryEntry[]; failures: number } | { tried: TriedCall[] };
+
+export async function handler(event?: Trigger): Promise<Reply> {
   const invocation = {
     settings: readSettings("remediation"),
     clients,
@@ -48,6 +52,7 @@ export async function handler(event?: Trigger): Promise<{ history: HistoryEntry[
     id: randomUUID(),
     alarmName: event?.detail?.alarmName,
   };
+  if (event?.checkRights) return { tried: await checkRights(invocation, event.checkRights) };
   const { history, failures, metrics } = await (event?.testPage
     ? sendTestPage(invocation, event.testPage)
     : reconcile(invocation));

@@ -1,7 +1,9 @@
 import { SNS } from "@aws-sdk/client-sns";
 import { SQS } from "@aws-sdk/client-sqs";
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { builtFile } from "../../model/built-files";
 import { SETTINGS_VARIABLE } from "../../model/lambda-settings";
+import { controlTableName } from "../../model/names";
 import {
   alarmPublish,
   amazonQMessage,
@@ -12,11 +14,13 @@ import {
   startPagers,
   WEBHOOK_SECRET,
 } from "../support/pagers";
-import { deployedFunction, invoke } from "./support/functions";
-import { openStack, succeed } from "./support/stack";
+import { cloudwatch } from "./support/aws";
+import { deployedFunction, invoke, startLambdaService } from "./support/functions";
+import { openStack, run, succeed } from "./support/stack";
 
 const [sns, sqs] = [new SNS(), new SQS()];
 const SECRETS = [PAGER_DUTY_KEY, OPSGENIE_KEY, WEBHOOK_SECRET, "private@example.com", "private-team"];
+const TABLE = "tablekeeper-paged-orders";
 let stack;
 let pagers;
 let pageTopic;
@@ -32,7 +36,7 @@ beforeAll(async () => {
   stack = await openStack("paged");
   stack.configure({
     "tablekeeper:notify": { page: [...Object.values(pagers.notify), { amazonQ: TopicArn }] },
-    "tablekeeper:tables": { orders: { partitionKey: "id", alarms: false } },
+    "tablekeeper:tables": { orders: { partitionKey: "id", alarms: { enabled: false, systemErrors: true } } },
   });
   for (const [path, value] of [
     ["tablekeeper:notify.page[5]", SECRETS[3]],
@@ -85,6 +89,87 @@ it("takes an alarm through the deployed bundle, queue and keys to every service,
   ).toEqual([2, 2, 2, 2]);
   const { Messages } = await sqs.receiveMessage({ ...amazonQ, MaxNumberOfMessages: 10 });
   expect(Messages.map(({ Body }) => amazonQMessage.parse(JSON.parse(JSON.parse(Body).Message)))).toHaveLength(2);
+});
+
+/** Does what SNS and SQS would with the pages among a function's calls, and returns PagerDuty's open incidents. */
+async function forwardPages(calls) {
+  const { queueUrl } = JSON.parse(
+    (await deployedFunction("paged", "notifier")).Environment.Variables[SETTINGS_VARIABLE],
+  );
+  const notifier = async (event) => (await invoke(stack, "notifier", { event })).result;
+  for (const { input } of calls.filter(
+    ({ operation, input }) => operation === "Publish" && input.TopicArn === pageTopic,
+  )) {
+    await notifier({ Records: [{ Sns: notificationOf(input) }] });
+    await drainQueue(sqs, queueUrl, notifier);
+  }
+  return pagers.pagerDuty.open.size;
+}
+
+function putMetric(Namespace, MetricName, dimensions, minutesAgo, count) {
+  const Dimensions = Object.entries(dimensions).map(([Name, Value]) => ({ Name, Value }));
+  const MetricData = minutesAgo.map((minutes) => ({
+    MetricName,
+    Dimensions,
+    Timestamp: new Date(Date.now() - minutes * 60_000),
+    StatisticValues: { SampleCount: count, Sum: count, Minimum: 1, Maximum: 1 },
+  }));
+  return cloudwatch.putMetricData({ Namespace, MetricData });
+}
+
+it("takes an incident from its alarm through both deployed bundles to the pager, and back to recovery", async () => {
+  const AlarmName = "tablekeeper/paged/main/orders/systemErrors-read";
+  const call = { TableName: TABLE, Operation: "GetItem" };
+  await putMetric("AWS/DynamoDB", "SystemErrors", call, [1, 2, 3, 4], 900);
+  await putMetric("AWS/DynamoDB", "SuccessfulRequestLatency", call, [1, 2, 3, 4], 100);
+  await cloudwatch.setAlarmState({ AlarmName, StateValue: "ALARM", StateReason: "test" });
+  const remediate = async (options) => {
+    const { calls, errors } = await invoke(stack, "remediation", options);
+    expect(errors).toEqual([]);
+    return forwardPages(calls);
+  };
+
+  expect(await remediate({ event: { detail: { alarmName: AlarmName } } })).toBe(1);
+  expect(JSON.stringify(pagers.pagerDuty.accepted.at(-1))).toMatch(/PAGE tablekeeper-paged-orders: 90% of reads/);
+  expect(await remediate({ minutesLater: 1 })).toBe(1);
+
+  await cloudwatch.setAlarmState({ AlarmName, StateValue: "OK", StateReason: "test" });
+  await remediate({ minutesLater: 8 });
+  expect(await remediate({ minutesLater: 16 })).toBe(0);
+  expect(pagers.opsgenie.open.size).toBe(0);
+  expect(JSON.stringify(pagers.slack.accepted.at(-1))).toContain("RECOVERED");
+});
+
+it("has doctor find what is missing, and send a test page down the same path and close it", async () => {
+  const openAfterEachCall = [];
+  const service = await startLambdaService(stack, "remediation", async (calls) => {
+    if (calls.some(({ operation }) => operation === "Publish")) openAfterEachCall.push(await forwardPages(calls));
+  });
+  onTestFinished(service.close);
+  const controlTable = controlTableName({ project: "tablekeeper", stack: "paged", name: "main" });
+  const doctor = async (...flags) => {
+    const args = [builtFile("cli", "main.js"), "doctor", "--json", "--control-table", controlTable, ...flags];
+    const { ok, stdout } = await run(process.execPath, args, { env: { AWS_ENDPOINT_URL_LAMBDA: service.endpoint } });
+    const { findings } = JSON.parse(stdout);
+    const problems = findings.filter(({ level }) => level === "problem").map(({ check, text }) => `${check}: ${text}`);
+    return { ok, findings, problems };
+  };
+
+  const before = await doctor();
+  expect(before).toMatchObject({
+    ok: false,
+    problems: [
+      expect.stringMatching(/^subscribers: .*-ticket-.* reaches nobody/),
+      expect.stringMatching(/^heartbeats/),
+    ],
+  });
+  expect(before.findings).toContainEqual({ check: "rights", level: "ok", text: expect.stringContaining("for orders") });
+  expect(SECRETS.slice(0, 3).filter((secret) => JSON.stringify(before).includes(secret))).toEqual([]);
+
+  await putMetric("Tablekeeper", "RemediationHeartbeat", { Keeper: "tablekeeper/paged/main" }, [1], 1);
+  const after = await doctor("--page", "--page-seconds", "0");
+  expect(after.problems).toEqual(before.problems.slice(0, 1));
+  expect(openAfterEachCall).toEqual([1, 0]);
 });
 
 it("notices that the e-mail address has unsubscribed", async () => {

@@ -1,4 +1,7 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { IAM } from "@aws-sdk/client-iam";
 import { ROOT } from "../../support/plan";
 import { lambda } from "./aws";
@@ -46,4 +49,17 @@ export async function deployedPolicies(stackName, kind) {
     return (await iam.getPolicyVersion({ PolicyArn, VersionId })).PolicyVersion.Document;
   });
   return (await Promise.all([...inline, ...managed])).map((document) => JSON.parse(decodeURIComponent(document)));
+}
+
+/** Lambda's API on loopback, for one function: the emulator runs none, so this runs its bundle. */
+export async function startLambdaService(stack, kind, onCalls) {
+  const server = createServer(async (request, response) => {
+    if (!request.url.endsWith("/invocations"))
+      return response.end(JSON.stringify(await deployedFunction(stack.name, kind)));
+    const { result, calls } = await invoke(stack, kind, { event: await json(request) });
+    await onCalls(calls);
+    response.end(JSON.stringify(result));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { endpoint: `http://127.0.0.1:${server.address().port}`, close: () => void server.close() };
 }

@@ -1,0 +1,28 @@
+import { errorWords } from "../../remediation/words";
+
+/** `unknown`: the check itself could not be made. */
+export type Level = "problem" | "unknown" | "warning" | "ok";
+
+export interface Finding {
+  level: Level;
+  /** What was found, and for anything but `ok`, the fix. */
+  text: string;
+}
+
+export const problem = (text: string): Finding => ({ level: "problem", text });
+export const warning = (text: string): Finding => ({ level: "warning", text });
+export const ok = (text: string): Finding => ({ level: "ok", text });
+
+/** The first few of many names. */
+export function someOf(names: readonly string[]): string {
+  return names.length > 4 ? `${names.slice(0, 3).join(", ")} and ${names.length - 3} more` : names.join(", ");
+}
+
+/** What `read` finds. If it fails, that is a finding too: what could not be read is never taken to be fine. */
+export async function orUnknown(subject: string, read: () => Promise<Finding[]>): Promise<Finding[]> {
+  try {
+    return await read();
+  } catch (error) {
+    return [{ level: "unknown", text: `${subject} could not be checked. ${errorWords(error as Error)}` }];
+  }
+}
