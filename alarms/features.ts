@@ -30,7 +30,7 @@ const ttlDeletions = alarmRow({
   nextStep: "Unless a bulk load is due to expire, check the expiry times that recent writes set.",
   steps: [
     "Expiry times are epoch seconds. If they are wrong, set `ttl: false` and deploy. Deletions may go on for half an hour.",
-    "Restore the table to a time before the deletions, under a new name, and copy back what was lost.",
+    "Run `tablekeeper restore` to a time before the deletions. Move to the restored table, or copy back what was lost.",
   ],
   graph: {
     section: "In the background",

@@ -1,6 +1,7 @@
 import type { KeeperContext, TableContext } from "../model/context";
 import { keeperId, overviewDashboardName, tableDashboardName } from "../model/names";
 import type { AlarmSettings } from "../model/spec";
+import { BACKUP_ROWS } from "./backups";
 import { CALL_ROWS } from "./calls";
 import { CAPACITY_ROWS } from "./capacity";
 import { COLLECTION_ROWS } from "./collection";
@@ -24,6 +25,7 @@ export const TABLE_ROWS = [
   ...FEATURE_ROWS,
   ...PATTERN_ROWS,
   ...USAGE_ROWS,
+  ...BACKUP_ROWS,
 ];
 export const KEEPER_ROWS = [...REMEDIATION_ROWS, ...CANARY_ROWS, ...DESTINATION_ROWS];
 

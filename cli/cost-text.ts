@@ -21,6 +21,13 @@ function tableRow({ key, billing, capacity, monitoring, total }: TableCost): str
   return [key, billing, ...range(capacity), dollars(monitoring.total), ...range(total)];
 }
 
+function backupLine({ key, backups }: TableCost): string[] {
+  if (!backups) return [];
+  return [
+    `  Backups of ${key} add ${dollars(backups.perGb)} for each GB of the table: ${backups.kept} whole copies are kept.`,
+  ];
+}
+
 /** The monthly cost as `plan` prints it. */
 export function costText(cost: MonthlyCost): string {
   const fixed = FIXED_COSTS.filter((name) => cost[name] > 0);
@@ -35,6 +42,7 @@ export function costText(cost: MonthlyCost): string {
       ...fixed.map((name) => [LABELS[name], ...range({ min: cost[name], max: cost[name] })]),
       [LABELS.total, ...range(cost.total)],
     ]),
+    ...cost.tables.flatMap(backupLine),
     `  Billed by use, and not counted: ${cost.notCounted.join(", ")}.`,
   ].join("\n");
 }

@@ -13,6 +13,7 @@ const COMMANDS: Record<string, string> = {
   unmute: "End a mute early",
   pause: "Stop remediation from raising capacity",
   resume: "Let remediation raise capacity again",
+  restore: "Restore a table to a time or from a backup, for its stack to follow",
   migrate: "Move a table from one item per profile to a collection",
 };
 

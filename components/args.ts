@@ -171,6 +171,17 @@ export interface ShapeArgs extends PatternArgs {
   consistency?: "eventual" | "strong";
   /** A region that takes part in strongly consistent writes, and has no table to read. @example "us-west-2" */
   witness?: string;
+  /**
+   * An AWS Backup plan, with alarms on a failed and on a missing backup. Default: off; `true` is one a day for 35 days.
+   * @example { everyHours: 12, keepDays: 90, copyTo: "eu-west-1" }
+   */
+  backup?:
+    | boolean
+    | {
+        everyHours?: number;
+        keepDays?: number;
+        copyTo?: string | { region: string; keepDays?: number; kmsKeyArn?: Text };
+      };
   /** Turns on pagination alarms and the canary. Default: off; `true` is 4 segments, which may grow to 8. */
   collection?: boolean | { segments?: number; maxSegments?: number; canaryKey?: string };
   alarms?: TableAlarmArgs;
@@ -210,6 +221,8 @@ export interface TableArgs extends ShapeArgs {
     /** Each CSV file must start with a header line. Default: a comma. */
     csvDelimiter?: string;
   };
+  /** For one deploy after `tablekeeper restore`: the table that this key leaves for `tableName`. It is not deleted. */
+  takesOverFrom?: string;
   /** Takes the live table of this name into the stack, unchanged. `tablekeeper describe` prints the value. */
   adopt?: boolean | { scaling?: { index?: string; side: "read" | "write"; policyName?: string }[] };
   /** The key that the table had before. It keeps its data and its name in AWS. */

@@ -27,10 +27,13 @@ const transformSchema: z.ZodType<Hooks> = section(
   Object.fromEntries([...Object.values(KIND_OF_TYPE), "any"].map((kind) => [kind, hook])),
 ).prefault({});
 
+/** In the options of a resource that is leaving the stack, and that no hook may change on its way out. */
+export const NO_HOOKS = Symbol("no hooks");
+
 /** A component's options, with its hooks added. `transformations` is used since `transforms` fails under mocks. */
 function withHooks(hooks: Hooks, options: pulumi.ComponentResourceOptions): pulumi.ComponentResourceOptions {
   const apply: pulumi.ResourceTransformation = ({ type, name, props, opts }) => {
-    if (!type.startsWith("aws:")) return undefined;
+    if (!type.startsWith("aws:") || NO_HOOKS in opts) return undefined;
     for (const kind of [KIND_OF_TYPE[type], "any"]) if (kind) hooks[kind]?.(props, opts, name, type);
     return { props, opts };
   };

@@ -4,6 +4,7 @@ import { isDeferred, isMap } from "./fields";
 import { MAX_PROJECTED_ATTRIBUTES } from "./keys";
 import { patternProblems } from "./patterns";
 import { type Intact, type Path, type Problem, problemIf } from "./problems";
+import { takeOverProblems } from "./restoring";
 
 type Table = TableShape & Partial<Omit<TableSpec, keyof TableShape>>;
 type PlacedKey = { path: Path; key: KeySpec };
@@ -260,6 +261,7 @@ export function tableProblems(table: Table, intact: Intact): Problem[] {
     regionProblems,
     collectionProblems,
     consistencyProblems,
+    takeOverProblems,
     patternProblems,
     alarmSettingProblems,
   ].flatMap((rule) => rule(table, intact));

@@ -66,6 +66,24 @@ const CSV_HEADERS =
   "cannot be used: the provider sends them in another order, and values would land under the wrong names. " +
   "Remove it, and start each file with a header line.";
 
+const BACKUP_HOURS = [1, 2, 3, 4, 6, 8, 12, 24];
+
+/** AWS keeps a backup for up to 100 years. */
+const keepDays = whole(1, 36_500);
+
+const backup = feature({
+  everyHours: field<number>(
+    `a number of hours that divides a day: ${BACKUP_HOURS.join(", ")}`,
+    (value) => BACKUP_HOURS.includes(value as number),
+    (value) => whole(1, 24).safeParse(value).data ?? value,
+  ).default(24),
+  keepDays: keepDays.default(35),
+  copyTo: section(
+    { region, keepDays: keepDays.optional(), kmsKeyArn: kmsKeyArn.optional() },
+    shorthandFor("region"),
+  ).optional(),
+});
+
 const shapeFields = {
   partitionKey: key,
   sortKey: key.optional(),
@@ -91,6 +109,7 @@ const shapeFields = {
   replicas: list(section({ region, kmsKeyArn: kmsKeyArn.optional() }, shorthandFor("region")), 0, 10).default([]),
   consistency: choice(["eventual", "strong"]).optional(),
   witness: region.optional(),
+  backup,
   collection: feature({
     segments: whole(1, 64).default(4),
     maxSegments: whole(1, 64).optional(),
@@ -135,6 +154,7 @@ const ownedTable = section({
     ).optional(),
     csvHeaders: z.never({ error: CSV_HEADERS }).optional(),
   }).optional(),
+  takesOverFrom: text(`a table name of ${awsNames.says}`, awsNames.pattern).optional(),
   adopt: feature({
     scaling: list(
       section({

@@ -1,3 +1,4 @@
+import type { BackupVaults } from "./backups";
 import type { KeeperIdentity } from "./names";
 import type { KeeperSpec, MonitoringMode, TableShape } from "./spec";
 
@@ -29,4 +30,7 @@ export interface TableContext {
   subscriberFunctions: Record<string, string>;
   /** The ARNs that take the place of the Keeper's, for each route that the table has of its own. */
   topics?: { page?: string[]; ticket?: string[] };
+  backupVaults?: BackupVaults;
+  /** The bucket of large values. It is in the config record alone, since its name is unknown at a first preview. */
+  bucket?: string;
 }

@@ -14,6 +14,10 @@ export const PRICES = {
     standard: { read: 0.125, write: 0.625 },
     "infrequent-access": { read: 0.155, write: 0.78 },
   },
+  storageGbMonth: { standard: 0.25, "infrequent-access": 0.1 },
+  recoveryGbMonth: 0.2,
+  backupGbMonth: 0.1,
+  restoreGb: 0.15,
   /** An alarm is billed for each metric that it reads. */
   alarmMetricMonth: 0.1,
   compositeAlarmMonth: 0.5,

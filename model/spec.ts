@@ -64,6 +64,14 @@ export interface SubscriberSpec {
   filters: Record<string, unknown>[];
 }
 
+/** A table's AWS Backup plan. */
+export interface BackupSpec {
+  /** A divisor of 24. */
+  everyHours: number;
+  keepDays: number;
+  copyTo?: { region: string; keepDays?: number; kmsKeyArn?: InputText };
+}
+
 /** What owned and watched tables share: all that alarms, dashboards, remediation and the client need to know. */
 export interface TableShape {
   partitionKey: KeySpec;
@@ -84,6 +92,7 @@ export interface TableShape {
   consistency?: Consistency;
   /** The third region of a strongly consistent table that has one replica. */
   witness?: string;
+  backup?: BackupSpec;
   /** Remediation may raise the live segment count to `maxSegments`. */
   collection?: { segments: number; maxSegments?: number; canaryKey?: string };
   entities?: Record<string, never>;
@@ -114,6 +123,8 @@ export interface TableSpec extends TableShape {
     compression: "gzip" | "zstd" | "none";
     csvDelimiter?: string;
   };
+  /** The table that this key had before `tableName` was restored from it. */
+  takesOverFrom?: string;
   /** `scaling` is the auto scaling that the live table already has. */
   adopt?: { scaling: { index?: string; side: Side; policyName?: string }[] };
   /** The key that the table had before. */

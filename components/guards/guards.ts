@@ -6,6 +6,7 @@ import type { Deploy, LiveDeploy } from "./deploy";
 import { fixedDifferences, holderPath, liveHolder, settingDifferences } from "./differences";
 import { indexStops } from "./index-stops";
 import { replicaStops } from "./replica-stops";
+import { restoredSettingStops } from "./take-over";
 
 const NEW_TABLE = "Undo the change; to move, add a table under a new key, copy the data, then remove this one.";
 
@@ -114,7 +115,7 @@ function adoptionStops(deploy: Deploy): Problem[] {
 export function deployStops(deploy: Deploy): Problem[] {
   const { spec, tableName, region, live, previous } = deploy;
   const wasOwned = previous?.owned === true;
-  if (wasOwned && previous.tableName !== tableName) {
+  if (wasOwned && previous.tableName !== tableName && !spec.takesOverFrom) {
     const message = `is "${tableName}", but the table is "${previous.tableName}", and DynamoDB cannot rename. To keep the table, set tableName: "${previous.tableName}". To move, add a table under a new key, copy the data, then remove this one.`;
     return [{ path: ["tableName"], message }];
   }
@@ -124,6 +125,7 @@ export function deployStops(deploy: Deploy): Problem[] {
   if (spec.witness === region) {
     return [{ path: ["witness"], message: `is ${region}, the table's own region. Give a third.` }];
   }
+  if (spec.adopt && spec.takesOverFrom && live) return restoredSettingStops(spec, live);
   if (spec.adopt) return adoptionStops(deploy);
   if (!live) {
     return problemIf(

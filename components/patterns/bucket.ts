@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { backupReachDays } from "../../model/backups";
 import type { TableShape, TableSpec } from "../../model/spec";
 import { type Encryption, encryptBucket, encryptionOf } from "../encryption";
 import { input } from "../inputs";
@@ -67,11 +68,12 @@ export function createBucket(
     { ...place, policy: tlsOnly },
     { ...options, dependsOn: [block] },
   );
+  const reachDays = Math.max(pointInTimeRecovery ? recoveryDays : 0, spec.backup ? backupReachDays(spec.backup) : 0);
   const rule = {
     id: "deleted-values",
     status: "Enabled",
     filter: {},
-    noncurrentVersionExpiration: { noncurrentDays: pointInTimeRecovery ? recoveryDays + RESTORE_MARGIN_DAYS : 1 },
+    noncurrentVersionExpiration: { noncurrentDays: reachDays > 0 ? reachDays + RESTORE_MARGIN_DAYS : 1 },
     expiration: { expiredObjectDeleteMarker: true },
     abortIncompleteMultipartUpload: { daysAfterInitiation: UNFINISHED_UPLOAD_DAYS },
   };

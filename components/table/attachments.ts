@@ -5,6 +5,7 @@ import type { TableSpec } from "../../model/spec";
 import { input } from "../inputs";
 import { allow, allowKeys, policyDocument, type Statement } from "../policy";
 import { adopted } from "./adoption";
+import { logicalNameOf } from "./restored-table";
 import type { TableSetting } from "./setting";
 
 const STREAM_ACTIONS = ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"];
@@ -113,7 +114,7 @@ export function createAttachments(
     const policy = pulumi
       .output(spec.resourcePolicy as pulumi.Input<string | Record<string, unknown>>)
       .apply((given) => (typeof given === "string" ? given : JSON.stringify(given)));
-    new aws.dynamodb.ResourcePolicy(name, { resourceArn: table.arn, policy }, options);
+    new aws.dynamodb.ResourcePolicy(logicalNameOf(name, spec.tableName), { resourceArn: table.arn, policy }, options);
   }
   subscribe(setting, table, parent);
 }

@@ -7,6 +7,7 @@ import { createAttachments } from "./attachments";
 import { createGlobalIndexes } from "./global-indexes";
 import { KeptTable, type ParentKeeper } from "./kept-table";
 import { checkWatched, preflight } from "./preflight";
+import { afterTakeOver, tableResourceSetting } from "./restored-table";
 import { createScaling } from "./scaling";
 import type { TableSetting } from "./setting";
 import { createTable, settledName } from "./table-resource";
@@ -41,11 +42,12 @@ export class Table extends KeptTable {
       spec.adopt ? { ...setting, spec: { ...spec, remediation: false } } : setting,
       renamed(setting, spec.adopt ? formerly(WATCHED, options) : options),
     );
-    const checked = preflight(setting, this);
-    this.table = createTable(setting, checked, this);
+    const own = tableResourceSetting(setting);
+    const checked = afterTakeOver(setting, this, () => preflight(own, this));
+    this.table = createTable(own, checked, this);
     Object.assign(setting.encryption, tableEncryptionOf(this.table, setting.encryption));
     const name = settledName(this.table, setting);
-    this.indexes = createGlobalIndexes(setting, { resource: this.table, name }, checked, this);
+    this.indexes = createGlobalIndexes(own, { resource: this.table, name }, checked, this);
     keeper.allowTargets(scalableTargets(spec).length, (tags = {}) =>
       createScaling({ ...setting, tags }, name, this.indexes, this),
     );

@@ -7,6 +7,7 @@ import { addPatterns, type PatternAdditions } from "../patterns";
 import { policyDocument, type Statement } from "../policy";
 import type { Remediation } from "../remediation";
 import { requirePart } from "../scope";
+import { createBackups } from "./backups";
 import { type Access, accessStatements, grant } from "./grants";
 import { checkLeftovers } from "./leftovers";
 import { type Contexts, contextsOf, Monitoring, recordContext } from "./monitoring";
@@ -62,9 +63,9 @@ export abstract class KeptTable extends pulumi.ComponentResource {
     this.arn = scope.account.tableArn(tableName);
     this.patterns = addPatterns(setting, tableName, this);
 
-    const contexts = contextsOf(setting, owned);
+    const contexts = contextsOf(setting, owned, createBackups(setting, tableName, this));
     const dependsOn = [...resources, ...this.patterns.resources, ...keeper.addTable(setting, contexts)];
-    const record = recordContext(setting, contexts, { parent: this, dependsOn });
+    const record = recordContext(setting, contexts, this.patterns.bucket?.bucket, { parent: this, dependsOn });
     if (scope.monitoring !== "full") checkLeftovers(setting.lookup, contexts.resolved, record, this);
     this.monitoring = new Monitoring(setting, contexts, { record, keeperAlarms: keeper.alarms }, this);
     this.context = contexts.resolved;

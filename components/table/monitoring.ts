@@ -5,6 +5,7 @@ import { HOME_REGION } from "../../alarms/features";
 import { showPath } from "../../config/problems";
 import { shapeOf } from "../../config/table";
 import { tableDashboard } from "../../dashboards/table";
+import type { BackupVaults } from "../../model/backups";
 import type { TableContext } from "../../model/context";
 import { CONTROL_KEYS, encodeConfigRecord } from "../../model/control";
 import { tableDashboardName } from "../../model/names";
@@ -19,7 +20,11 @@ export interface Contexts {
   resolved: pulumi.Output<TableContext>;
 }
 
-export function contextsOf({ scope, key, spec, tableName }: TableSetting, owned: boolean): Contexts {
+export function contextsOf(
+  { scope, key, spec, tableName }: TableSetting,
+  owned: boolean,
+  backupVaults?: pulumi.Output<BackupVaults>,
+): Contexts {
   const { monitoring } = scope;
   // A function that this deploy is about to remove must raise no more floors.
   const mode = monitoring === "full" ? {} : { monitoring, spec: { ...shapeOf(spec), remediation: false } };
@@ -42,6 +47,7 @@ export function contextsOf({ scope, key, spec, tableName }: TableSetting, owned:
     tableName,
     region: scope.account.region,
     ...(ownRoutes.length > 0 && { topics: Object.fromEntries(ownRoutes) }),
+    ...(backupVaults && { backupVaults }),
     subscriberFunctions: functionNames((arn) => pulumi.output(arn).apply((value) => value.split(":")[6])),
   });
   return { outline, resolved: resolved as pulumi.Output<TableContext> };
@@ -51,10 +57,13 @@ export function contextsOf({ scope, key, spec, tableName }: TableSetting, owned:
 export function recordContext(
   { scope, name }: TableSetting,
   { resolved }: Contexts,
+  bucketName: pulumi.Output<string> | undefined,
   options: pulumi.CustomResourceOptions,
 ): aws.dynamodb.TableItem {
   const { partition, sort } = CONTROL_KEYS;
-  const item = resolved.apply((context) => JSON.stringify(encodeConfigRecord(context)));
+  const item = pulumi
+    .all([resolved, bucketName])
+    .apply(([context, bucket]) => JSON.stringify(encodeConfigRecord({ ...context, bucket })));
   return new aws.dynamodb.TableItem(
     name,
     { tableName: scope.controlTable.name, hashKey: partition, rangeKey: sort, item },

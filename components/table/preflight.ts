@@ -30,7 +30,7 @@ export function stop(problems: Problem[], at: Path): never {
   throw refusal(["tablekeeper stopped this deploy before it touched the table:", ...lines].join("\n"));
 }
 
-async function warn(problems: Problem[], at: Path, resource: pulumi.Resource): Promise<void> {
+export async function warn(problems: Problem[], at: Path, resource: pulumi.Resource): Promise<void> {
   for (const line of sentences(problems, at)) await pulumi.log.warn(line, resource);
 }
 

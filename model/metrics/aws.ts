@@ -142,3 +142,20 @@ export const SQS_METRICS = {
     periodSeconds: 60,
   },
 } as const;
+
+/** Sent only when above 0. */
+const jobCount = {
+  unit: "Count",
+  dimensionSets: [["BackupVaultName"]],
+  statistics: ["Sum"],
+  periodSeconds: 300,
+} as const;
+
+export const BACKUP_METRICS = {
+  NumberOfBackupJobsCompleted: jobCount,
+  NumberOfBackupJobsFailed: jobCount,
+  /** Jobs that did not start in time. */
+  NumberOfBackupJobsExpired: jobCount,
+  /** Under the name of the vault that was to take the copy. */
+  NumberOfCopyJobsFailed: jobCount,
+} as const;

@@ -1,5 +1,5 @@
 import type { Side } from "../spec";
-import { DYNAMODB_METRICS, LAMBDA_METRICS, type Operation, SQS_METRICS } from "./aws";
+import { BACKUP_METRICS, DYNAMODB_METRICS, LAMBDA_METRICS, type Operation, SQS_METRICS } from "./aws";
 import {
   CANARY_METRICS,
   COLLECTION_METRICS,
@@ -34,6 +34,7 @@ function within<Metrics extends Record<string, Facts>>(
 export const CATALOGUE = {
   ...within("AWS/DynamoDB", DYNAMODB_METRICS),
   ...within("AWS/Lambda", LAMBDA_METRICS),
+  ...within("AWS/Backup", BACKUP_METRICS),
   ...within("AWS/SQS", SQS_METRICS),
   ...within(OWN_NAMESPACE, REMEDIATION_METRICS),
   ...within(OWN_NAMESPACE, COLLECTION_METRICS),

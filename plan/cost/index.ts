@@ -1,5 +1,6 @@
 import { tableAlarms } from "../../alarms";
 import { reviewedMetricsPerHour } from "../../alarms/review";
+import { backupsKept } from "../../model/backups";
 import { CANARY_METRICS, REMEDIATION_METRICS } from "../../model/metrics/own";
 import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../../model/prices";
 import { outputsOf, type PlannedResource } from "../planned-resource";
@@ -26,6 +27,8 @@ export interface TableCost {
   monitoring: MonitoringCost;
   /** Its sweeper. */
   patterns: number;
+  /** With `backup`: how many are kept, and what they cost for each GB of the table. `total` leaves that out. */
+  backups?: { kept: number; perGb: number };
   total: CostRange;
 }
 
@@ -95,6 +98,7 @@ function tableCost(table: StackTable): TableCost {
     context.monitoring ? 0 : reviewedMetricsPerHour(context, tableAlarms(context)),
   );
   const patterns = scheduledCost(resources, IDLE_RUN);
+  const kept = context.spec.backup && backupsKept(context.spec.backup);
   const ownedBilling = table.capacities[0]?.scaling ? "provisioned" : "on-demand";
   return {
     key: context.key,
@@ -104,6 +108,7 @@ function tableCost(table: StackTable): TableCost {
     scalingAlarms,
     monitoring,
     patterns,
+    ...(kept && { backups: { kept, perGb: kept * PRICES.backupGbMonth } }),
     total: sumOfRanges([capacity], scalingAlarms + monitoring.total + patterns),
   };
 }
@@ -114,7 +119,9 @@ function notCounted(tables: StackTable[], resources: PlannedResource[]): string[
   const uses = {
     "storage and backups": true,
     "on-demand requests": tables.some(({ capacities }) => !capacities[0]?.scaling),
-    "transfer between regions": tables.some(({ regionCount }) => regionCount > 1),
+    "transfer between regions": tables.some(
+      ({ regionCount, context }) => regionCount > 1 || context.spec.backup?.copyTo,
+    ),
     "streams and their readers": specs.some((spec) => spec.stream || spec.kinesis),
     "Contributor Insights": specs.some((spec) => spec.contributorInsights),
     "raising warm throughput": outputsOf<{ warmThroughput?: unknown }>(owned, "Table").some(

@@ -7,6 +7,7 @@ export const MADE_UP_ACCOUNT = "123456789012";
 
 /** By module and class, an ARN's service and the start of its resource part, which the resource's name completes. */
 const ARN_FORMS: Record<string, [service: string, start: string]> = {
+  "backup.Vault": ["backup", "backup-vault:"],
   "cloudwatch.CompositeAlarm": ["cloudwatch", "alarm:"],
   "cloudwatch.EventRule": ["events", "rule/"],
   "cloudwatch.LogGroup": ["logs", "log-group:"],

@@ -62,3 +62,14 @@ export function publishSubscribers(account: SimulatedAccount, table: DrilledTabl
     account.publish("AWS/Lambda", "IteratorAge", { FunctionName }, account.nowMs - table.streamReadAtMs + 500);
   }
 }
+
+/** The end of a backup job, if one is due. */
+export function publishBackups(account: SimulatedAccount, table: DrilledTable): void {
+  const { spec, backupVaults } = table.planned.context;
+  if (!spec.backup || !backupVaults || account.nowMs < table.nextBackupMs) return;
+  table.nextBackupMs = account.nowMs + spec.backup.everyHours * 3_600_000;
+  const { backups } = table.conditions;
+  if (backups === "silent") return;
+  const metricName = backups === "healthy" ? "NumberOfBackupJobsCompleted" : "NumberOfBackupJobsFailed";
+  account.publish("AWS/Backup", metricName, { BackupVaultName: backupVaults.home }, 1);
+}

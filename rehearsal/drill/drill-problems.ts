@@ -113,6 +113,14 @@ function nameProblems(
         "subscribers",
       ),
       ...lacks(
+        specs.some(({ backup }) => backup),
+        step.backups,
+        "a backup plan",
+        "steps",
+        i,
+        "backups",
+      ),
+      ...lacks(
         specs.some(({ collection }) => collection),
         step.collectionReads,
         "a collection",

@@ -79,6 +79,7 @@ const step = section({
   remediation: choice(HEALTH).optional(),
   dynamodb: choice(HEALTH).optional(),
   subscribers: choice(HEALTH).optional(),
+  backups: choice(HEALTH).optional(),
   alarmActions: choice(ALARM_ACTIONS).optional(),
 });
 

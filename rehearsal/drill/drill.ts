@@ -15,6 +15,8 @@ export interface Conditions extends Load {
   dynamodb: Health;
   /** The stream's subscribers. Silent is a disabled event source mapping. */
   subscribers: Health;
+  /** The jobs of the table's backup plan. Silent is a plan that starts none. */
+  backups: Health;
   /** Of the table's own alarms. */
   alarmActions: AlarmActions;
 }

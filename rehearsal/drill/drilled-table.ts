@@ -19,6 +19,8 @@ export class DrilledTable {
   conditions: Conditions;
   /** When the stream's subscribers were last up to date. */
   streamReadAtMs: number;
+  /** When the backup plan's next job ends. The first does as the warm-up begins. */
+  nextBackupMs = 0;
   private readonly timetable: Timetable;
 
   constructor(

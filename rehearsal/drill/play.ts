@@ -12,7 +12,7 @@ import { capacityWords } from "../dynamodb/scaled-table";
 import type { Throttling } from "../dynamodb/table-model";
 import type { Recording, TimelineEntry } from "../recording";
 import { chosenAlarms, shortName } from "./alarm-choice";
-import { publishCanaryRun, publishCollectionReads, publishSubscribers } from "./client-metrics";
+import { publishBackups, publishCanaryRun, publishCollectionReads, publishSubscribers } from "./client-metrics";
 import type { Drill } from "./drill";
 import { assumptionsOf, type DrilledTable, endMs } from "./drilled-table";
 import { RemediationFunction } from "./remediation-function";
@@ -144,6 +144,7 @@ export async function play(table: PlannedTable, drill: Drill, responder: Respond
       for (const one of tables) {
         publishCollectionReads(account, one);
         publishSubscribers(account, one);
+        publishBackups(account, one);
       }
       lambda.publishQueueDepth();
     }

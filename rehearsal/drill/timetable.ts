@@ -24,6 +24,7 @@ const IDLE: Conditions = {
   remediation: "healthy",
   dynamodb: "healthy",
   subscribers: "healthy",
+  backups: "healthy",
   alarmActions: "enabled",
 };
 

@@ -1,6 +1,7 @@
 import { keeperSchema } from "../../config/keeper";
 import { parse } from "../../config/problems";
 import { tableSchema } from "../../config/table";
+import { vaultName } from "../../model/backups";
 import { OPERATIONS } from "../../model/metrics/aws";
 
 export const IDENTITY = { project: "shop", stack: "prod", name: "main" };
@@ -18,6 +19,7 @@ export function tableOf(config = {}, { key = "orders", tableName = "orders", kee
     owned: true,
     spec,
     subscriberFunctions: Object.fromEntries(subscribers),
+    ...(spec.backup && { backupVaults: { home: vaultName(keeper, [key], Date.UTC(2027, 0, 1)), copy: "copies" } }),
   };
 }
 
@@ -32,6 +34,7 @@ export const EVERY_FEATURE = {
   ...ONE_INDEX,
   ttl: "expiresAt",
   collection: true,
+  backup: { copyTo: "eu-west-1" },
   maxThroughput: { write: 2000 },
   replicas: ["eu-west-1"],
   kinesis: "arn:aws:kinesis:us-east-1:111122223333:stream/changes",

@@ -31,7 +31,7 @@ function breaches(alarms) {
       "a bad id": queries.some(({ id }) => !/^[a-z]\w*$/.test(id)),
       "not one result": alarm.type === "metric" && queries.filter(({ returnData }) => returnData).length !== 1,
       "mixed periods": periods.size > 1,
-      "a window of over a day": period * alarm.evaluationPeriods > 86_400,
+      "too long a window": period * alarm.evaluationPeriods > (period >= 3600 ? 7 : 1) * 86_400,
       "over 100 children": children.length > 100,
       "a long rule": alarmRule.length > 10_240,
       "a child that is missing or in another region": children.some((child) => regionOf.get(child) !== region),
