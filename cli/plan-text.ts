@@ -1,39 +1,26 @@
 import type { MonthlyCost } from "../plan/cost";
-import { outputsOf, type PlannedResource } from "../plan/planned-resource";
+import { nameInProgram, outputsOf, type PlannedResource } from "../plan/planned-resource";
 import type { Plan } from "../plan/program";
+import { type PlannedAlarm, plannedAlarms } from "../plan/stack/planned-alarms";
 import { columns, dollars, figure } from "./columns";
 
-const METRIC_ALARM = "aws:cloudwatch/metricAlarm:MetricAlarm";
-const COMPOSITE_ALARM = "aws:cloudwatch/compositeAlarm:CompositeAlarm";
 const SIGNS: Record<string, string> = {
   GreaterThanThreshold: ">",
   GreaterThanOrEqualToThreshold: ">=",
   LessThanThreshold: "<",
 };
 
-const isAlarm = ({ type }: PlannedResource): boolean => type === METRIC_ALARM || type === COMPOSITE_ALARM;
+const isAlarm = ({ type }: PlannedResource): boolean => /^aws:cloudwatch.*Alarm$/.test(type);
 
 const isInCloud = ({ type, outputs }: PlannedResource): boolean => "id" in outputs && !type.startsWith("pulumi:");
 
-/** "aws:dynamodb/table:Table" as "dynamodb.Table". */
-function shortType(type: string): string {
-  return type.replace(/^aws:(\w+)\/\w+:/, "$1.");
-}
-
-function alarmRow({ type, inputs, outputs }: PlannedResource): string[] {
-  const [topic] = (inputs.alarmActions ?? []) as string[];
+function alarmRow({ name, alarmActions: [topic], test }: PlannedAlarm): string[] {
   const route = topic && (/(page|ticket)-\w+$/.exec(topic)?.[1] ?? topic);
-  if (type === COMPOSITE_ALARM) return [String(outputs.name), route ?? "none", "composite"];
-
-  const queries = (inputs.metricQueries ?? []) as { returnData?: boolean; label?: string }[];
-  const signal = queries.find(({ returnData }) => returnData)?.label ?? inputs.metricName;
-  const sign = SIGNS[String(inputs.comparisonOperator)] ?? inputs.comparisonOperator;
-  const periods = `${inputs.datapointsToAlarm ?? inputs.evaluationPeriods} of ${inputs.evaluationPeriods} periods`;
-  return [
-    String(outputs.name),
-    route ?? (inputs.metricQueries ? "page*" : "none"),
-    `${signal} ${sign} ${inputs.threshold}, ${periods}`,
-  ];
+  if (typeof test === "string") return [name, route ?? "none", "composite"];
+  const { label, metric } = test.queries.find(({ returnData }) => returnData) ?? {};
+  const limit = `${SIGNS[test.comparisonOperator] ?? test.comparisonOperator} ${test.threshold}`;
+  const periods = `${test.datapointsToAlarm} of ${test.evaluationPeriods} periods`;
+  return [name, route ?? (label ? "page*" : "none"), `${label ?? metric?.metricName} ${limit}, ${periods}`];
 }
 
 function block(title: string, rows: string[][]): string {
@@ -42,15 +29,11 @@ function block(title: string, rows: string[][]): string {
 
 /** A stack's resources and alarms, for a person to read. */
 export function resourcesText(planned: PlannedResource[]): string {
-  const resources = planned.filter(isInCloud);
-  const others = resources.filter((resource) => !isAlarm(resource)).sort((a, b) => (a.name < b.name ? -1 : 1));
-  return [
-    block(
-      "Resources besides alarms",
-      others.map(({ name, type }) => [name, shortType(type)]),
-    ),
-    `${block("Alarms", resources.filter(isAlarm).map(alarmRow))}\n  * Paged once for each incident, with its table's other alarms.`,
-  ].join("\n\n");
+  const others = planned.filter((one) => isInCloud(one) && !isAlarm(one)).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const rows = others.map(({ name, type }) => [name, nameInProgram(type).replace(/^aws\./, "")]);
+  const alarms = block("Alarms", plannedAlarms(planned, []).map(alarmRow));
+  const note = "  * Paged once for each incident, with its table's other alarms.";
+  return `${block("Resources besides alarms", rows)}\n\n${alarms}\n${note}`;
 }
 
 const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -50,3 +50,9 @@ export type ResourceKind = keyof typeof TYPES;
 export function outputsOf<Outputs>(resources: readonly PlannedResource[], kind: ResourceKind): Outputs[] {
   return resources.filter(({ type }) => type === TYPES[kind]).map(({ outputs }) => outputs as Outputs);
 }
+
+/** "aws:ssm/getParameter:getParameter" as a program spells it: aws.ssm.getParameter. */
+export function nameInProgram(token: string): string {
+  const [provider, module = "", name] = token.split(":");
+  return [provider, ...module.split("/").slice(0, 1), name].filter((part) => part !== "index").join(".");
+}

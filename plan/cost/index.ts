@@ -32,26 +32,10 @@ export interface TableCost {
   total: CostRange;
 }
 
-/** US dollars a month, at us-east-1's list prices and before any free tier. */
-export interface MonthlyCost {
-  currency: "USD";
-  tables: TableCost[];
-  capacity: CostRange;
-  scalingAlarms: number;
-  /** Every table's, and the overview. */
-  monitoring: number;
-  canary: number;
-  remediation: number;
-  /** The notifiers and the subscription check, with their alarms. */
-  destinations: number;
-  /** Sweepers and migrations, while idle. */
-  patterns: number;
-  total: CostRange;
-  /** What is billed by a use that the config does not tell. */
-  notCounted: string[];
-}
-
-/** The lines of the bill that do not depend on capacity. */
+/**
+ * The lines of the bill that do not depend on capacity. `monitoring` is every table's and the overview, `destinations`
+ * the notifiers and the subscription check, and `patterns` the sweepers and migrations while idle.
+ */
 export const FIXED_COSTS = [
   "scalingAlarms",
   "monitoring",
@@ -62,6 +46,16 @@ export const FIXED_COSTS = [
 ] as const;
 
 export type FixedCost = (typeof FIXED_COSTS)[number];
+
+/** US dollars a month, at us-east-1's list prices and before any free tier. */
+export interface MonthlyCost extends Record<FixedCost, number> {
+  currency: "USD";
+  tables: TableCost[];
+  capacity: CostRange;
+  total: CostRange;
+  /** What is billed by a use that the config does not tell. */
+  notCounted: string[];
+}
 
 const ALARMS_PER_SCALING_POLICY = 4;
 

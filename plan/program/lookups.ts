@@ -1,16 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { nameInProgram } from "../planned-resource";
 import { madeUpArn, type Values } from "./made-up";
 import { type Place, STAND_IN, type StandIns } from "./stand-ins";
 import { givenResult, type RealValues } from "./values-file";
 
 const MAX_DEPTH = 4;
-
-/** "aws:ssm/getParameter:getParameter" as a program spells it: aws.ssm.getParameter. */
-export function nameInProgram(token: string): string {
-  const [provider, module = "", name] = token.split(":");
-  return [provider, ...module.split("/").slice(0, 1), name].filter((part) => part !== "index").join(".");
-}
 
 /** The required fields of an interface in a provider's generated typings, with their types. */
 function fieldsOf(typings: string, qualifiedName: string[]): [name: string, type: string][] {

@@ -1,8 +1,8 @@
 import type * as Pulumi from "@pulumi/pulumi";
 import type * as Messages from "@pulumi/pulumi/proto/resource_pb";
 import { isMap } from "../../config/fields";
-import type { PlannedResource } from "../planned-resource";
-import { Lookups, nameInProgram } from "./lookups";
+import { nameInProgram, type PlannedResource } from "../planned-resource";
+import { Lookups } from "./lookups";
 import { madeUpOutputs, type Values } from "./made-up";
 import type { ProgramSetup } from "./project";
 import type { Place, StandIns } from "./stand-ins";
