@@ -15,12 +15,12 @@ const isAlarm = ({ type }: PlannedResource): boolean => /^aws:cloudwatch.*Alarm$
 const isInCloud = ({ type, outputs }: PlannedResource): boolean => "id" in outputs && !type.startsWith("pulumi:");
 
 function alarmRow({ name, alarmActions: [topic], test }: PlannedAlarm): string[] {
-  const route = topic && (/(page|ticket)-\w+$/.exec(topic)?.[1] ?? topic);
+  const route = topic && (/(page|ticket)-\w+$/.exec(topic)?.[1] ?? "other");
   if (typeof test === "string") return [name, route ?? "none", "composite"];
   const { label, metric } = test.queries.find(({ returnData }) => returnData) ?? {};
   const limit = `${SIGNS[test.comparisonOperator] ?? test.comparisonOperator} ${test.threshold}`;
   const periods = `${test.datapointsToAlarm} of ${test.evaluationPeriods} periods`;
-  return [name, route ?? (label ? "page*" : "none"), `${label ?? metric?.metricName} ${limit}, ${periods}`];
+  return [name, route ?? (label ? "judged*" : "none"), `${label ?? metric?.metricName} ${limit}, ${periods}`];
 }
 
 function block(title: string, rows: string[][]): string {
@@ -32,7 +32,7 @@ export function resourcesText(planned: PlannedResource[]): string {
   const others = planned.filter((one) => isInCloud(one) && !isAlarm(one)).sort((a, b) => (a.name < b.name ? -1 : 1));
   const rows = others.map(({ name, type }) => [name, nameInProgram(type).replace(/^aws\./, "")]);
   const alarms = block("Alarms", plannedAlarms(planned, []).map(alarmRow));
-  const note = "  * Paged once for each incident, with its table's other alarms.";
+  const note = "  * Wakes remediation, which judges the harm before it pages or opens a ticket.";
   return `${block("Resources besides alarms", rows)}\n\n${alarms}\n${note}`;
 }
 

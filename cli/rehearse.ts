@@ -117,8 +117,9 @@ async function showIncident(tables: PlannedTable[], database: Server): Promise<D
   return result;
 }
 
-function closingWords({ stack, configFile }: RehearsalOptions, preview?: string): string {
+function closingWords({ stack, configFile, values }: RehearsalOptions, preview?: string): string {
   const flags = `--stack ${stack}${configFile ? ` --config-file ${configFile}` : ""}`;
+  const ownFlags = values ? `${flags} --values ${values}` : flags;
   return blocks(
     [
       "Real:      the Pulumi program, its alarm and dashboard definitions, the client, and the built functions.",
@@ -127,8 +128,8 @@ function closingWords({ stack, configFile }: RehearsalOptions, preview?: string)
     ],
     [preview ? `The dashboards, with this incident on them: ${preview}` : "Only monitoring: full has dashboards."],
     [
-      `More incidents:  npx tablekeeper drill ${flags}`,
-      `The bill:        npx tablekeeper plan ${flags}`,
+      `More incidents:  npx tablekeeper drill ${ownFlags}`,
+      `The bill:        npx tablekeeper plan ${ownFlags}`,
       `To deploy, with the Pulumi CLI and AWS credentials: pulumi up ${flags}`,
     ],
   );

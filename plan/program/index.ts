@@ -21,6 +21,8 @@ export interface Plan {
 
 const CHILD = builtFile("plan", "program", "child.js");
 const MOST_NAMED = 10;
+/** A stand-in as a refusal would quote it: as it is, or read as a number. */
+const SHOWS_STAND_IN = new RegExp(`${STAND_IN}|NaN`);
 
 /** What Pulumi's Node.js host gives a program, less the shell's AWS credentials. */
 function environmentOf({ project, stack, organization, rootDirectory, options }: ProgramSetup): NodeJS.ProcessEnv {
@@ -47,7 +49,7 @@ function failureText({ message, isDeliberate }: NonNullable<ChildReport["failure
     return `${message}\nThe program calls AWS by itself, and a plan has no account. Put the call under "if (!pulumi.runtime.isDryRun())", or use a Pulumi lookup.`;
   }
   const latest = report.standIns.toReversed();
-  if (!latest[0] || (isDeliberate && !message.includes(STAND_IN))) return message;
+  if (!latest[0] || (isDeliberate && !SHOWS_STAND_IN.test(message))) return message;
   const more = latest.length > MOST_NAMED ? [`and ${latest.length - MOST_NAMED} more`] : [];
   return [
     message,
@@ -76,8 +78,9 @@ export async function runPlan(choice: StackChoice = {}): Promise<Plan> {
     // A child that could not start has closed the channel, and "close" says why.
     child.send(setup, () => {});
   });
+  const warnings = [...setup.warnings, ...(report.failure ? [] : report.warnings)];
+  for (const warning of warnings) console.error(`warning: ${warning}`);
   if (report.failure) throw new Error(failureText(report.failure, report));
-  for (const warning of [...setup.warnings, ...report.warnings]) console.error(`warning: ${warning}`);
   const resources = report.resources.sort((a, b) => (a.urn < b.urn ? -1 : 1));
   const standIns = report.standIns.map(([source]) => source).sort();
   return { project: setup.project, stack: setup.stack, resources, standIns };

@@ -65,7 +65,7 @@ export function standInForStacks({ StackReference, all }: Sdk, { values }: Progr
   function getOutput(this: Pulumi.StackReference, name: Pulumi.Input<string>): Pulumi.Output<unknown> {
     return all([this.name, name]).apply(([stack, key]) => {
       const given = values.stacks[stack];
-      if (given) return given[key];
+      if (given && key in given) return given[key];
       standIns.sources.set(`the output "${key}" of the stack ${stack}`, { stacks: { [stack]: { [key]: "" } } });
       return standIns.value(key, [stack]);
     });

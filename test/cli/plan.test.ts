@@ -21,7 +21,7 @@ it("leads with a summary, lists resources and alarms on request, and says when n
   expect(stdout).toMatch(/^tablekeeper\/dev: 2 tables, \d+ alarms, 3 dashboards, \d+ resources in all.\nAt least \$/);
   expect(stdout.indexOf("Monthly cost")).toBeLessThan(stdout.indexOf("Resources besides alarms"));
   expect(stdout).toMatch(/main\/table\/watch-progress\/by-provider +dynamodb.GlobalSecondaryIndex/);
-  expect(stdout).toMatch(/watch-progress\/latency-GetItem +page\* +GetItem latency \(average ms\) > 9/);
+  expect(stdout).toMatch(/watch-progress\/latency-GetItem +judged\* +GetItem latency \(average ms\) > 9/);
   expect(stdout).toMatch(/watch-progress\/pagination +ticket/);
   expect(stdout).toMatch(/Total +\$\d/);
   expect(stderr).toMatch(/page topic in us-east-1 exists, but nobody is subscribed/);

@@ -126,6 +126,12 @@ describe("stand-ins", () => {
     );
   });
 
+  test("are named when one is read as a table's capacity", async () => {
+    const failing = plan(`aws.ssm.getParameter({ name: "/reads" }).then(({ value }) =>
+      new Keeper("main").table("orders", { partitionKey: "id", capacity: { read: Number(value), write: 1 } }));`);
+    await expect(failing).rejects.toThrow(/capacity.read.*NaN.*aws.ssm.getParameter of "\/reads".*--values/s);
+  });
+
   test("do not hide a callback's failure on a real value", async () => {
     await expect(plan(`pulumi.output("real").apply((text) => text.a.b);`)).rejects.toThrow(/reading 'b'/);
   });
