@@ -64,6 +64,14 @@ function withSecrets<Spec extends TableShape & Partial<TableSpec>>(spec: Spec): 
   };
 }
 
+/** The provider copies some inputs to outputs of another name, which Pulumi would not know to be secret. */
+const withSecretCopies: pulumi.ResourceTransformation = ({ type, props, opts }) => {
+  if (!type.startsWith("aws:")) return undefined;
+  const copies = ["tagsAll", ...(type.endsWith(":EventSourceMapping") ? ["functionArn"] : [])];
+  const { additionalSecretOutputs = [] } = opts as pulumi.CustomResourceOptions;
+  return { props, opts: { ...opts, additionalSecretOutputs: [...additionalSecretOutputs, ...copies] } };
+};
+
 /**
  * Creates all that the `tablekeeper:` keys of a stack's config ask for, or nothing if any of them is wrong.
  *
@@ -95,9 +103,11 @@ export function fromStackConfig(
   if (holdsSecret("tags")) settings.tags = eachOf(settings.tags, secret);
   const owned = holdsSecret("tables") ? eachOf(ownedAsGiven, withSecrets) : ownedAsGiven;
   const watch = holdsSecret("watch") ? eachOf(watchAsGiven, withSecrets) : watchAsGiven;
+  const hidesCopies = holdsSecret("tags") || holdsSecret("tables");
+  const transformations = [...(hidesCopies ? [withSecretCopies] : []), ...(options?.transformations ?? [])];
 
   // A spec that has been read is valid as arguments too.
-  const keeper = new Keeper(name, settings as KeeperArgs, options);
+  const keeper = new Keeper(name, settings as KeeperArgs, { ...options, transformations });
   const tables: [string, KeptTable][] = [
     ...Object.entries(owned).map(([key, spec]): [string, KeptTable] => [key, keeper.table(key, spec as TableArgs)]),
     ...Object.entries(watch).map(([key, spec]): [string, KeptTable] => [key, keeper.watch(key, spec as WatchArgs)]),
