@@ -39,18 +39,21 @@ export function regionsOf({ region, spec }: TableContext): string[] {
   return [region, ...spec.replicas.map((replica) => replica.region)];
 }
 
+const regionOf = (regionSide: string): string => regionSide.replace(/\/.*/, "");
+
 /** Only a tick reviews. Each table has its own minute, which spreads the calls. */
 function isReviewDue(invocation: Invocation, { tableName }: TableContext, everyMinutes: number): boolean {
   const minute = Math.floor(invocation.now() / 60_000) + Number.parseInt(digest([tableName]), 16);
   return invocation.alarmName === undefined && minute % everyMinutes === 0;
 }
 
-/** Reads the metrics that the table's alarms, its recent trouble or its schedule call for, and judges them. */
+/** Reads the metrics that the table's alarms, its recent trouble or its schedule call for, and judges them. A replica's region that is not `reachable` is skipped, so that it cannot use up the time of the others. */
 export async function examine(
   invocation: Invocation,
   table: TableContext | undefined,
   state: TableState,
   firing: FiringAlarm[],
+  reachable: string[],
 ): Promise<Examination> {
   const [nowMs, memory] = [invocation.now(), memoryOf(state)];
   const open = Object.keys(state.incident?.causes ?? {});
@@ -64,7 +67,7 @@ export async function examine(
     });
   if (!table) return { ...NOTHING_WRONG, symptoms: assess(evidence).symptoms };
 
-  const reviewedRegions = isReviewDue(invocation, table, HARM_REVIEW_MINUTES) ? regionsOf(table) : [];
+  const reviewedRegions = isReviewDue(invocation, table, HARM_REVIEW_MINUTES) ? reachable : [];
   const [usage, ...reviewed] = await Promise.all([
     isReviewDue(invocation, table, USAGE_REVIEW_MINUTES) ? orNone(readUsage(invocation, table)) : [],
     ...reviewedRegions.map((region) => orNone(reviewHarm(invocation, table, region))),
@@ -73,22 +76,24 @@ export async function examine(
   const { sides: troubled = [], alarms: known = [], nextMs = 0 } = memory.reading ?? {};
   const sides = [
     ...new Set([...(waking as MetricAlarmDefinition[]).map(regionSideOf), ...reviewed.flat(), ...troubled]),
-  ].filter((side) => regionsOf(table).some((region) => side.startsWith(`${region}/`)));
+  ].filter((side) => regionsOf(table).includes(regionOf(side)));
   const isDue = nowMs >= nextMs || waking.some(({ name }) => !known.includes(name)) || reviewed.flat().length > 0;
-  const readings = (isDue ? sides : []).map((side) =>
-    orNone(
-      readHarm(invocation, table, side, firing).then((reading) => [reading]),
-      () => blindIn.push(side.replace(/\/.*/, "")),
-    ),
-  );
+  const readings = (isDue ? sides : [])
+    .filter((side) => reachable.includes(regionOf(side)))
+    .map((side) =>
+      orNone(
+        readHarm(invocation, table, side, firing).then((reading) => [reading]),
+        () => blindIn.push(regionOf(side)),
+      ),
+    );
   evidence.readings = (await Promise.all(readings)).flat();
 
   const assessment = assess(evidence);
-  const isPartial = evidence.readings.length < sides.length;
+  const isPartial = evidence.readings.length < sides.length || reachable.length < regionsOf(table).length;
   const next = {
     sides: isPartial ? sides : assessment.troubled,
     alarms: waking.map(({ name }) => name),
-    nextMs: isPartial || assessment.isUrgent ? 0 : nowMs + CALM_READ_MS,
+    nextMs: blindIn.length > 0 || assessment.isUrgent ? 0 : nowMs + CALM_READ_MS,
   };
   const reading = next.sides.length + next.alarms.length > 0 ? next : undefined;
   const alarms = [...confirmedAlarms(evidence), ...missedThrottling(assessment.symptoms, evidence)];

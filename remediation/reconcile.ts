@@ -1,25 +1,22 @@
 import { PutMetricDataCommand } from "@aws-sdk/client-cloudwatch";
 import { keeperAlarmNames } from "../alarms";
-import { isHealth, isOutageSign } from "../alarms/composites";
+import { isHealth } from "../alarms/composites";
 import { forEachAtOnce, settleAtOnce } from "../client/core/limiter";
 import type { TableContext } from "../model/context";
 import { OWN_NAMESPACE } from "../model/metrics/catalogue";
-import { digest, keeperId } from "../model/names";
+import { keeperId } from "../model/names";
 import {
   type Action,
   emptyState,
   inForce,
   muteOf,
   type RemediationRecords,
-  type StateRecord,
   type TableState,
 } from "../model/remediation-records";
 import { ControlUnavailable, controlStoreOf } from "./control-table";
 import { pagesDelivered } from "./decide/incident";
-import { findOutages } from "./decide/outage";
-import type { Symptom } from "./decide/symptoms";
 import { type Examination, examine, NOTHING_WRONG, regionsOf } from "./examine";
-import { cloudwatchIn, type Invocation, type InvocationReport, type MetricValue, type Situation } from "./invocation";
+import { cloudwatchIn, type Invocation, type InvocationReport, type MetricValue } from "./invocation";
 import {
   definitionsOf,
   firingOn,
@@ -29,19 +26,12 @@ import {
   UNLISTED,
   unlistedAmong,
 } from "./observe/alarms";
-import { reconcileTable, type TableFacts } from "./reconcile-table";
+import { reconcileTable } from "./reconcile-table";
 import { StateStore } from "./state-store";
+import { stateOf, type TableWork, underOutagePage, withMutes, withOutages, workOf } from "./table-work";
 
 const TABLES_AT_ONCE = 8;
 const CHANGES: Action[] = ["raised", "put-back", "restored", "segments"];
-
-/** The name under which outages are recorded, followed by a digest if their tables have a route of their own. */
-const OUTAGE = "(outage)";
-
-/** A table, or something else that has a record and an incident as a table does: an outage, or unlisted alarms. */
-interface TableWork extends Pick<Situation, "tableName" | "table" | "topics">, TableFacts {
-  stored?: StateRecord | Error;
-}
 
 interface TableReport extends Pick<InvocationReport, "history" | "failures"> {
   pagesDelivered: boolean;
@@ -52,20 +42,6 @@ interface TableReport extends Pick<InvocationReport, "history" | "failures"> {
 type LiveAlarms = Map<string, LiveAlarm[]>;
 
 type Failures = InvocationReport["failures"];
-
-function stateOf({ stored }: Pick<TableWork, "stored">): TableState {
-  return stored && !(stored instanceof Error) ? stored.state : emptyState();
-}
-
-function workOf(
-  tableName: string,
-  records: RemediationRecords,
-  examination: Examination,
-  table?: TableContext,
-): TableWork {
-  const facts = { ...examination, passedOver: [], isMuted: false };
-  return { tableName, table, topics: table?.topics, stored: records.tables.get(tableName), ...facts };
-}
 
 async function readLiveAlarms(invocation: Invocation, tables: TableContext[], failures: Failures): Promise<LiveAlarms> {
   const { keeper } = invocation.settings;
@@ -93,10 +69,10 @@ async function examineAll(
   const work: TableWork[] = [];
   await forEachAtOnce(tables.entries(), TABLES_AT_ONCE, async ([i, table]) => {
     const state = stateOf({ stored: records.tables.get(table.tableName) });
-    const examination = await examine(invocation, table, state, firingOn(table, names));
-    examination.isPartial ||= regionsOf(table)
-      .slice(1)
-      .some((region) => !live.has(region));
+    const reachable = regionsOf(table).filter((region) => region === table.region || live.has(region));
+    const examination = await examine(invocation, table, state, firingOn(table, names), reachable).catch(
+      (error: Error): Examination => ({ ...NOTHING_WRONG, isPartial: true, blindIn: reachable, errors: [error] }),
+    );
     work[i] = workOf(table.tableName, records, examination, table);
   });
   const unlisted = unlistedAmong(
@@ -110,7 +86,7 @@ async function examineAll(
   return [
     ...work,
     ...left.map((tableName) => workOf(tableName, records, NOTHING_WRONG)),
-    workOf(UNLISTED, records, await examine(invocation, undefined, emptyState(), unlisted)),
+    workOf(UNLISTED, records, await examine(invocation, undefined, emptyState(), unlisted, [])),
   ];
 }
 
@@ -130,9 +106,14 @@ async function silencedAlarms(
   const silenced = new Set<string>();
   for (const [replica, alarms] of telling.length > 0 ? live : []) {
     const isOn = (name: string): boolean => alarms.some(({ AlarmName }) => AlarmName === name);
-    const others = telling
-      .flatMap(({ symptoms }) => symptoms.filter((symptom) => symptom.route && (symptom.replica ?? "") === replica))
-      .flatMap((symptom) => symptom.alarms.map(({ name }) => name).filter((name) => !isOn(name)));
+    const others = telling.flatMap(({ table, symptoms }) => {
+      const due = symptoms.filter((symptom) => symptom.route && (symptom.replica ?? "") === replica);
+      const health = table && due.length > 0 ? definitionsOf(table).filter(isHealth) : [];
+      const there = health.filter(({ region }) => region === (replica || table?.region));
+      return [...there, ...due.flatMap((symptom) => symptom.alarms)]
+        .map(({ name }) => name)
+        .filter((name) => !isOn(name));
+    });
     const { names, errors } = await readSilenced(cloudwatchIn(invocation, replica || undefined), alarms, [
       ...new Set(others),
     ]);
@@ -140,82 +121,6 @@ async function silencedAlarms(
     failures.push(...errors.map((error) => ({ error })));
   }
   return silenced;
-}
-
-/** Takes from muted symptoms their call for a message. Silencing a region's composite silences the table there. */
-function withMutes(work: TableWork, isRecordMuted: boolean, silenced: Set<string>): TableWork {
-  const { table, symptoms } = work;
-  if (!isRecordMuted && silenced.size === 0) return work;
-  const regions = (table ? definitionsOf(table) : [])
-    .filter((alarm) => (isHealth(alarm) || alarm.id.endsWith("unattended")) && silenced.has(alarm.name))
-    .map(({ region }) => region);
-  const isSilenced = ({ replica = table?.region ?? "", alarms }: Symptom): boolean =>
-    isRecordMuted || regions.includes(replica) || (alarms.length > 0 && alarms.every(({ name }) => silenced.has(name)));
-  const passedOver = symptoms.filter(isSilenced);
-  const isWhole = passedOver.length > 0 || regions.includes(table?.region ?? "");
-  return {
-    ...work,
-    passedOver,
-    symptoms: symptoms.map((symptom) => (passedOver.includes(symptom) ? { ...symptom, route: undefined } : symptom)),
-    isMuted: isRecordMuted || (isWhole && passedOver.length === symptoms.length),
-  };
-}
-
-/** While CloudWatch's page for an outage stands, errors and slow calls in the home region are part of it. */
-function underOutagePage(work: TableWork): TableWork {
-  const signs = work.symptoms.filter(({ kind, replica }) => isOutageSign(kind) && !replica);
-  const symptoms = work.symptoms.map((symptom) =>
-    signs.includes(symptom) ? { ...symptom, route: undefined } : symptom,
-  );
-  return {
-    ...work,
-    symptoms,
-    passedOver: [...work.passedOver, ...signs],
-    reading: work.reading && { ...work.reading, nextMs: 0 },
-  };
-}
-
-/** Moves the signs of an outage from their tables to one record for each page route, so that each team gets one page. */
-function withOutages(
-  all: TableWork[],
-  records: RemediationRecords,
-  nowMs: number,
-): { work: TableWork[]; isSuspected: boolean } {
-  const nameOf = ({ topics }: TableWork): string => (topics?.page ? `${OUTAGE} ${digest(topics.page)}` : OUTAGE);
-  const work = new Map(all.map((one) => [one.tableName, one]));
-  let isSuspected = false;
-  for (const name of new Set(all.filter(({ table }) => table).map(nameOf))) {
-    const members = all.filter((one) => one.table && nameOf(one) === name);
-    const record = workOf(name, records, NOTHING_WRONG);
-    const { incident } = stateOf(record);
-    const tables = members.map((one) => ({
-      ...one,
-      region: one.table?.region ?? "",
-      open: Object.keys(stateOf(one).incident?.causes ?? {}),
-    }));
-    // A muted table cannot start an outage, but keeps one open.
-    const { symptoms, signs, ...found } = findOutages(
-      incident ? tables : tables.filter(({ isMuted }) => !isMuted),
-      incident,
-      nowMs,
-    );
-    isSuspected ||= found.isSuspected;
-    const isPartial = members.some(({ blindIn }) => blindIn.length > 0);
-    const affected = members.filter((one) => one.symptoms.some((symptom) => signs.has(symptom)));
-    const isMuted = affected.length > 0 && affected.every((one) => one.isMuted);
-    work.set(name, { ...record, topics: members[0]?.topics, symptoms, isPartial, isMuted, about: members[0]?.table });
-    for (const one of affected) {
-      work.set(one.tableName, {
-        ...one,
-        symptoms: one.symptoms.filter((symptom) => !signs.has(symptom)),
-        passedOver: [...one.passedOver, ...one.symptoms.filter((symptom) => signs.get(symptom)?.isAnnounced)],
-        alarms: one.alarms.filter(({ kind }) => kind !== "latency"),
-        // An outage is judged from all its tables at once.
-        reading: one.reading && { ...one.reading, nextMs: 0 },
-      });
-    }
-  }
-  return { work: [...work.values()], isSuspected };
 }
 
 async function doWork(invocation: Invocation, work: TableWork, records: RemediationRecords): Promise<TableReport> {

@@ -219,12 +219,18 @@ export function noticeOf(event: Notice["event"], incident: Incident | undefined,
   const where = table ? ` ("${table.key}" in ${table.keeper.project}/${table.keeper.stack}, ${table.region})` : "";
   const name = about ? keeperId(about.keeper) : tableName;
   const id = incident && `${about ? `${name}/` : ""}${tableName}/${new Date(incident.openedAtMs).toISOString()}`;
+  // A ticket about spend must not be folded into an open one about a raise.
+  const cause = facts.leading[0]?.cause;
   const isAgain = event === "escalated" || event === "reminder";
   return {
     event,
     route: event === "update" ? "ticket" : "page",
     incident: id,
-    key: isAgain ? `${id}/again-${nowMs}` : event === "update" ? undefined : id,
+    key: isAgain
+      ? `${id}/again-${nowMs}`
+      : event === "update"
+        ? `${id ?? tableName}/update${cause ? `/${cause}` : ""}`
+        : id,
     closes: recovered && id ? [...new Set([id, ...(recovered.keys ?? [])])] : undefined,
     subject: subjectOf(LABELS[event], about ? "DynamoDB" : tableName, headline(event, facts)),
     message: [

@@ -52,8 +52,10 @@ export async function describeAlarms(cloudwatch: CloudWatch, filter: DescribeAla
 }
 
 /** The Keeper's alarms that are in ALARM. */
-export function readAlarms(cloudwatch: CloudWatch, keeper: KeeperIdentity): Promise<LiveAlarm[]> {
-  return describeAlarms(cloudwatch, { AlarmNamePrefix: alarmPrefix(keeper), StateValue: "ALARM" });
+export async function readAlarms(cloudwatch: CloudWatch, keeper: KeeperIdentity): Promise<LiveAlarm[]> {
+  const alarms = await describeAlarms(cloudwatch, { AlarmNamePrefix: alarmPrefix(keeper), StateValue: "ALARM" });
+  // Emulators apply only one of the two filters.
+  return alarms.filter(({ StateValue }) => StateValue === "ALARM");
 }
 
 /** The names of a region's mute rules. */

@@ -242,7 +242,7 @@ describe("a run", () => {
     const reports = [];
     for (const name of account.alarms.keys()) reports.push(await account.run(undefined, name));
     expect(account.events()).toEqual(["opened", "opened"]);
-    expect(account.inputs("DescribeAlarms")).toHaveLength(1);
+    expect(account.inputs("DescribeAlarms").filter(({ StateValue }) => StateValue)).toHaveLength(1);
     expect(reports.map((report) => metricOf(report, "RemediationHeartbeat"))).toEqual([1, undefined]);
   });
 
@@ -250,6 +250,59 @@ describe("a run", () => {
     const account = accountWith();
     await account.run(undefined, account.alarm("throttling", "read").AlarmName);
     expect([account.floorsSent(), account.published]).toEqual([[], []]);
+  });
+
+  it("pages at home while a replica's region does not answer, and sends that region no heartbeat", async () => {
+    const account = new Account().add(contextOf("orders", { replicas: ["eu-west-1", "ap-southeast-2"], alarms: {} }));
+    const send = async (operation, input, region) =>
+      region === "eu-west-1" ? failWith("TimeoutError")() : account.answer(operation, input, region);
+    account.fire("systemErrors", "read");
+    for (const minutesAgo of [1, 2, 3]) {
+      account.putMetric(
+        "SystemErrors",
+        { TableName: "orders", Operation: "GetItem" },
+        account.nowMs - minutesAgo * 60_000,
+        60,
+      );
+    }
+    expect(metricOf(await account.run(send), "RemediationHeartbeat")).toBe(1);
+    expect(account.events()).toEqual(["opened"]);
+    expect(account.calls.filter(({ operation }) => operation === "PutMetricData")).toMatchObject([
+      { region: "ap-southeast-2" },
+    ]);
+  });
+
+  it("that cannot read the metrics behind an alarm withholds its heartbeat, so that CloudWatch pages", async () => {
+    const account = accountWith({ alarms: {} });
+    account.fire("systemErrors", "read");
+    account.overrides.GetMetricData = failWith("InternalServiceError");
+    expect(metricOf(await account.run(), "RemediationHeartbeat")).toBeUndefined();
+  });
+
+  it("pages although the mute rules cannot be read", async () => {
+    const account = accountWith();
+    account.fire("systemErrors", "read");
+    account.overrides.ListAlarmMuteRules = failWith("AccessDenied");
+    expect((await account.run()).failures).toHaveLength(1);
+    expect(account.events()).toEqual(["opened"]);
+  });
+
+  it("carries on an incident that the previous release has rewritten, without a second page", async () => {
+    const account = accountWith();
+    account.fire("systemErrors", "read");
+    await account.run();
+    const [record] = account.records("remediation");
+    const {
+      incident: { causes: _causes, keys: _keys, ...incident },
+      memory: _memory,
+      ...state
+    } = JSON.parse(record.state.S);
+    account.control.PutItem({ Item: { ...record, state: { S: JSON.stringify({ ...state, incident }) } } });
+    await ticks(account, 10);
+    account.alarms.clear();
+    await ticks(account, 6);
+    expect(account.events()).toEqual(["opened", "recovered"]);
+    expect(account.pages()[1].pager.closes).toEqual([account.pages()[0].pager.AlarmName]);
   });
 
   it("reads every page of alarms", async () => {
