@@ -15,18 +15,17 @@ export interface TtlChoice {
   mayAsk?: boolean;
 }
 
-/** TTL goes on unasked only if every item was read and none has expired. */
+/** TTL goes on unasked only if the old table has it on, every item was read, and none has expired. */
 async function decideTtl(
   aws: Aws,
-  { wanted, restoredName: TableName }: Restore,
+  { wanted, restoredName: TableName, ttlAttribute: AttributeName }: Restore,
   restored: Observation,
   { enableTtl, countAll = false, mayAsk }: TtlChoice,
 ): Promise<RestoreResult["ttl"]> {
-  const AttributeName = ttlAttribute(wanted);
   if (ttlAttribute(restored)) return { enabled: true };
   if (!AttributeName) return undefined;
   const expiredItems = await countExpired(aws, TableName, AttributeName, countAll);
-  const isHarmless = expiredItems.isWholeTable && expiredItems.expired === 0;
+  const isHarmless = ttlAttribute(wanted) === AttributeName && expiredItems.isWholeTable && expiredItems.expired === 0;
   const enabled = Boolean(
     isHarmless || enableTtl || (mayAsk && (await ask(`${expiredText(expiredItems)} Turn it on?`))),
   );

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { text } from "../../config/fields";
-import { awsNames } from "../../config/keys";
+import { attributeName, awsNames } from "../../config/keys";
 import { region } from "../../config/table";
 import { backupName } from "../../model/backups";
 import { keeperId } from "../../model/names";
@@ -16,7 +16,7 @@ import { readTime } from "./restore-time";
 import { runRestore } from "./run-restore";
 import { checkWindow, chooseBackup, readSources, type Source, type Sources, type StoredBackup } from "./sources";
 import { ask, withSteps } from "./terminal";
-import { readWantedSettings } from "./wanted-settings";
+import { readWantedSettings, ttlAttribute } from "./wanted-settings";
 
 interface Options extends TtlChoice {
   to?: Date;
@@ -27,6 +27,7 @@ interface Options extends TtlChoice {
   region?: string;
   role?: string;
   label?: string;
+  ttlAttribute?: string;
   dryRun?: boolean;
   yes?: boolean;
   json?: boolean;
@@ -84,10 +85,18 @@ async function restoreFrom(aws: Aws, sources: Sources, kept: KeptTable | undefin
   }
 
   const wanted = await readWantedSettings(aws, names.oldName, source, kept?.context);
-  const restore: Restore = { region: aws.region, source, ...names, wanted, kept };
+  const expiry = options.ttlAttribute ?? ttlAttribute(wanted) ?? (kept?.context.spec.ttl || undefined);
+  if (options.enableTtl && !expiry)
+    throw new Error(`${names.oldName} has TTL off. Name the attribute with --ttl-attribute.`);
+  const restore: Restore = { region: aws.region, source, ...names, wanted, ttlAttribute: expiry, kept };
   const plan = planOf(restore);
   if (!(await confirm(options, plan, planText(plan, isStarted)))) return;
-  const given = Object.entries({ "--label": label, "--role": role, "--control-table": options.controlTable });
+  const given = Object.entries({
+    "--label": label,
+    "--role": role,
+    "--ttl-attribute": options.ttlAttribute,
+    "--control-table": options.controlTable,
+  });
   const command = commandOf(
     plan,
     given.flatMap(([flag, value]) => (value ? [flag, value] : [])),
@@ -131,6 +140,7 @@ export function configure(command: Command): void {
     .option("--control-table <name>", "look in this Keeper alone", tableName)
     .option("--region <region>", "default: that of your AWS profile", readAs(region))
     .option("--enable-ttl", "turn TTL on, after a run that counted what it will delete")
+    .option("--ttl-attribute <name>", "count expired items by this, if TTL has been turned off", readAs(attributeName))
     .option("--count-all", "count expired items in the whole table, and not in a sample of 16 MB")
     .option(
       "--role <arn>",

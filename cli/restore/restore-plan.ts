@@ -7,7 +7,6 @@ import { isProvisioned } from "./aws";
 import type { KeptTable } from "./kept-tables";
 import { putBackSteps, wantedReplicas } from "./put-back";
 import type { Source } from "./sources";
-import { ttlAttribute } from "./wanted-settings";
 
 /** All that is known of a restore before it starts. */
 export interface Restore {
@@ -17,6 +16,8 @@ export interface Restore {
   oldName: string;
   restoredName: string;
   wanted: Observation;
+  /** The attribute by which items expire, or would if TTL were on. */
+  ttlAttribute?: string;
   kept?: KeptTable;
 }
 
@@ -71,7 +72,7 @@ function notesOn({ source, oldName, wanted, kept }: Restore): string[] {
   const notes = [
     isGone &&
       `${oldName} is not in this region, so its settings come from ${kept ? "the stack's record" : "the backup"}, ` +
-        "and the restored table gets deletion protection and point-in-time recovery.",
+        "and the restored table gets deletion protection and point-in-time recovery. The cost leaves out its capacity.",
     isGone &&
       source.kind === "aws-backup" &&
       !table.SSEDescription &&
@@ -119,7 +120,7 @@ export function planOf(restore: Restore): RestorePlan {
     keeper: context && { id: keeperId(context.keeper), key: context.key, owned: isOwned },
     putsBack: steps.map(({ what }) => what),
     leftToStack: Object.entries(leftToStack ?? {}).flatMap(([what, applies]) => (applies ? [what] : [])),
-    ttlAttribute: ttlAttribute(wanted),
+    ttlAttribute: restore.ttlAttribute,
     ...sizeAndCost(restore),
     notes: notesOn(restore),
   };

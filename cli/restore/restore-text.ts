@@ -1,3 +1,4 @@
+import { quote } from "shlex";
 import type { RecoveryResult } from "../../client/versions/recover";
 import { columns, dollars, figure } from "../columns";
 import type { ExpiredItems } from "./expired-items";
@@ -25,8 +26,8 @@ const KINDS = {
 
 /** The command that does this same restore, whatever the stack has by then. */
 export function commandOf({ source, region }: RestorePlan, moreFlags: string[]): string {
-  const from = source.kind === "point-in-time" ? `--to ${timeText(source.at)}` : `--backup ${source.arn}`;
-  return ["tablekeeper restore", source.tableName, from, "--region", region, ...moreFlags].join(" ");
+  const from = source.kind === "point-in-time" ? ["--to", timeText(source.at)] : ["--backup", source.arn];
+  return ["tablekeeper", "restore", source.tableName, ...from, "--region", region, ...moreFlags].map(quote).join(" ");
 }
 
 export function sourcesText({ tableName, window, backups, notes }: Sources): string {
@@ -54,7 +55,7 @@ export function planText(plan: RestorePlan, isStarted: boolean): string {
     "Put back": plan.putsBack.join(", "),
     "By the stack": plan.leftToStack.join(", "),
     TTL: plan.ttlAttribute && `by "${plan.ttlAttribute}": off until you have seen how many items it would delete`,
-    "Old table": oldTableExists && `${oldTable} stays as it is. What was written since then is there alone`,
+    "Old table": oldTableExists && `${oldTable} stays as it is. Later writes are not copied from it`,
     Size: `${figure(plan.gigabytes)} GB, which DynamoDB measures about every six hours`,
     Cost: `${dollars(cost.once)} once, then ${dollars(cost.monthly)} a month for the new table (us-east-1 list prices)`,
     Time: "Minutes for an empty table, and most take under an hour. AWS promises none",

@@ -35,7 +35,7 @@ export function restoredSettingStops(spec: TableSpec, restored: LiveTable): Prob
     message:
       path[0] === "ttl" && !restored.ttl.enabled
         ? `is "${config}", but TTL is off on the restored table, and would delete every item that has expired since. ` +
-          'Run "tablekeeper restore" again, which counts them and can turn it on; or set ttl: false.'
+          'Run "tablekeeper restore" again with --ttl-attribute, which counts them and can turn it on; or set ttl: false.'
         : `is ${config}, but the restored table has ${live}, and taking over changes nothing. Match it, deploy, ` +
           "then remove takesOverFrom and make the change.",
   }));

@@ -47,13 +47,14 @@ export function tableResourceSetting(setting: Setting): Setting {
   };
 }
 
-const TABLE_INPUTS = [
+/** Every input that a deploy gives a table, and below, an index. */
+export const TABLE_INPUTS = [
   ...["name", "region", "hashKey", "rangeKey", "attributes", "localSecondaryIndexes", "globalSecondaryIndexes"],
   ...["billingMode", "readCapacity", "writeCapacity", "onDemandThroughput", "warmThroughput", "tableClass", "ttl"],
   ...["streamEnabled", "streamViewType", "serverSideEncryption", "pointInTimeRecovery", "deletionProtectionEnabled"],
   ...["replicas", "globalTableWitness", "importTable", "tags", "tagsAll"],
 ];
-const INDEX_INPUTS = [
+export const INDEX_INPUTS = [
   ...["tableName", "indexName", "region", "keySchemas", "projection", "timeouts"],
   ...["provisionedThroughput", "onDemandThroughput", "warmThroughput"],
 ];

@@ -3,7 +3,7 @@ import { tableAlarms } from "../../alarms";
 import { costText } from "../../cli/cost-text";
 import { deployStops } from "../../components/guards/guards";
 import { leftBehindWarning, takeOverStops } from "../../components/guards/take-over";
-import { tableResourceSetting } from "../../components/table/restored-table";
+import { INDEX_INPUTS, TABLE_INPUTS, tableResourceSetting } from "../../components/table/restored-table";
 import { parse } from "../../config/problems";
 import { tableSchema } from "../../config/table";
 import { vaultName } from "../../model/backups";
@@ -81,7 +81,7 @@ describe("taking over", () => {
   });
 });
 
-describe("backup", () => {
+describe("a planned stack with backups", () => {
   let resources;
   const named = (type, key) => ofType(resources, type).filter(({ name }) => name.includes(`/table/${key}`));
 
@@ -90,7 +90,7 @@ describe("backup", () => {
       const keeper = new tablekeeper.Keeper("main", { permissionsBoundary: "arn:aws:iam::123456789012:policy/edge" });
       const keys = { partitionKey: "pk", sortKey: "sk" };
       const backup = { everyHours: "12", keepDays: 60, copyTo: { region: "EU-West-1", keepDays: 90 } };
-      keeper.table("orders", { ...keys, backup, largeValues: true, tableName: "${NEW}", takesOverFrom: "orders" });
+      keeper.table("orders", { ...keys, backup, indexes: { gsi: { partitionKey: "a" } }, largeValues: true, tableName: "${NEW}", takesOverFrom: "orders" });
       keeper.watch("theirs", { ...keys, tableName: "theirs", backup: true });
     `);
   });
@@ -115,6 +115,12 @@ describe("backup", () => {
     expect(named("Role", "orders/backup")[0].inputs.permissionsBoundary).toMatch(/policy\/edge$/);
     const failed = JSON.stringify(named("MetricAlarm", "orders/backupFailed")[0].inputs.metricQueries);
     for (const vault of [home, copy]) expect(failed).toContain(vault.inputs.name);
+  });
+
+  it("gives a restored table logical names of its own, and no input that the old one's would not keep", () => {
+    const [[table], [index]] = ["Table", "GlobalSecondaryIndex"].map((type) => named(type, "orders@20270105T100200Z"));
+    expect(TABLE_INPUTS).toEqual(expect.arrayContaining(Object.keys(table.inputs)));
+    expect(INDEX_INPUTS).toEqual(expect.arrayContaining(Object.keys(index.inputs)));
   });
 
   it("keeps deleted objects for as long as a backup can point at them", () => {

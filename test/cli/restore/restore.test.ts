@@ -212,6 +212,18 @@ describe("TTL", () => {
     expect([aws.tables.get(NEW).ttl, result.config]).toEqual(["expires", { tableName: NEW, takesOverFrom: OLD }]);
   });
 
+  it("is counted, and left off, when it was turned off to stop the deletions", async () => {
+    addTable({}, { items: expiring(60) });
+    addKeeper({ ttl: "expires" });
+    const { result } = await restore(OLD, "--to", AT);
+    expect(result).toMatchObject({ ttl: { enabled: false, expiredItems: { read: 1 } }, config: { ttl: false } });
+
+    addKeeper({ ttl: false });
+    await expect(restore(OLD, "--to", AT, "--enable-ttl")).rejects.toThrow("Name the attribute");
+    const text = await run(OLD, "--to", AT, "--ttl-attribute", "my ttl; x", "--yes");
+    expect(text).toContain("--ttl-attribute 'my ttl; x' --enable-ttl");
+  });
+
   it("is not turned on by a sample in which nothing has expired", async () => {
     addTable({}, { ttl: "expires", items: expiring(60, 60, 60, 60, -60) });
     const sampled = (await restore(OLD, "--to", AT)).result.ttl;
