@@ -30,6 +30,8 @@ export interface MuteTarget {
   regions: string[];
   /** False while DynamoDB is down. */
   hasRecords: boolean;
+  /** Left out for "full". */
+  monitoring?: TableContext["monitoring"];
 }
 
 /** Its text, for a person and as JSON, and the steps to take, which do not depend on each other. */
@@ -54,9 +56,17 @@ export async function changeMute(
     const table = tables.find(({ key }) => key === name) ?? tables.find(({ tableName }) => tableName === name);
     if (name !== undefined && !table && !outage) return void others.push(...tables);
     isFound = true;
+    const monitoring = tables[0]?.monitoring;
     const regions =
-      tables[0]?.monitoring === "off" ? [] : [...new Set([region, ...(table ? [table] : tables).flatMap(regionsOf)])];
-    const target = { keeper, key: table?.key ?? name, tableName: table?.tableName, regions, hasRecords: !outage };
+      monitoring === "off" ? [] : [...new Set([region, ...(table ? [table] : tables).flatMap(regionsOf)])];
+    const target = {
+      keeper,
+      key: table?.key ?? name,
+      tableName: table?.tableName,
+      regions,
+      hasRecords: !outage,
+      monitoring,
+    };
     const { text, json, steps } = await plan(deployed, target);
     const problems = outage ? [`${outage.message} Only CloudWatch's rules in ${region} were changed.`] : [];
     for (const [failure, step] of Object.entries(steps)) {
@@ -77,6 +87,12 @@ export async function changeMute(
     );
 }
 
+const MEANWHILE = {
+  full: "Capacity is still repaired. What is still wrong then will page.",
+  alarms: "What is still wrong then will page.",
+  off: "The Keeper has monitoring: off, so nothing would have paged.",
+};
+
 export function withMuteOptions(command: Command): Command {
   return withKeeperOptions(command)
     .argument("[table]", "a key in the config, or a name in AWS (default: every table, and the Keeper's own alarms)")
@@ -88,18 +104,22 @@ export function configure(command: Command): void {
     .requiredOption("--minutes <count>", "for how long", readAs(whole(1, LONGEST_MUTE_MINUTES)))
     .addOption(reasonOption("shown by status"))
     .action((name: string | undefined, options: MuteOptions & { minutes: number; reason?: string }) =>
-      changeMute(name, options, async ({ control, cloudwatch }, { keeper, key, tableName, regions, hasRecords }) => {
-        const sinceMs = Date.now();
-        const mute = { tableName, sinceMs, untilMs: sinceMs + options.minutes * 60_000, reason: options.reason };
-        const steps: MutePlan["steps"] = hasRecords
-          ? { "Remediation was not told": () => control.put(encodeMute(mute)) }
-          : {};
-        for (const region of regions) {
-          steps[`CloudWatch's own alarms in ${region} are NOT muted`] = () =>
-            putMuteRules(cloudwatch(region), keeper, key, mute);
-        }
-        const text = `${muteWords({ ...mute, tableName: tableName ?? key })}.\nCapacity is still repaired. What is still wrong then will page.`;
-        return { text, json: { mute }, steps };
-      }),
+      changeMute(
+        name,
+        options,
+        async ({ control, cloudwatch }, { keeper, key, tableName, regions, hasRecords, monitoring }) => {
+          const sinceMs = Date.now();
+          const mute = { tableName, sinceMs, untilMs: sinceMs + options.minutes * 60_000, reason: options.reason };
+          const steps: MutePlan["steps"] = hasRecords
+            ? { "Remediation was not told": () => control.put(encodeMute(mute)) }
+            : {};
+          for (const region of regions) {
+            steps[`CloudWatch's own alarms in ${region} are NOT muted`] = () =>
+              putMuteRules(cloudwatch(region), keeper, key, mute);
+          }
+          const text = `${muteWords({ ...mute, tableName: tableName ?? key })}.\n${MEANWHILE[monitoring ?? "full"]}`;
+          return { text, json: { mute }, steps };
+        },
+      ),
     );
 }
