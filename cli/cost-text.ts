@@ -31,6 +31,8 @@ function backupLine({ key, backups }: TableCost): string[] {
 /** The monthly cost as `plan` prints it. */
 export function costText(cost: MonthlyCost): string {
   const fixed = FIXED_COSTS.filter((name) => cost[name] > 0);
+  const hasDashboards = cost.tables.some(({ monitoring }) => monitoring.dashboards > 0);
+  const labels = hasDashboards ? LABELS : { ...LABELS, monitoring: "Monitoring" };
   const heading = ["Table", "Billing", "Capacity at min", "at max", "Monitoring", "Sum at min", "at max"];
   return [
     "Monthly cost (us-east-1 list prices, before any free tier)",
@@ -39,7 +41,7 @@ export function costText(cost: MonthlyCost): string {
     ...columns([
       ["Stack", "At min", "At max"],
       [LABELS.capacity, ...range(cost.capacity)],
-      ...fixed.map((name) => [LABELS[name], ...range({ min: cost[name], max: cost[name] })]),
+      ...fixed.map((name) => [labels[name], ...range({ min: cost[name], max: cost[name] })]),
       [LABELS.total, ...range(cost.total)],
     ]),
     ...cost.tables.flatMap(backupLine),

@@ -31,9 +31,10 @@ function block(title: string, rows: string[][]): string {
 export function resourcesText(planned: PlannedResource[]): string {
   const others = planned.filter((one) => isInCloud(one) && !isAlarm(one)).sort((a, b) => (a.name < b.name ? -1 : 1));
   const rows = others.map(({ name, type }) => [name, nameInProgram(type).replace(/^aws\./, "")]);
-  const alarms = block("Alarms", plannedAlarms(planned, []).map(alarmRow));
+  const alarms = plannedAlarms(planned, []).map(alarmRow);
   const note = "  * Wakes remediation, which judges the harm before it pages or opens a ticket.";
-  return `${block("Resources besides alarms", rows)}\n\n${alarms}\n${note}`;
+  const notes = alarms.some(([, route]) => route?.endsWith("*")) ? [note] : [];
+  return [block("Resources besides alarms", rows), "", block("Alarms", alarms), ...notes].join("\n");
 }
 
 const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -46,12 +46,14 @@ export function tableEncryptionOf(table: aws.dynamodb.Table, configured: TableEn
   return { home: encryptionOf(table), replicas: Array.isArray(replicas) ? replicas : configured.replicas };
 }
 
-/** The Keeper's key, refused if it is in another region, where none of the services could use it. */
-export function keyInRegion(kmsKeyArn: pulumi.Input<string>, account: Account): pulumi.Output<string> {
-  return pulumi.all([kmsKeyArn, account.region]).apply(([arn, region]) => {
+/** Refuses a Keeper's key that is in another region, where none of the services could use it. */
+export function checkKeyRegion(kmsKeyArn: pulumi.Input<string>, account: Account): void {
+  // A plan makes up the value of an output, and may put it in any region.
+  if (typeof kmsKeyArn !== "string" && !pulumi.runtime.hasEngine()) return;
+  pulumi.all([kmsKeyArn, account.region]).apply(([arn, region]) => {
     const [prefix, , , keyRegion] = arn.split(":");
     if (prefix !== "arn") throw refusal("kmsKeyArn: is not an ARN. Give the key's arn, and not its id or an alias.");
-    if (keyRegion === region) return arn;
+    if (keyRegion === region) return;
     throw refusal(`kmsKeyArn: is a key in ${keyRegion}, but the Keeper is in ${region}. Give a key of that region.`);
   });
 }

@@ -9,7 +9,7 @@ import { controlTableName, defaultTableName, KEEPER_TAG, keeperId } from "../mod
 import type { InputText, MonitoringMode, TableSpec, WatchSpec } from "../model/spec";
 import type { KeeperArgs, TableArgs, Tags, WatchArgs } from "./args";
 import { serveDestinations } from "./destinations";
-import { keyInRegion } from "./encryption";
+import { checkKeyRegion } from "./encryption";
 import { FullMonitoring } from "./full-monitoring";
 import { checkName, input, refuse } from "./inputs";
 import { createOwnTable } from "./own-table";
@@ -58,8 +58,9 @@ export class Keeper extends pulumi.ComponentResource {
     const rules = {
       vpc: spec.vpc && { subnetIds: idsIn(spec.vpc.subnetIds), securityGroupIds: idsIn(spec.vpc.securityGroupIds) },
       permissionsBoundary: input(spec.permissionsBoundary),
-      kmsKeyArn: spec.kmsKeyArn && keyInRegion(input(spec.kmsKeyArn), account),
+      kmsKeyArn: input(spec.kmsKeyArn),
     };
+    if (rules.kmsKeyArn) checkKeyRegion(rules.kmsKeyArn, account);
     const shared = { identity, account, tags, monitoring, logRetentionDays, ...rules };
     const topics = monitoring === "off" ? undefined : Topics.ofKeeper(shared, spec.notify, this);
     this.controlTable = createOwnTable(

@@ -122,6 +122,11 @@ function notCounted(tables: StackTable[], resources: PlannedResource[]): string[
       (one) => one.warmThroughput,
     ),
     S3: outputsOf(resources, "Bucket").length > 0,
+    // Custom metrics are counted from the dashboards that show them.
+    "the client's metrics": tables.some(
+      ({ context: { monitoring, spec } }) =>
+        monitoring && (spec.collection || spec.entities || spec.largeValues || spec.sharding || spec.feeds),
+    ),
     "the logs that carry the client's metrics": specs.some((spec) => spec.collection),
   };
   return Object.entries(uses).flatMap(([use, applies]) => (applies ? [use] : []));
