@@ -52,6 +52,7 @@ export function configure(migrate: Command): void {
     .argument("<stage>", STAGES.join(", "))
     .argument("[percent]", "the share of profiles, for shadow-read and new-read")
     .option("--force", "move reads without a passing validation")
+    .option("--accept-changes", "go on although the old table's TTL, or a limit in join, ends with this move")
     .option("--max-age <seconds>", `how long a client may write on a stage (at first: ${DEFAULT_MAX_AGE_SECONDS})`)
     .option("--no-sweep", "after new-only, leave the tombstones to a later sweep")
     .action(dialCommand);

@@ -1,15 +1,20 @@
 export { Collection } from "./collection/collection";
-export type { KeyTest, QueryOptions, QueryResult } from "./collection/narrow-read";
-export type { CallOptions, CollectionOptions, ReadOptions } from "./collection/options";
+export type { KeyTest } from "./collection/key-condition";
+export type { TransactionMembers } from "./collection/members";
+export type { QueryOptions } from "./collection/narrow-read";
+export type { CollectionOptions, ReadOptions, Timestamp, UpdateOptions } from "./collection/options";
 export { type EntryId, METADATA_SORT_KEY, sortKeyOf } from "./collection/sort-key";
 export type { ReadStats } from "./collection/stats";
+export type { EntryChange, StreamRecord } from "./collection/stream";
 export type { ReadResult } from "./collection/whole-reader";
-export type { Changes, Timestamp } from "./collection/writes";
 export { UnprocessedError } from "./core/batch";
+export { type Changes, type Conditions, nested, type PutOptions } from "./core/changes";
 export { CursorError } from "./core/cursor";
+export type { Stored } from "./core/decode";
 export { ItemTooLargeError } from "./core/encode";
 export {
   ConflictError,
+  type ConflictReason,
   CorruptValueError,
   FormatError,
   InvalidInputError,
@@ -18,16 +23,20 @@ export {
   SecondWriteError,
   StageError,
   TablekeeperError,
+  UnknownOutcomeError,
   ValueTooLargeError,
 } from "./core/errors";
 export type { KeyValue } from "./core/keys";
 export { flushMetrics, type MetricBatch, type MetricsDestination } from "./core/metrics";
 export { NumberValue } from "./core/numbers";
+export type { CallOptions, ConsistencyOptions } from "./core/options";
 export type { Page, PageOptions } from "./core/paging";
-export type { DynamoClient } from "./core/query-page";
+export type { DynamoClient } from "./core/send";
+export type { TableConfig, TableOptions } from "./core/store";
+export { transact } from "./core/transaction";
 export type { ListDeclaration } from "./entities/layout";
-export type { EntityChange, PartUpdate } from "./entities/plan";
-export type { Consistency } from "./entities/read";
+export type { EntityChange } from "./entities/plan";
+export type { Consistency, PartsOptions } from "./entities/read";
 export { SplitEntities, type SplitEntitiesOptions } from "./entities/split-entities";
 export type { FeedEntry, FeedItem } from "./feed/feed-item";
 export { type FeedState, Feeds, type FeedsOptions } from "./feed/feeds";
@@ -44,6 +53,7 @@ export { MigratingCollection, type MigratingCollectionOptions } from "./migratio
 export type { Mismatch } from "./migration/shadow";
 export { type ItemMeasure, measureItem } from "./patterns/measure-item";
 export type { PatternOptions } from "./patterns/options";
+export { ShardedCounter } from "./sharding/sharded-counter";
 export { type GatherOptions, ShardedKeys, type ShardedKeysOptions } from "./sharding/sharded-keys";
 export { WriteExpiredError } from "./versions/draft";
 export { type RecoveryResult, recoverObjects } from "./versions/recover";

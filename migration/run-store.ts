@@ -3,7 +3,7 @@ import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "../client/core/decode";
 import { encodeItem } from "../client/core/encode";
 import { queryItems } from "../client/core/paging";
-import type { DynamoClient } from "../client/core/query-page";
+import type { DynamoClient } from "../client/core/send";
 import {
   type Checkpoint,
   decodeRunRecord,

@@ -9,7 +9,7 @@ import {
   resultOf,
 } from "../model/migration/runs";
 import { openFolder } from "./export/folder";
-import { checkExportFits, readManifest } from "./export/manifest";
+import { checkExportFits, checkExportIsWhole, readManifest } from "./export/manifest";
 import { Worker, type WorkerOptions } from "./worker";
 
 /** Reads as a string, as a number and as base64. */
@@ -49,6 +49,7 @@ export async function findParts(worker: Worker, asked: RunRequest, dualSinceMs?:
   const folder = openFolder(asked.export, worker.options.s3);
   const manifest = await readManifest(folder);
   checkExportFits(folder, manifest, worker.pair.definition.from.table, dualSinceMs);
+  await checkExportIsWhole(worker.options.client, folder, manifest);
   return {
     request: { ...request, export: folder.location, exportTimeMs: manifest.exportTimeMs },
     parts: [...manifest.files, ...ofNew],

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
 import { encodeItem } from "../client/core/encode";
 import { isFailedCondition } from "../client/core/errors";
-import type { DynamoClient } from "../client/core/query-page";
+import type { DynamoClient } from "../client/core/send";
 
 /** A slot is a twentieth of a second, which keeps bursts small and the one shared item far from its own limit. */
 const SLOTS_PER_SECOND = 20;

@@ -1,6 +1,7 @@
 import { ScanCommand } from "@aws-sdk/client-dynamodb";
-import { DELETED_ATTRIBUTE, REVISION_ATTRIBUTE } from "../client/collection/layout";
+import { DELETED_AT_ATTRIBUTE, REVISION_ATTRIBUTE } from "../client/collection/layout";
 import type { RawItem } from "../client/core/decode";
+import { DELETED_ATTRIBUTE } from "../client/core/expiry";
 import { Placeholders } from "../client/core/expression";
 import { keyOf } from "../client/core/keys";
 import { pagesOf } from "../client/core/paging";
@@ -51,7 +52,12 @@ export async function* itemsOf(
   const isOld = part.table === "old";
   const keyNames = isOld ? [from.partitionKey, ...(from.sortKey ? [from.sortKey.name] : [])] : layout.keyNames;
   const placeholders = new Placeholders();
-  const marks = [DELETED_ATTRIBUTE, REVISION_ATTRIBUTE, ...(to.ttl === undefined ? [] : [to.ttl])];
+  const marks = [
+    DELETED_ATTRIBUTE,
+    DELETED_AT_ATTRIBUTE,
+    REVISION_ATTRIBUTE,
+    ...(to.ttl === undefined ? [] : [to.ttl]),
+  ];
   const scan = {
     TableName: isOld ? from.table : to.table,
     Segment: part.segment,

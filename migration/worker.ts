@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { S3Client } from "@aws-sdk/client-s3";
-import { backOff } from "exponential-backoff";
+import { backOff } from "../client/core/back-off";
 import { isThrottle, MigrationError, StageError } from "../client/core/errors";
 import { Metrics, type MetricsDestination } from "../client/core/metrics";
 import { pacedClient, type RateLimit } from "../client/core/paced-client";
-import type { DynamoClient } from "../client/core/query-page";
+import type { DynamoClient } from "../client/core/send";
 import { checkDefinition, type MigrationDefinition } from "../client/migration/format";
 import { StageWatch } from "../client/migration/stage-watch";
 import { TablePair } from "../client/migration/table-pair";
@@ -18,7 +18,7 @@ import { RunStore } from "./run-store";
 import { SharedRate } from "./shared-rate";
 
 /** About 45 seconds in all. */
-const RETRIES = { numOfAttempts: 16, startingDelay: 50, maxDelay: 10_000, jitter: "full" } as const;
+const RETRIES = { attempts: 16, firstMs: 50, mostMs: 10_000 } as const;
 
 /** A request that hangs is cut short, so that with the SDK's retries it still ends well within a stage's age. */
 export const WORKER_CLIENT_CONFIG = {

@@ -23,6 +23,7 @@ const PARTITION_KINDS = [
   "entity",
   "shard",
   "shards",
+  "counter",
   "value",
   "chunk",
   "feed",

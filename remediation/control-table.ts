@@ -1,7 +1,7 @@
 import { DeleteItemCommand, PutItemCommand, QueryCommand, type QueryCommandInput } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "../client/core/decode";
 import { pagesOf } from "../client/core/paging";
-import type { DynamoClient } from "../client/core/query-page";
+import type { DynamoClient } from "../client/core/send";
 import type { TableContext } from "../model/context";
 import { CONFIG_PARTITION, decodeConfigRecord } from "../model/control";
 import {

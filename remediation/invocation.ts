@@ -1,7 +1,7 @@
 import type { ApplicationAutoScalingClient } from "@aws-sdk/client-application-auto-scaling";
 import type { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import type { SNSClient } from "@aws-sdk/client-sns";
-import type { DynamoClient } from "../client/core/query-page";
+import type { DynamoClient } from "../client/core/send";
 import type { TableContext } from "../model/context";
 import type { RemediationSettings } from "../model/lambda-settings";
 import type { REMEDIATION_METRICS } from "../model/metrics/own";

@@ -14,7 +14,10 @@ function firstWhere(keys, holds) {
 }
 
 /** Which of a profile's sorted keys a Query's page holds, and all of its reply but the items. */
-export function pageOf({ KeyConditionExpression, ExpressionAttributeValues, ExclusiveStartKey }, keysOf) {
+export function pageOf(
+  { KeyConditionExpression, ExpressionAttributeValues, ExclusiveStartKey, ConsistentRead },
+  keysOf,
+) {
   const operand = (pattern) => ExpressionAttributeValues[pattern.exec(KeyConditionExpression)?.[1]]?.S;
   const profileId = operand(/ = (\S+)/);
   const keys = keysOf(profileId);
@@ -27,7 +30,10 @@ export function pageOf({ KeyConditionExpression, ExpressionAttributeValues, Excl
   );
   const count = end - first;
   const reply = {
-    ConsumedCapacity: { CapacityUnits: readUnits(count * ENTRY_BYTES), TableName: "progress" },
+    ConsumedCapacity: {
+      CapacityUnits: readUnits(count * ENTRY_BYTES, ConsistentRead ? "strong" : "eventual"),
+      TableName: "progress",
+    },
     Count: count,
     ScannedCount: count,
     ...(count === FULL_PAGE && { LastEvaluatedKey: { profileId: { S: profileId }, sk: { S: keys[end - 1] } } }),

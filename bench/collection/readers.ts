@@ -12,8 +12,8 @@ function collection(endpoint, options = {}) {
   return new Collection({ client: new DynamoDBClient({ endpoint }), table: TableName, ...keys, ...options });
 }
 
-async function paginate(client, condition, values) {
-  const input = { TableName, KeyConditionExpression: condition, ExpressionAttributeValues: values };
+async function paginate(client, condition, values, ConsistentRead) {
+  const input = { TableName, KeyConditionExpression: condition, ExpressionAttributeValues: values, ConsistentRead };
   const items = [];
   for await (const page of paginateQuery({ client }, input)) items.push(...page.Items);
   return items;
@@ -25,17 +25,17 @@ const documentClient = (endpoint) => DynamoDBDocumentClient.from(new DynamoDBCli
 export const READERS = {
   tablekeeper(endpoint) {
     const progress = collection(endpoint);
-    return async (profileId) => (await progress.readAll(profileId)).items.length;
+    return async (profileId, consistent) => (await progress.readAll(profileId, { consistent })).items.length;
   },
 
   "tablekeeper, size unknown"(endpoint) {
     const progress = collection(endpoint, { rememberedSizes: 0 });
-    return async (profileId) => (await progress.readAll(profileId)).items.length;
+    return async (profileId, consistent) => (await progress.readAll(profileId, { consistent })).items.length;
   },
 
   "tablekeeper, one segment"(endpoint) {
     const progress = collection(endpoint, { rememberedSizes: 0, segments: 1 });
-    return async (profileId) => (await progress.readAll(profileId)).items.length;
+    return async (profileId, consistent) => (await progress.readAll(profileId, { consistent })).items.length;
   },
 
   "tablekeeper's iterator"(endpoint) {
@@ -68,7 +68,8 @@ export const READERS = {
 
   "lib-dynamodb's paginator"(endpoint) {
     const client = documentClient(endpoint);
-    return async (profileId) => (await paginate(client, "profileId = :p", { ":p": profileId })).length;
+    return async (profileId, consistent) =>
+      (await paginate(client, "profileId = :p", { ":p": profileId }, consistent)).length;
   },
 
   ElectroDB(endpoint) {

@@ -4,7 +4,9 @@ import { metricsCost } from "./metrics-cost";
 import { start } from "./processes";
 import { megabytes, ONE_PAGE, SIZES } from "./profiles";
 import { countRounds } from "./rounds";
+import { serviceSizes } from "./service";
 import { peakMemoryMb, race, startReaders } from "./speed";
+import { throttledReads } from "./throttled";
 import { progressWriteUnits } from "./write-units";
 
 const OURS = "tablekeeper";
@@ -77,9 +79,11 @@ async function compareMemory(server) {
 
 async function main() {
   const server = await start("server.ts");
+  show("30,000 entries under a partition's limit", await throttledReads(server, [OURS, UNKNOWN, PAGINATOR]));
   const rows = await compareSpeed(server);
   await compareMemory(server);
   server.stop();
+  show("The service of examples/continue-watching", await serviceSizes());
   show("Rounds of 3,000 random profiles, with the default settings", await countRounds(3000));
 
   const fastestMs = Math.min(...rows.filter(({ reader }) => reader === OURS).map(({ wallMs }) => wallMs));

@@ -17,11 +17,29 @@ function prepare(entries) {
 }
 
 const profiles = new Map([...SIZES, ONE_PAGE].map((entries) => [profileOf(entries), prepare(entries)]));
-const served = { requests: 0, readUnits: 0 };
+const served = { requests: 0, readUnits: 0, throttles: 0 };
+
+const THROTTLE = JSON.stringify({ __type: "com.amazonaws.dynamodb.v20120810#ProvisionedThroughputExceededException" });
+
+/** A token bucket, while a limit is set. A request is served if any units are left, and then pays for all that it read. */
+let bucket;
+
+function isThrottled() {
+  if (!bucket) return false;
+  const nowMs = performance.now();
+  bucket.units = Math.min(bucket.burst, bucket.units + (bucket.unitsPerSecond * (nowMs - bucket.atMs)) / 1000);
+  bucket.atMs = nowMs;
+  return bucket.units <= 0;
+}
 
 function answer(query) {
+  if (isThrottled()) {
+    served.throttles += 1;
+    return { status: 400, count: 0, parts: [THROTTLE] };
+  }
   const { profileId, first, end, reply } = pageOf(query, (profileId) => profiles.get(profileId).keys);
   const { bytes, offsets } = profiles.get(profileId);
+  if (bucket) bucket.units -= reply.ConsumedCapacity.CapacityUnits;
   served.requests += 1;
   served.readUnits += reply.ConsumedCapacity.CapacityUnits;
   const items = bytes.subarray(offsets[first], Math.max(offsets[first], offsets[end] - 1));
@@ -29,11 +47,11 @@ function answer(query) {
 }
 
 const server = createServer(async (request, response) => {
-  const { count, parts } = answer(JSON.parse(Buffer.concat(await request.toArray()).toString()));
+  const { status = 200, count, parts } = answer(JSON.parse(Buffer.concat(await request.toArray()).toString()));
   const length = parts.reduce((sum, part) => sum + part.length, 0);
   setTimeout(
     () => {
-      response.writeHead(200, { "content-type": "application/x-amz-json-1.0", "content-length": length });
+      response.writeHead(status, { "content-type": "application/x-amz-json-1.0", "content-length": length });
       for (const part of parts) response.write(part);
       response.end();
     },
@@ -43,8 +61,9 @@ const server = createServer(async (request, response) => {
 server.keepAliveTimeout = 0;
 server.listen(0, "127.0.0.1", () => process.send({ endpoint: `http://127.0.0.1:${server.address().port}` }));
 
-process.on("message", () => {
+process.on("message", ({ limit }) => {
+  if (limit !== undefined) bucket = limit && { ...limit, units: limit.burst, atMs: performance.now() };
   process.send({ ...served });
-  Object.assign(served, { requests: 0, readUnits: 0 });
+  Object.assign(served, { requests: 0, readUnits: 0, throttles: 0 });
 });
 process.on("disconnect", () => process.exit());

@@ -1,6 +1,6 @@
 import { start } from "./processes";
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /**
  * Medians for each reader on one profile. Each reader has its own process, and they take turns, so that a slow

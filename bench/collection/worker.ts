@@ -5,13 +5,13 @@ import { READERS } from "./readers";
 const [name, endpoint] = process.argv.slice(2);
 const read = READERS[name](endpoint);
 
-process.on("message", async ({ entries, reads }) => {
+process.on("message", async ({ entries, reads, consistent }) => {
   const idleMb = process.memoryUsage.rss() / MB;
   const cpuBefore = process.cpuUsage();
   const timesMs = [];
   while (timesMs.length < reads) {
     const startedMs = performance.now();
-    equal(await read(profileOf(entries)), entries);
+    equal(await read(profileOf(entries), consistent), entries);
     timesMs.push(performance.now() - startedMs);
   }
   const { user, system } = process.cpuUsage(cpuBefore);

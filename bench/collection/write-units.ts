@@ -23,6 +23,7 @@ export async function progressWriteUnits() {
     partitionKey: "profileId",
     sortKey: "sk",
     id: "contentId",
+    timestamp: "updatedAt",
   });
   const entry = decodeItem(itemOf("p", 1));
   const blob = { profileId: { S: "p" }, sk: { S: "all" }, titles: { B: new Uint8Array(50 * 1024 - 100) } };
@@ -30,6 +31,9 @@ export async function progressWriteUnits() {
   const charged = {
     put: await unitsOf(progress.put("p", entry)),
     update: await unitsOf(progress.update("p", entry.contentId, { set: { position: 99 } })),
+    "upsert with ifNewer": await unitsOf(
+      progress.upsert("p", entry.contentId, { set: { position: 1, updatedAt: 2e12 } }, { ifNewer: true }),
+    ),
     "one 50 KB item": await unitsOf(client.send(new PutItemCommand({ TableName: "progress", Item: blob }))),
   };
   await db.stop();

@@ -1,12 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { PutItemCommand } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "../../client/core/decode";
-import { encodeItem } from "../../client/core/encode";
-import { isFailedCondition, MigrationError } from "../../client/core/errors";
+import { MigrationError } from "../../client/core/errors";
+import { clause, numberValue } from "../../client/core/expression";
+import { putOperation } from "../../client/core/operations";
+import { Store } from "../../client/core/store";
+import { writeOnce } from "../../client/core/write-once";
 import { amount, choice } from "../../config/fields";
 import { dialRefusal, dialSteps, settledRecord, stepRecord } from "../../migration/dial";
+import { endingCap, endingExpiry } from "../../migration/ending-rules";
 import { replayJournal } from "../../migration/replay";
 import { Worker, type WorkerOptions } from "../../migration/worker";
+import { CONTROL_KEYS } from "../../model/control";
 import {
   type Dial,
   encodeStageRecord,
@@ -22,22 +26,27 @@ import { withProgress } from "./progress";
 
 export interface DialOptions {
   force?: boolean;
+  /** The user accepts that what the old table did to entries ends with this move. */
+  acceptChanges?: boolean;
   maxAgeSeconds?: number;
   /** Waits until every client follows `record`. */
   settle: (record: StageRecord) => Promise<void>;
 }
 
 async function saveStage({ client, definition: { to } }: WorkerOptions, record: StageRecord): Promise<StageRecord> {
-  const command = new PutItemCommand({
-    TableName: to.controlTable,
-    Item: encodeStageRecord(to.table, record) as RawItem,
-    ConditionExpression: "attribute_not_exists(version) OR version = :before",
-    ExpressionAttributeValues: encodeItem({ ":before": record.version - 1 }),
+  const store = new Store({
+    client,
+    table: to.controlTable,
+    partitionKey: CONTROL_KEYS.partition,
+    sortKey: CONTROL_KEYS.sort,
   });
-  await client.send(command).catch((cause) => {
-    if (!isFailedCondition(cause)) throw cause;
-    throw new MigrationError("Someone else has moved the dial meanwhile. See `tablekeeper migrate status`.", { cause });
-  });
+  const item = encodeStageRecord(to.table, record) as RawItem;
+  const conditions = [
+    clause`(attribute_not_exists(${"version"}) OR ${"version"} = ${numberValue(record.version - 1)})`,
+  ];
+  const write = putOperation(store, item, {}, { conditions, isSelfGuarding: true }).write();
+  if (!(await writeOnce(write)).isApplied)
+    throw new MigrationError("Someone else has moved the dial meanwhile. See `tablekeeper migrate status`.");
   return record;
 }
 
@@ -46,6 +55,16 @@ async function completeWrites(worker: Worker, force: boolean): Promise<void> {
   if (unrepaired === 0 || force) return;
   const problem = `The new table lacks ${unrepaired} writes that could not be repaired. The first: ${firstFailure}`;
   throw new MigrationError(`${problem}\nMend that and dial again, or add --force.`);
+}
+
+async function refuseChanges(worker: Worker, current: Dial, target: Dial): Promise<void> {
+  const isCutOver = target.stage === "new-only";
+  const changes = [
+    ...(isCutOver || newReadPercent(current) === 0 ? await endingExpiry(worker) : []),
+    ...(isCutOver ? await endingCap(worker) : []),
+  ];
+  if (changes.length > 0)
+    throw new MigrationError([...changes, "To go on, dial again with --accept-changes."].join("\n"));
 }
 
 /** Moves the dial step by step. If it is interrupted, every client is still safe, and it can be run again. */
@@ -57,6 +76,8 @@ export async function dial(options: WorkerOptions, target: Dial, dialOptions: Di
   const needsProof = current && (target.stage === "new-only" || newReadPercent(target) > newReadPercent(current));
   const refusal = dialRefusal(current, target, needsProof ? await worker.store.result("validate") : undefined, force);
   if (refusal) throw new MigrationError(refusal);
+  if (current && mayCopy(current) && needsProof && !force && !dialOptions.acceptChanges)
+    await refuseChanges(worker, current, target);
   for (const step of dialSteps(current, target)) {
     if (current && mayCopy(current) && (!mayCopy(step) || newReadPercent(step) > newReadPercent(current))) {
       await completeWrites(worker, force);
@@ -91,7 +112,12 @@ export async function dialCommand(stage: string, percent: string | undefined, fl
   const target = targetOf(stage, percent);
   const maxAgeSeconds = readFlag("--max-age", amount(1, 3600).optional(), flags.maxAge);
   const options = openMigration(flags);
-  const record = await dial(options, target, { force: flags.force, maxAgeSeconds, settle: waitOut });
+  const record = await dial(options, target, {
+    force: flags.force,
+    acceptChanges: flags.acceptChanges,
+    maxAgeSeconds,
+    settle: waitOut,
+  });
   console.log(`Every client is now at ${showDial(record)}.`);
   if (target.stage === "new-only" && flags.sweep) await runJob(options, "sweep", flags);
 }

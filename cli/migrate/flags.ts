@@ -2,13 +2,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { S3Client } from "@aws-sdk/client-s3";
-import { require as load } from "tsx/cjs/api";
 import type * as z from "zod";
 import { checkDefinition, type MigrationDefinition } from "../../client/migration/format";
 import { paceFields, requestFields } from "../../config/migration";
 import { S3_CLIENT_CONFIG, WORKER_CLIENT_CONFIG, type WorkerOptions } from "../../migration/worker";
 import type { Job, RunRequest } from "../../model/migration/runs";
 import type { WorkerRates } from "../../model/migration/tables";
+import { requireOptional } from "../../model/optional-package";
 
 /** Every flag of every subcommand, as commander gives them. */
 export interface Flags {
@@ -24,6 +24,7 @@ export interface Flags {
   repair?: boolean;
   dryRun?: boolean;
   force?: boolean;
+  acceptChanges?: boolean;
   sweep?: boolean;
   json?: boolean;
 }
@@ -74,6 +75,7 @@ function loadDefinition({ module, tables }: Flags): MigrationDefinition {
   if (!existsSync(module)) {
     throw new Error(`${module} does not exist. Name the module that exports id, split and join with --module.`);
   }
+  const { require: load } = requireOptional<typeof import("tsx/cjs/api")>("tsx/cjs/api", "tablekeeper migrate");
   const loaded = within(module, () => load(resolve(module), __filename));
   const named = tables === undefined ? {} : within(tables, () => readTables(tables));
   const definition = { ...(loaded.default ?? loaded), ...named };

@@ -2,7 +2,7 @@ import { createWriteStream, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { RunStore } from "../../migration/run-store";
-import { CLASSES, type Counts, matchPercent, type RunResult } from "../../model/migration/runs";
+import { CLASSES, type Counts, matchPercent, missedProfiles, type RunResult } from "../../model/migration/runs";
 import { onDemandCost } from "../../model/prices";
 import { columns, dollars } from "../columns";
 import type { DryRun } from "./dry-run";
@@ -58,7 +58,15 @@ function describeBackfill({ profiles, written, skipped, expired, setAside }: Cou
   return `Backfill done: ${number(profiles)} profiles, ${number(setAside)} of them set aside; ${entries}.`;
 }
 
+function describeMiss({ job, counts }: RunResult): string {
+  const found = counts.nearMisses
+    ? `${number(counts.nearMisses)} items have a sort key that differs from it only in letter case, spaces or type`
+    : `none of the old table's ${number(counts.others)} items has it`;
+  return `The ${job} FAILED: check from.sortKey.value, since ${found}. Mend it, and run the backfill with --restart.`;
+}
+
 export function describeResult(result: RunResult): string[] {
+  if (missedProfiles(result.counts)) return [describeMiss(result)];
   if (result.job === "validate") return describeValidation(result);
   if (result.job === "backfill") return [describeBackfill(result.counts)];
   return [`Sweep done: ${number(result.counts.swept)} tombstones retired.`];

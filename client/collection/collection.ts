@@ -1,60 +1,94 @@
-import { checkItemSize } from "../core/encode";
-import { InvalidInputError } from "../core/errors";
+import type { TransactWriteItem, WriteRequest } from "@aws-sdk/client-dynamodb";
+import { batchWriteOnce } from "../core/batch";
+import { type Changes, CONDITION_NAMES, type Conditions, type PutOptions } from "../core/changes";
+import type { RawItem, Stored } from "../core/decode";
+import { type ConflictReason, InvalidInputError } from "../core/errors";
+import { clause, expressions } from "../core/expression";
 import type { KeyValue } from "../core/keys";
-import { listOf } from "../core/options";
-import { ItemStore } from "./item-store";
-import { Layout } from "./layout";
-import type { QueryOptions } from "./narrow-read";
-import { narrowRead, type QueryResult } from "./narrow-read";
-import { type CallOptions, type CollectionOptions, type ReadOptions, type Settings, settingsOf } from "./options";
-import { type EntryId, idInSortKey } from "./sort-key";
-import { type ReadResult, WholeReader } from "./whole-reader";
+import { conflictOf, deleteOperation, type Operation, type OperationResult, runOperation } from "../core/operations";
+import { type CallOptions, type ConsistencyOptions, listOf } from "../core/options";
+import { type Page, pagesOf } from "../core/paging";
+import { queryPage } from "../core/query-page";
+import { Store } from "../core/store";
+import { memberFor } from "../core/transaction";
+import { EntryOperations } from "./entry-operations";
+import { Layout, REVISION_ATTRIBUTE } from "./layout";
+import { membersOf, type TransactionMembers } from "./members";
+import { NarrowRead, QUERY_OPTIONS, type QueryOptions } from "./narrow-read";
 import {
-  type Changes,
-  deleteExpiredInput,
-  putIfNewerInput,
+  type CollectionOptions,
+  READ_OPTIONS,
+  type ReadOptions,
+  type Settings,
+  settingsOf,
   type Timestamp,
-  tombstoneInput,
-  updateInput,
-} from "./writes";
+  type UpdateOptions,
+} from "./options";
+import type { EntryId } from "./sort-key";
+import { changeIn, type EntryChange, type StreamRecord } from "./stream";
+import { type ReadResult, WholeReader } from "./whole-reader";
 
-type Attribute<T> = keyof T & string;
 type Plain = Record<string, unknown>;
 
-/** The whole of `T` unless a read named its attributes. */
-type Projected<T, K extends Attribute<T>> = Attribute<T> extends K ? T : Pick<T, K>;
+/** What a read may give as `attributes`. */
+export type Attributes<T> = readonly (keyof T & string)[] | undefined;
+
+/** An item as a read gives it: whole, unless the read named its attributes. */
+export type Projected<T, Names> = Names extends readonly string[]
+  ? number extends Names["length"]
+    ? Partial<Stored<T>>
+    : Stored<T> extends infer Item
+      ? Item extends unknown
+        ? string extends keyof Item
+          ? Item
+          : Pick<Item, Names[number] & keyof Item>
+        : never
+      : never
+  : Stored<T>;
+
+/** A collection has no metadata item unless its type is given, or the entries have no type either. */
+export type NoMetadata<T> = string extends keyof T ? Plain : never;
 
 /**
- * Many small entries under one partition key, written one at a time and read all at once.
- * `T` is an entry, and `M` the optional metadata item. No read returns what has expired.
+ * Many small entries under one partition key, written one at a time and read all at once. No read returns what has
+ * expired. `T` is an entry, `M` the metadata item if there is one, and `Index` the names of the table's indexes.
  *
  * @example
  * const progress = new Collection<Progress>({ ...clientConfig, client, id: "contentId" });
  * await progress.put("profile-1", { contentId: "s01e04", position: 1312 });
  * const { items, stats } = await progress.readAll("profile-1");
  */
-export class Collection<T extends object = Plain, M extends object = Plain> {
-  private readonly settings: Settings;
-  private readonly layout: Layout<T>;
-  private readonly store: ItemStore<T>;
+export class Collection<T extends object = Plain, M extends object = NoMetadata<T>, Index extends string = string> {
+  /** The same writes as members of a transaction. See `transact`. */
+  readonly transaction: TransactionMembers<T>;
+  /** @internal */
+  protected readonly settings: Settings;
+  /** @internal */
+  protected readonly layout: Layout<T>;
+  /** @internal */
+  protected readonly store: Store;
+  private readonly operations: EntryOperations<T>;
   private readonly reader: WholeReader<T>;
 
   constructor(options: CollectionOptions<NoInfer<T>>) {
     this.settings = settingsOf(options as CollectionOptions);
     this.layout = new Layout(this.settings);
-    this.store = new ItemStore(this.settings, this.layout);
+    this.store = new Store(this.settings, [REVISION_ATTRIBUTE]);
+    this.operations = new EntryOperations(this.settings, this.layout, this.store);
     this.reader = new WholeReader(this.settings, this.layout);
+    this.transaction = membersOf(this.operations, (operation) => this.member(operation));
   }
 
   /**
    * Every item under the key, as a paged Query would give them and in the same order, read in parallel ranges.
-   * It gives all or throws. Items that are not entries, such as the metadata item, are included: see `idOf`.
+   * It gives all or throws. The metadata item is among them, if there is one: see `isEntry`.
    */
-  readAll<K extends Attribute<T> = Attribute<T>>(
+  async readAll<const Names extends Attributes<T> = undefined>(
     partition: KeyValue,
-    options: ReadOptions<K> = {},
-  ): Promise<ReadResult<Projected<T, K>>> {
-    return this.reader.readAll(partition, options) as Promise<ReadResult<Projected<T, K>>>;
+    options: ReadOptions<Names> = {},
+  ): Promise<ReadResult<Projected<T | M, Names>>> {
+    this.store.during(options, READ_OPTIONS);
+    return this.reader.readAll(partition, options) as Promise<never>;
   }
 
   /**
@@ -62,140 +96,267 @@ export class Collection<T extends object = Plain, M extends object = Plain> {
    *
    * @example for await (const entry of progress.iterate("profile-1")) archive.write(entry);
    */
-  iterate<K extends Attribute<T> = Attribute<T>>(
+  iterate<const Names extends Attributes<T> = undefined>(
     partition: KeyValue,
-    options: ReadOptions<K> = {},
-  ): AsyncGenerator<Projected<T, K>, void> {
-    return this.reader.iterate(partition, options) as AsyncGenerator<Projected<T, K>, void>;
+    options: ReadOptions<Names> = {},
+  ): AsyncGenerator<Projected<T | M, Names>, void> {
+    this.store.during(options, READ_OPTIONS);
+    return this.reader.iterate(partition, options) as never;
   }
 
   /**
-   * Part of a collection, through an index or a page at a time.
+   * Part of a collection, through an index or a page at a time. An index gives what it projects, unless `whole`.
    *
    * @example await progress.query("profile-1", { index: "by-provider", where: { provider: "prime" }, limit: 20 });
    */
-  query(partition: KeyValue, options: QueryOptions = {}): Promise<QueryResult<T>> {
-    return narrowRead(this.settings, this.layout, partition, options);
+  query(
+    partition: KeyValue,
+    options?: QueryOptions<T, Index> & ({ index?: undefined } | { whole: true }),
+  ): Promise<Page<Stored<T | M>>>;
+  query(partition: KeyValue, options: QueryOptions<T, Index>): Promise<Page<Partial<Stored<T | M>>>>;
+  async query(partition: KeyValue, options: QueryOptions<T, Index> = {}): Promise<Page<object>> {
+    const store = this.store.during(options, QUERY_OPTIONS);
+    return this.readNarrowly(
+      partition,
+      new NarrowRead(this.settings, this.layout, partition, options as QueryOptions),
+      store,
+    );
   }
 
-  async get<K extends Attribute<T> = Attribute<T>>(
+  /** The entry, or undefined. */
+  async get<const Names extends Attributes<T> = undefined>(
     partition: KeyValue,
     id: EntryId,
-    options: ReadOptions<K> = {},
-  ): Promise<Projected<T, K> | undefined> {
-    return this.store.get(this.layout.key(partition, id), options) as Promise<Projected<T, K> | undefined>;
+    options: ReadOptions<Names> = {},
+  ): Promise<Projected<T, Names> | undefined> {
+    return (await this.getMany(partition, [id], options))[0];
   }
 
   /** One result for each id, in the same order: the entry, or undefined. */
-  async getMany<K extends Attribute<T> = Attribute<T>>(
+  async getMany<const Names extends Attributes<T> = undefined>(
     partition: KeyValue,
     ids: Iterable<EntryId>,
-    options: ReadOptions<K> = {},
-  ): Promise<(Projected<T, K> | undefined)[]> {
+    options: ReadOptions<Names> = {},
+  ): Promise<(Projected<T, Names> | undefined)[]> {
+    const store = this.store.during(options, READ_OPTIONS);
     const keys = listOf(ids, "ids").map((id) => this.layout.key(partition, id));
-    return this.store.getMany(keys, options) as Promise<(Projected<T, K> | undefined)[]>;
+    return this.readEntries(partition, keys, options, store) as Promise<never>;
   }
 
-  /** Writes the entry, replacing any that has its id. */
-  async put(partition: KeyValue, entry: T, options: CallOptions = {}): Promise<void> {
-    await this.store.put({ Item: this.layout.toItem(partition, entry) }, options);
+  /**
+   * Writes the entry, replacing any that has its id.
+   *
+   * @example await progress.put("profile-1", entry, { ifAbsent: true });
+   */
+  async put(partition: KeyValue, entry: T | Stored<T>, options: PutOptions<T> = {}): Promise<void> {
+    await this.write(partition, this.operations.put(partition, entry as T, options));
   }
 
   /**
    * Checks every entry, then writes them in batches; of two with one id, the later is kept.
-   * It is not atomic: a failure throws an `UnprocessedError` that lists what was not written.
+   * It is not atomic: a failure throws an `UnprocessedError` that lists what is not known to be written.
    */
-  async putMany(partition: KeyValue, entries: Iterable<T>, options: CallOptions = {}): Promise<void> {
-    const items = listOf(entries, "entries").map((entry, i) => {
+  async putMany(partition: KeyValue, entries: Iterable<T | Stored<T>>, options: CallOptions = {}): Promise<void> {
+    const store = this.store.during(options);
+    const requests = listOf(entries, "entries").map((entry, i) => {
       try {
-        return this.layout.toItem(partition, entry);
+        return { PutRequest: { Item: this.layout.toItem(partition, entry as T) } };
       } catch (error) {
         if (error instanceof InvalidInputError) error.message += ` That is in entries[${i}]; nothing was written.`;
         throw error;
       }
     });
-    await this.store.writeMany(
-      items.map((Item) => ({ PutRequest: { Item } })),
-      options,
-    );
+    await this.writeMany(partition, requests, store);
   }
 
   /** Writes the entry unless the stored one, or a `deleteIfNewer`, has the same or a later `timestamp`. True if it wrote. */
-  async putIfNewer(partition: KeyValue, entry: T, options: CallOptions = {}): Promise<boolean> {
-    return this.store.put(putIfNewerInput(this.settings, this.layout.toItem(partition, entry)), options);
+  async putIfNewer(partition: KeyValue, entry: T | Stored<T>, options: CallOptions = {}): Promise<boolean> {
+    return !(await this.write(partition, this.operations.putIfNewer(partition, entry as T, options), ["stale"]))
+      .refusal;
   }
 
   /**
-   * Changes an entry in place and gives it back. Gives undefined, and writes nothing, if there is no such entry, or
-   * with `ifNewer` if the stored `timestamp` is not before the one in `set`.
+   * Changes an entry in place and gives it back. Gives undefined, and writes nothing, if `ifNewer` finds a later
+   * event, or if there is no such entry; but with a condition, a missing entry is a `ConflictError`.
    *
-   * @example await progress.update("profile-1", "s01e04", { set: { position: 1400 }, add: { plays: 1 } });
+   * @example await progress.update("profile-1", "s01e04", { add: { credits: -1 }, atLeast: { credits: 1 } });
    */
   async update(
     partition: KeyValue,
     id: EntryId,
     changes: Changes<T>,
-    options: CallOptions & { ifNewer?: boolean } = {},
-  ): Promise<T | undefined> {
-    const rules = { mustExist: true, ifNewer: options.ifNewer };
-    const input = updateInput(this.settings, this.layout, this.layout.key(partition, id), changes, rules);
-    return this.store.update(input, options);
+    options: UpdateOptions = {},
+  ): Promise<Stored<T> | undefined> {
+    const operation = this.operations.change("update", partition, id, changes as Changes<object>, options);
+    const isConditional = CONDITION_NAMES.some((name) => Object.keys(changes[name] ?? {}).length > 0);
+    const { item } = await this.write(partition, operation, isConditional ? ["stale"] : ["stale", "missing"]);
+    return item && (this.layout.fromItem(item) as Stored<T>);
   }
 
-  async delete(partition: KeyValue, id: EntryId, options: CallOptions = {}): Promise<void> {
-    await this.store.delete({ Key: this.layout.key(partition, id) }, options);
+  /**
+   * Changes an entry, or makes it from the changes, in one request, and gives it back. With `ifNewer` it gives
+   * undefined, and writes nothing, for an event that is not the latest: so events in any order end the same.
+   *
+   * @example await progress.upsert("profile-1", "s01e04", { set: { position, updatedAt } }, { ifNewer: true });
+   */
+  upsert(
+    partition: KeyValue,
+    id: EntryId,
+    changes: Changes<T>,
+    options?: UpdateOptions & { ifNewer?: false },
+  ): Promise<Stored<T>>;
+  upsert(partition: KeyValue, id: EntryId, changes: Changes<T>, options: UpdateOptions): Promise<Stored<T> | undefined>;
+  async upsert(
+    partition: KeyValue,
+    id: EntryId,
+    changes: Changes<T>,
+    options: UpdateOptions = {},
+  ): Promise<object | undefined> {
+    const operation = this.operations.change("upsert", partition, id, changes as Changes<object>, options);
+    const { item } = await this.write(partition, operation, ["stale"]);
+    return item && this.layout.fromItem(item);
   }
 
-  /** Not atomic: a failure throws an `UnprocessedError` that lists what was not deleted. */
+  /** Removes the entry, if there is one. With a condition, a missing entry is a `ConflictError`. */
+  async delete(partition: KeyValue, id: EntryId, options: CallOptions & Conditions<T> = {}): Promise<void> {
+    await this.write(partition, this.operations.delete(partition, id, options));
+  }
+
+  /** Not atomic: a failure throws an `UnprocessedError` that lists what is not known to be deleted. */
   async deleteMany(partition: KeyValue, ids: Iterable<EntryId>, options: CallOptions = {}): Promise<void> {
     const requests = listOf(ids, "ids").map((id) => ({ DeleteRequest: { Key: this.layout.key(partition, id) } }));
-    await this.store.writeMany(requests, options);
+    await this.writeMany(partition, requests, this.store.during(options));
   }
 
-  /** Deletes the entry unless it is later than `timestamp`, and keeps an older `putIfNewer` from bringing it back. */
+  /** Deletes the entry unless it is later than `timestamp`, and keeps older events from bringing it back. True if it did. */
   async deleteIfNewer(
     partition: KeyValue,
     id: EntryId,
     timestamp: Timestamp,
     options: CallOptions = {},
   ): Promise<boolean> {
-    return this.store.put(tombstoneInput(this.settings, this.layout.key(partition, id), timestamp), options);
-  }
-
-  async getMetadata(partition: KeyValue, options: Omit<ReadOptions, "attributes"> = {}): Promise<M | undefined> {
-    return this.store.get(this.layout.metadataKey(partition), options) as Promise<M | undefined>;
-  }
-
-  /** Writes the one item that describes the collection as a whole, such as its owner's name. */
-  async putMetadata(partition: KeyValue, metadata: M, options: CallOptions = {}): Promise<void> {
-    const item = { ...this.layout.encode(metadata, "The metadata"), ...this.layout.metadataKey(partition) };
-    await this.store.put({ Item: checkItemSize(item, "The metadata") }, options);
-  }
-
-  /** Changes the metadata item in place, creating it if need be, and gives it back. */
-  async updateMetadata(partition: KeyValue, changes: Changes<M>, options: CallOptions = {}): Promise<M> {
-    const key = this.layout.metadataKey(partition);
-    for (;;) {
-      const input = updateInput(this.settings, this.layout, key, changes, { mustExist: false });
-      const updated = await this.store.update(input, options);
-      if (updated) return updated as object as M;
-      // A change to an expired item would build on what no read shows, and be deleted with it.
-      await this.store.delete(deleteExpiredInput(this.settings, key), options);
-    }
-  }
-
-  async deleteMetadata(partition: KeyValue, options: CallOptions = {}): Promise<void> {
-    await this.store.delete({ Key: this.layout.metadataKey(partition) }, options);
+    return !(await this.write(partition, this.operations.deleteIfNewer(partition, id, timestamp, options), ["stale"]))
+      .refusal;
   }
 
   /**
-   * The id, as text, of an item that a read returned, even from an index that lacks the id. Undefined for one that
-   * is not an entry.
-   *
-   * @example const entries = items.filter((item) => progress.idOf(item) !== undefined);
+   * Erases everything under the key: entries of every kind, those that have expired, tombstones and the metadata.
+   * It is not atomic. If it fails, call it again.
    */
+  async deleteAll(partition: KeyValue, options: CallOptions = {}): Promise<void> {
+    const store = this.store.during(options);
+    const query = {
+      TableName: store.table,
+      ConsistentRead: true,
+      ...expressions({
+        KeyConditionExpression: clause`${this.settings.partitionKey} = ${this.layout.partition(partition)}`,
+        ProjectionExpression: (placeholders) => placeholders.projection(store.keyNames),
+      }),
+    };
+    for await (const page of pagesOf((ExclusiveStartKey) =>
+      queryPage(store.client, { ...query, ExclusiveStartKey }, store.signal),
+    )) {
+      await store.deleteMany(page.Items ?? []);
+    }
+  }
+
+  /** The metadata item, or undefined. */
+  async getMetadata(partition: KeyValue, options: ConsistencyOptions = {}): Promise<Stored<M> | undefined> {
+    const item = await this.store
+      .during(options, ["consistent"])
+      .get(this.layout.metadataKey(partition), options.consistent);
+    return this.store.isLive(item) ? (this.layout.fromItem(item) as never) : undefined;
+  }
+
+  /** Writes the one item that describes the collection as a whole, such as its owner's name. Its type is `M`. */
+  async putMetadata(partition: KeyValue, metadata: M, options: CallOptions = {}): Promise<void> {
+    await runOperation(this.operations.putMetadata(partition, metadata, options));
+  }
+
+  /** Changes the metadata item in place, creating it if need be, and gives it back. */
+  async updateMetadata(
+    partition: KeyValue,
+    changes: [M] extends [never] ? never : Changes<M>,
+    options: CallOptions = {},
+  ): Promise<Stored<M>> {
+    const operation = this.operations.updateMetadata(partition, changes as Changes<object>, options);
+    const { refusal, item } = await runOperation(operation);
+    if (refusal) throw conflictOf(operation, refusal);
+    return this.layout.fromItem(item as RawItem) as never;
+  }
+
+  /** Removes the metadata item, if there is one. */
+  async deleteMetadata(partition: KeyValue, options: CallOptions = {}): Promise<void> {
+    await runOperation(deleteOperation(this.store.during(options), this.layout.metadataKey(partition)));
+  }
+
+  /** The id, as text, of an item that a read returned, even from an index that lacks it. Undefined if it is no entry. */
   idOf(item: object): string | undefined {
-    const sortKey = (item as Plain)[this.settings.sortKey];
-    return typeof sortKey === "string" ? idInSortKey(sortKey) : undefined;
+    return this.layout.idIn((item as Plain)[this.settings.sortKey]);
+  }
+
+  /**
+   * Tells an entry from the metadata item, and from any other item under the key.
+   *
+   * @example const entries = items.filter((item) => progress.isEntry(item));
+   */
+  isEntry(item: Stored<T | M>): item is Stored<T | M> & Stored<T> {
+    return this.idOf(item as object) !== undefined;
+  }
+
+  /**
+   * What a record of the table's stream says of an entry. Undefined if it is about anything else, such as a tombstone
+   * that goes or another kind. A `deleteIfNewer` shows as a delete.
+   *
+   * @example for (const record of event.Records) console.log(progress.fromStream(record)?.type);
+   */
+  fromStream(record: StreamRecord): EntryChange<Stored<T>> | undefined {
+    return changeIn(this.layout, record) as EntryChange<Stored<T>> | undefined;
+  }
+
+  /** @internal A `MigratingCollection` replaces this and the four below, to reach the table that its stage names. */
+  protected async readEntries(
+    _partition: KeyValue,
+    keys: RawItem[],
+    { attributes, consistent }: ReadOptions<readonly string[] | undefined>,
+    store: Store,
+  ): Promise<(T | undefined)[]> {
+    const names = this.layout.projection(attributes);
+    const items =
+      keys.length === 1
+        ? [await store.get(keys[0] as RawItem, consistent, names)]
+        : await store.getMany(keys, consistent, names);
+    return items.map((item) => (store.isLive(item) ? this.layout.fromItem(item) : undefined));
+  }
+
+  /** @internal */
+  protected readNarrowly(_partition: KeyValue, read: NarrowRead<T>, store: Store): Promise<Page<T>> {
+    return read.fromTable(store);
+  }
+
+  /** @internal */
+  protected writeOne(_partition: KeyValue, operation: Operation): Promise<OperationResult> {
+    return runOperation(operation);
+  }
+
+  /** @internal */
+  protected writeMany(_partition: KeyValue, requests: WriteRequest[], store: Store): Promise<void> {
+    return batchWriteOnce(store, requests);
+  }
+
+  /** @internal */
+  protected member(operation: Operation): TransactWriteItem {
+    return memberFor(operation);
+  }
+
+  /** Any refusal but those that the call reports by its result is thrown. */
+  private async write(
+    partition: KeyValue,
+    operation: Operation,
+    reported: ConflictReason[] = [],
+  ): Promise<OperationResult> {
+    const result = await this.writeOne(partition, operation);
+    if (result.refusal && !reported.includes(result.refusal)) throw conflictOf(operation, result.refusal);
+    return result;
   }
 }

@@ -1,42 +1,41 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
-import type { ClientConfig } from "../../model/client-config";
 import { isPatternKey } from "../../model/patterns";
-import type { KeyType } from "../../model/spec";
+import { valueAt } from "../core/changes";
+import { sameValue } from "../core/compare";
 import { decodeItem, type RawItem } from "../core/decode";
 import { checkItemSize, checkPlain, encodeItem, encodeValue } from "../core/encode";
 import { InvalidInputError } from "../core/errors";
-import { expirySeconds, isExpired } from "../core/expiry";
-import { encodePartitionKey, type KeyValue } from "../core/keys";
-import { type EntryId, MAX_ID_BYTES, METADATA_SORT_KEY, sortKeyOf } from "./sort-key";
+import { DELETED_ATTRIBUTE, expirySeconds, isLive } from "../core/expiry";
+import { checkIndexKeys, encodePartitionKey, indexKeyNames, type KeyValue } from "../core/keys";
+import type { Settings } from "./options";
+import { type EntryId, idInSortKey, MAX_ID_BYTES, METADATA_SORT_KEY, sortKeyOf } from "./sort-key";
 
-/** True on a tombstone: an item that only records a delete, so that an older write cannot undo it. */
-export const DELETED_ATTRIBUTE = "_tk_deleted";
 /** On a tombstone that `deleteIfNewer` left: the timestamp of the delete. */
 export const DELETED_AT_ATTRIBUTE = "_tk_deletedAt";
-/** A migration's version stamp. */
+/** A migration's revision, as a number, or the id of the last write that needed one, as a string. Reads strip it. */
 export const REVISION_ATTRIBUTE = "_tk_rev";
 
 export const RESERVED_ATTRIBUTES = [DELETED_ATTRIBUTE, DELETED_AT_ATTRIBUTE, REVISION_ATTRIBUTE];
 
-export interface LayoutOptions {
-  partitionKey: string;
-  partitionKeyType?: KeyType;
-  sortKey: string;
-  id: string;
-  ttl?: string;
-  indexes?: ClientConfig["indexes"];
-  nowMs: () => number;
-}
+/** Starts the sort key of each entry that has a kind. It sorts after every hash. */
+const KIND_PREFIX = "tk#kind#";
+
+export type LayoutOptions = Pick<
+  Settings,
+  "partitionKey" | "partitionKeyType" | "sortKey" | "id" | "kind" | "ttl" | "indexes" | "nowMs"
+>;
 
 /** How a collection's entries become items and come back. It does no I/O. */
 export class Layout<T extends object> {
   readonly keyNames: readonly [partition: string, sort: string];
+  /** What the sort keys of this kind of entry start with. */
+  readonly prefix: string;
   private readonly indexKeyNames: readonly string[];
 
   constructor(readonly options: LayoutOptions) {
     this.keyNames = [options.partitionKey, options.sortKey];
-    const names = Object.values(options.indexes ?? {}).flatMap((index) => [index.partitionKey, index.sortKey].flat());
-    this.indexKeyNames = [...new Set(names)].filter((name) => !this.keyNames.includes(name));
+    this.prefix = options.kind === undefined ? "" : `${KIND_PREFIX}${options.kind}#`;
+    this.indexKeyNames = indexKeyNames(options.indexes, this.keyNames);
   }
 
   /** What to ask DynamoDB for: the user's attributes, and those that tell items apart and that `isVisible` needs. */
@@ -61,27 +60,43 @@ export class Layout<T extends object> {
       throw new InvalidInputError(name, `is the entry's id, and is ${String(id)}. Give a string or a safe integer.`);
     }
     const bytes = Buffer.byteLength(String(id));
-    if (bytes > MAX_ID_BYTES) {
-      throw new InvalidInputError(name, `has ${bytes} bytes, and an id may have ${MAX_ID_BYTES}. Shorten it.`);
+    const most = MAX_ID_BYTES - this.prefix.length;
+    if (bytes > most) {
+      throw new InvalidInputError(name, `has ${bytes} bytes, and an id may have ${most}. Shorten it.`);
     }
-    return this.keyAt(partition, encodeValue(sortKeyOf(id), name));
+    return this.keyAt(partition, encodeValue(this.prefix + sortKeyOf(id), name));
   }
 
   metadataKey(partition: KeyValue): RawItem {
     return this.keyAt(partition, { S: METADATA_SORT_KEY });
   }
 
-  /** The entry's own key attributes, which it has if it was read earlier, give way to those of `partition` and its id. */
+  /** The id in the sort key of an entry of this kind. Undefined for any other sort key. */
+  idIn(sortKey: unknown): string | undefined {
+    return typeof sortKey === "string" && sortKey.startsWith(this.prefix)
+      ? idInSortKey(sortKey.slice(this.prefix.length))
+      : undefined;
+  }
+
   toItem(partition: KeyValue, entry: T): RawItem {
     const attributes = this.encode(entry, "The entry");
-    for (const name of this.indexKeyNames) {
-      const value = Object.hasOwn(attributes, name) ? attributes[name] : undefined;
-      if (!value || value.S || value.N || value.B?.length) continue;
-      const problem = "is a key of an index, so it must be a number, or a string or bytes that are not empty.";
-      throw new InvalidInputError(name, `${problem} Leave it out where it has no value.`);
-    }
     const id = (entry as Record<string, unknown>)[this.options.id] as EntryId;
-    return checkItemSize({ ...attributes, ...this.key(partition, id) }, `The entry ${String(id)}`);
+    return this.withKey(attributes, this.key(partition, id), `The entry ${String(id)}`);
+  }
+
+  /** An item that was read has its keys, and may be put again, also under another id. Other values there would be lost. */
+  withKey(attributes: RawItem, key: RawItem, label: string): RawItem {
+    for (const name of this.keyNames) {
+      const own = valueAt(attributes, [name]);
+      const wasRead =
+        name === this.options.sortKey && idInSortKey(own?.S?.replace(/^tk#kind#[^#]+#/, "") ?? "") !== undefined;
+      if (!own || wasRead || sameValue(own, key[name])) continue;
+      throw new InvalidInputError(
+        name,
+        "is a key of the table, and would be replaced by another value. Leave it out, or rename it.",
+      );
+    }
+    return checkItemSize({ ...attributes, ...key }, label);
   }
 
   /** Encodes a user's attributes, with the TTL as epoch seconds. */
@@ -90,9 +105,9 @@ export class Layout<T extends object> {
     const { ttl, nowMs } = this.options;
     const reserved = RESERVED_ATTRIBUTES.find((name) => name in attributes);
     if (reserved) throw new InvalidInputError(reserved, "is a name that tablekeeper keeps for itself. Use another.");
-    if (ttl === undefined || !Object.hasOwn(attributes, ttl)) return encodeItem(attributes);
-    const seconds = expirySeconds((attributes as Record<string, unknown>)[ttl], ttl, nowMs());
-    return encodeItem({ ...attributes, [ttl]: seconds });
+    const hasTtl = ttl !== undefined && Object.hasOwn(attributes, ttl);
+    const expiry = hasTtl && { [ttl]: expirySeconds((attributes as Record<string, unknown>)[ttl], ttl, nowMs()) };
+    return checkIndexKeys(encodeItem(expiry ? { ...attributes, ...expiry } : attributes), this.indexKeyNames);
   }
 
   fromItem(item: RawItem): T {
@@ -101,10 +116,11 @@ export class Layout<T extends object> {
     return decodeItem(attributes);
   }
 
-  /** False for a tombstone, and for an item that has expired but that DynamoDB has not yet deleted. */
+  /** False for a tombstone, an item that has expired but that DynamoDB has not yet deleted, and an entry of another kind. */
   isVisible(item: RawItem, nowMs: number): boolean {
-    const { ttl } = this.options;
-    return item[DELETED_ATTRIBUTE] === undefined && (ttl === undefined || !isExpired(item[ttl], nowMs));
+    const sortKey = item[this.options.sortKey]?.S ?? "";
+    const isOwn = this.prefix ? sortKey.startsWith(this.prefix) : !sortKey.startsWith(KIND_PREFIX);
+    return isOwn && isLive(item, this.options.ttl, nowMs);
   }
 
   /** What every read returns for these items. */
@@ -115,7 +131,7 @@ export class Layout<T extends object> {
     return entries;
   }
 
-  private keyAt(partition: KeyValue, sortKey: AttributeValue): RawItem {
+  keyAt(partition: KeyValue, sortKey: AttributeValue): RawItem {
     return { [this.options.partitionKey]: this.partition(partition), [this.options.sortKey]: sortKey };
   }
 }

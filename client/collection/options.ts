@@ -1,51 +1,67 @@
-import type { ClientConfig } from "../../model/client-config";
 import { MAX_SEGMENTS } from "../../model/segments";
+import type { KeyType } from "../../model/spec";
 import { InvalidInputError } from "../core/errors";
-import type { MetricsDestination } from "../core/metrics";
-import { wholeOption } from "../core/options";
-import type { DynamoClient } from "../core/query-page";
+import { type CallOptions, type ConsistencyOptions, checkOptions, textOption, wholeOption } from "../core/options";
+import { TABLE_OPTIONS, type TableOptions } from "../core/store";
+import type { EntryId } from "./sort-key";
+
+/** An event's time: a number, or a string that sorts by time. */
+export type Timestamp = number | bigint | string;
+
+/** The attributes of `T` whose values are all of this type. */
+type NamesOf<T, Value> = string extends keyof T
+  ? string
+  : { [K in keyof T & string]-?: T[K] extends Value ? K : never }[keyof T & string];
 
 /** A table's `clientConfig`, or the same settings written out, with the client and the id's name. */
-export interface CollectionOptions<T extends object = Record<string, unknown>>
-  extends Omit<ClientConfig, "controlTable" | "segments"> {
-  /** Your own `DynamoDBClient`. Its credentials, retries and middleware apply to every call. */
-  client: DynamoClient;
+export interface CollectionOptions<T extends object = Record<string, unknown>> extends TableOptions {
   /** The attribute that tells a collection's entries apart, such as `"contentId"`. */
-  id: keyof T & string;
-  /** The attribute that orders events for `putIfNewer`, such as `"updatedAt"`: a number, or a string that sorts by time. */
-  timestamp?: keyof T & string;
-  /** Ranges in the first round of a collection whose size is not known, from 1 to 64. Default: 4. */
-  segments?: number;
-  /** Where a live segment count is found, which replaces `segments`. Default: none. */
-  controlTable?: string;
+  id: NamesOf<T, EntryId>;
+  /** The attribute that orders events for `ifNewer`, such as `"updatedAt"`: a number, or a string that sorts by time. */
+  timestamp?: NamesOf<T, Timestamp | undefined>;
+  /** Keeps these entries apart from those of other kinds under the same keys, such as `"bookmark"`. Default: none. */
+  kind?: string;
   /** The most requests that one read has in flight. Default: 32, of the SDK's 50 sockets, or `segments` if more. */
   concurrency?: number;
   /** How many collections' sizes are kept, for the most recently read. 0 keeps none. Default: 10,000. */
   rememberedSizes?: number;
+  /** The read units a second that one whole read keeps to, after a first second's worth. Default: 3,000, a partition's. */
+  readUnitsPerSecond?: number;
   /** How long a read goes on while it is throttled and gets no page at all. Default: 5,000. */
   throttlePatienceMs?: number;
-  /** How long `deleteIfNewer` keeps older events out, on a table with a TTL. Default: 604,800, a week. */
+  /** How long a tombstone is kept, on a table with a TTL. An older event cannot make an entry. Default: for good. */
   tombstoneSeconds?: number;
-  /** Default: `"log"`. */
-  metrics?: MetricsDestination;
-  /** The clock by which entries expire. Default: `Date.now`. */
-  nowMs?: () => number;
 }
 
-export interface CallOptions {
-  /** Cancels the call and its requests. Example: `AbortSignal.timeout(200)`. */
-  signal?: AbortSignal;
-}
-
-export interface ReadOptions<K extends string = string> extends CallOptions {
+/** What the reads of entries take. */
+export interface ReadOptions<Names = readonly string[]> extends ConsistencyOptions {
   /** Return only these, with the id, the sort key and the TTL. It saves time, but no read units. Default: all. */
-  attributes?: readonly K[];
-  /** See every write that has finished, for twice the read units. Default: false. */
-  consistent?: boolean;
+  attributes?: Names;
 }
 
-type Defaulted = "segments" | "concurrency" | "rememberedSizes" | "throttlePatienceMs" | "tombstoneSeconds" | "nowMs";
-export type Settings = CollectionOptions & Required<Pick<CollectionOptions, Defaulted | "sortKey">>;
+/** What `update` and `upsert` take. */
+export interface UpdateOptions extends CallOptions {
+  /** Write only if the `timestamp` in `set` is later than the stored one, and than any delete's. Default: false. */
+  ifNewer?: boolean;
+}
+
+export const READ_OPTIONS = ["attributes", "consistent"];
+
+export const COLLECTION_OPTIONS = [
+  ...TABLE_OPTIONS,
+  "id",
+  "timestamp",
+  "kind",
+  "concurrency",
+  "rememberedSizes",
+  "readUnitsPerSecond",
+  "throttlePatienceMs",
+  "tombstoneSeconds",
+] as const satisfies (keyof CollectionOptions)[];
+
+type Defaulted = "segments" | "concurrency" | "rememberedSizes" | "readUnitsPerSecond" | "throttlePatienceMs" | "nowMs";
+export type Settings = CollectionOptions &
+  Required<Pick<CollectionOptions, Defaulted | "sortKey">> & { partitionKeyType?: KeyType };
 
 export function isSegmentCount(value: unknown): value is number {
   return Number.isInteger(value) && (value as number) >= 1 && (value as number) <= MAX_SEGMENTS;
@@ -67,21 +83,32 @@ function checkNames(options: CollectionOptions): void {
 }
 
 export function settingsOf(options: CollectionOptions): Settings {
-  const { client, sortKeyType = "string" } = options;
-  if (typeof client?.send !== "function") throw new InvalidInputError("client", "is missing. Give a DynamoDBClient.");
+  checkOptions(options, COLLECTION_OPTIONS);
   checkNames(options);
+  const { partitionKeyType, sortKeyType = "string", kind, tombstoneSeconds } = options;
   if (sortKeyType !== "string") {
     throw new InvalidInputError("sortKey", `is a ${sortKeyType} key. Use a table whose sort key is a string.`);
+  }
+  if (![undefined, "string", "number", "binary"].includes(partitionKeyType)) {
+    throw new InvalidInputError("partitionKeyType", `is ${partitionKeyType}. Give string, number or binary.`);
+  }
+  if (kind !== undefined && !/^[\w.-]{1,64}$/.test(textOption("kind", kind))) {
+    throw new InvalidInputError(
+      "kind",
+      "is not a plain name. Use up to 64 letters, digits, dots, dashes and underscores.",
+    );
   }
   const segments = wholeOption("segments", options.segments ?? 4, 1, MAX_SEGMENTS);
   return {
     ...options,
+    partitionKeyType: partitionKeyType as KeyType | undefined,
     sortKey: options.sortKey as string,
     segments,
     concurrency: wholeOption("concurrency", options.concurrency ?? Math.max(32, segments), 1),
     rememberedSizes: wholeOption("rememberedSizes", options.rememberedSizes ?? 10_000, 0),
+    readUnitsPerSecond: wholeOption("readUnitsPerSecond", options.readUnitsPerSecond ?? 3000, 1),
     throttlePatienceMs: wholeOption("throttlePatienceMs", options.throttlePatienceMs ?? 5000, 0),
-    tombstoneSeconds: wholeOption("tombstoneSeconds", options.tombstoneSeconds ?? 7 * 86_400, 1),
+    tombstoneSeconds: tombstoneSeconds === undefined ? undefined : wholeOption("tombstoneSeconds", tombstoneSeconds, 1),
     nowMs: options.nowMs ?? Date.now,
   };
 }

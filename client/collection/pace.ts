@@ -1,47 +1,86 @@
-const FIRST_PAUSE_MS = 50;
+/** The burst that a throttled read goes on with: enough that a late timer loses none of the rate. */
+const THROTTLED_BURST_SECONDS = 0.1;
+
+/** The first throttles only show that the burst is spent. From this one on, others are using the partition too. */
+const THROTTLES_BEFORE_SLOWING = 3;
+const SLOWING = 0.6;
+const RECOVERY = 1.1;
 const LONGEST_PAUSE_MS = 1000;
 
+/** What a request was allowed to spend, and how many throttles had been met by then. */
+export interface Booking {
+  units: number;
+  throttles: number;
+}
+
 /**
- * How many requests one read may have in flight. All its ranges share a partition, which serves about 23 full pages
- * a second, so a throttle halves the width, and it grows back by one for each width's worth of clean replies.
+ * When one read may send its next request. All its ranges share a partition, so it keeps to that partition's read
+ * units a second, as a token bucket that starts with one second's worth or with a smaller burst that is known.
  */
 export class Pace {
-  private room: number;
-  private pauses = 0;
+  private rate: number;
+  private units: number;
+  private filledAtMs = performance.now();
+  private throttles = 0;
   private stalledSinceMs?: number;
+  private unitsBeforeThrottle = 0;
 
   constructor(
-    private readonly widest: number,
+    private readonly unitsPerSecond: number,
     private readonly patienceMs: number,
-    private readonly random: () => number = Math.random,
+    private burst: number = unitsPerSecond,
   ) {
-    this.room = widest;
+    this.rate = unitsPerSecond;
+    this.units = burst;
   }
 
-  get width(): number {
-    return Math.floor(this.room);
+  /** The burst that the partition turned out to allow, with a margin. Undefined if it throttled nothing. */
+  get foundBurst(): number | undefined {
+    if (this.throttles === 0) return undefined;
+    return Math.min(this.unitsPerSecond, Math.max(this.burst, 0.8 * this.unitsBeforeThrottle));
   }
 
-  /** A page came. If the SDK had to retry for it, that is the first sign of a throttle. */
-  answered(wasRetried: boolean, inFlight: number): void {
-    this.pauses = 0;
+  /** How long a request of this many units has to wait. */
+  waitMs(units: number): number {
+    this.fill();
+    return Math.max(0, (1000 * (this.charge(units) - this.units)) / this.rate);
+  }
+
+  book(units: number): Booking {
+    this.units -= units;
+    return { units, throttles: this.throttles };
+  }
+
+  answered(booking: Booking, usedUnits: number): void {
     this.stalledSinceMs = undefined;
-    if (wasRetried) this.narrow(inFlight);
-    else this.room = Math.min(this.widest, this.room + 1 / this.width);
+    if (booking.throttles === 0) this.unitsBeforeThrottle += usedUnits;
+    if (booking.throttles < this.throttles) return;
+    this.fill();
+    this.units = Math.min(this.burst, this.units + booking.units - usedUnits);
+    this.rate = Math.min(this.unitsPerSecond, this.rate * RECOVERY);
   }
 
-  /** A request was throttled past the SDK's retries. False once that has gone on too long with no page between. */
-  throttled(inFlight: number, nowMs: number): boolean {
-    this.narrow(inFlight);
-    this.stalledSinceMs ??= nowMs;
-    return nowMs - this.stalledSinceMs < this.patienceMs;
+  /** False once throttles have gone on too long with no page between. Those of requests that went out together count once. */
+  throttled(booking: Booking): boolean {
+    this.fill();
+    if (booking.throttles === this.throttles) {
+      const slowest = Math.min(this.unitsPerSecond, (1000 * booking.units) / LONGEST_PAUSE_MS);
+      if (++this.throttles >= THROTTLES_BEFORE_SLOWING) this.rate = Math.max(slowest, this.rate * SLOWING);
+      this.burst = THROTTLED_BURST_SECONDS * this.unitsPerSecond;
+      this.units = 0;
+    }
+    this.stalledSinceMs ??= this.filledAtMs;
+    return this.filledAtMs - this.stalledSinceMs < this.patienceMs;
   }
 
-  nextPauseMs(): number {
-    return (Math.min(FIRST_PAUSE_MS * 2 ** this.pauses++, LONGEST_PAUSE_MS) * (1 + this.random())) / 2;
+  /** A request that is larger than the bucket goes when that is full. */
+  private charge(units: number): number {
+    return Math.min(units, this.burst);
   }
 
-  private narrow(inFlight: number): void {
-    this.room = Math.max(1, Math.min(this.room, inFlight / 2));
+  private fill(): void {
+    const nowMs = performance.now();
+    this.units = Math.min(this.burst, this.units + (this.rate * (nowMs - this.filledAtMs)) / 1000);
+    this.filledAtMs = nowMs;
   }
 }

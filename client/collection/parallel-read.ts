@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { isThrottle } from "../core/errors";
-import type { Pace } from "./pace";
+import type { Booking, Pace } from "./pace";
 import type { KeyRange } from "./ranges";
 import type { ReadStats } from "./stats";
 
@@ -8,13 +8,16 @@ export interface RangePage<T> {
   entries: T[];
   /** What is left of the range, in key order. */
   rest: KeyRange[];
-  wasRetried: boolean;
+  readUnits: number;
 }
 
 export interface ReadPlan<T> {
   ranges: KeyRange[];
   readPage: (range: KeyRange, signal?: AbortSignal) => Promise<RangePage<T>>;
   pace: Pace;
+  /** The read units that the next page of a range is expected to take. */
+  expectedUnits: (range: KeyRange) => number;
+  concurrency: number;
   /** Only this many ranges from the front may be started, which bounds what waits for a slow consumer. */
   readAhead: number;
   stats: ReadStats;
@@ -79,14 +82,23 @@ export class ParallelRead<T> {
   }
 
   private startMore(): void {
-    if (this.ended || this.pause) return;
+    const { pace, expectedUnits, readAhead, concurrency } = this.plan;
+    clearTimeout(this.pause);
+    if (this.ended) return;
     for (const [position, slot] of this.slots.entries()) {
-      if (position >= this.plan.readAhead || this.inFlight >= this.plan.pace.width) return;
-      if (!slot.isStarted) void this.read(slot);
+      if (position >= readAhead || this.inFlight >= concurrency) return;
+      if (slot.isStarted) continue;
+      const units = expectedUnits(slot.range);
+      const waitMs = pace.waitMs(units);
+      if (waitMs >= 1) {
+        this.pause = setTimeout(() => this.startMore(), waitMs);
+        return;
+      }
+      void this.read(slot, pace.book(units));
     }
   }
 
-  private async read(slot: Slot<T>): Promise<void> {
+  private async read(slot: Slot<T>, booking: Booking): Promise<void> {
     const { readPage, pace, stats, signal } = this.plan;
     slot.isStarted = true;
     this.inFlight += 1;
@@ -94,27 +106,20 @@ export class ParallelRead<T> {
       // Any option to `send` empties the client's middleware cache, so a lone request goes without a signal.
       const isAlone = !signal && this.slots.length === 1;
       const page = await readPage(slot.range, isAlone ? undefined : this.siblings.signal);
-      pace.answered(page.wasRetried, this.inFlight);
+      pace.answered(booking, page.readUnits);
       stats.rounds = Math.max(stats.rounds, slot.round);
       slot.entries = page.entries;
       const rest = page.rest.map((range) => ({ range, round: slot.round + 1 }));
       this.slots.splice(this.slots.indexOf(slot) + 1, 0, ...rest);
     } catch (error) {
-      if (!this.ended && isThrottle(error) && pace.throttled(this.inFlight, performance.now())) this.retry(slot, error);
-      else this.end(error);
+      if (!this.ended && isThrottle(error) && pace.throttled(booking)) {
+        slot.isStarted = false;
+        stats.retries += 1;
+      } else this.end(error);
     }
     this.inFlight -= 1;
     this.startMore();
     this.wake?.();
-  }
-
-  private retry(slot: Slot<T>, error: unknown): void {
-    slot.isStarted = false;
-    this.plan.stats.retries += (error as { $metadata?: { attempts?: number } }).$metadata?.attempts ?? 1;
-    this.pause ??= setTimeout(() => {
-      this.pause = undefined;
-      this.startMore();
-    }, this.plan.pace.nextPauseMs());
   }
 
   private end(error: unknown): void {

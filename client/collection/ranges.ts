@@ -1,7 +1,7 @@
 import type { AttributeValue, QueryCommandInput } from "@aws-sdk/client-dynamodb";
 import { MAX_SEGMENTS, PAGE_BYTES, segmentsFor } from "../../model/segments";
 import { Placeholders } from "../core/expression";
-import { HASH_SPACE, hashOf, hexOf, idInSortKey } from "./sort-key";
+import { HASH_SPACE, hashOf, hexOf } from "./sort-key";
 
 /**
  * The sort keys from the hex of `start` up to, but without, the hex of `end`. A range that starts at 0 has no lower
@@ -12,6 +12,8 @@ export interface KeyRange {
   end: number;
   /** The range has been read up to and including this sort key. */
   after?: string;
+  /** How much it is thought to hold. Undefined if that is not known. */
+  bytes?: number;
 }
 
 export interface Size {
@@ -28,47 +30,71 @@ const BRISK_RANGE_BYTES = 256 * 1024;
 /** With this many replies on their way the client is never idle, so more requests would only cost CPU. */
 const BRISK_RANGES = 8;
 
+/** Few entries over this size fit a page, so a page says little of what follows, and room for chance multiplies requests. */
+const LARGE_ENTRY_BYTES = 16 * 1024;
+
+/** Ranges of large entries are paged through, and hold this many pages so that their last, part-filled ones add few. */
+const PAGES_PER_LARGE_RANGE = 4;
+
+export const hasLargeEntries = ({ bytes, items }: Size): boolean => bytes > LARGE_ENTRY_BYTES * Math.max(items, 1);
+
 /** Equal parts, in key order. */
-export function splitRange({ start, end, after }: KeyRange, wanted: number): KeyRange[] {
+export function splitRange({ start, end, after, bytes }: KeyRange, wanted: number): KeyRange[] {
   const count = Math.min(wanted, end - start);
   const bound = (i: number): number => (i === count ? end : start + Math.floor(((end - start) * i) / count));
-  return Array.from({ length: count }, (_, i) => ({ start: bound(i), end: bound(i + 1), ...(i === 0 && { after }) }));
+  return Array.from({ length: count }, (_, i) => ({
+    start: bound(i),
+    end: bound(i + 1),
+    bytes: bytes && bytes / count,
+    ...(i === 0 && { after }),
+  }));
 }
 
 /** How many ranges read this much soonest, in one round. */
 export function rangesFor({ bytes, items }: Size): number {
+  if (hasLargeEntries({ bytes, items })) {
+    return Math.max(1, Math.min(Math.round(bytes / PAGE_BYTES / PAGES_PER_LARGE_RANGE), BRISK_RANGES));
+  }
   const brisk = Math.min(Math.round(bytes / BRISK_RANGE_BYTES), BRISK_RANGES);
   return Math.max(brisk, segmentsFor(bytes, bytes / Math.max(items, 1)));
 }
 
 /** What is left of a range whose page of `items` items was full at `lastKey`, split to finish in one more round. */
-export function remainderOf(range: KeyRange, lastKey: string, items: number): KeyRange[] {
-  const id = idInSortKey(lastKey);
+export function remainderOf(range: KeyRange, lastKey: string, id: string | undefined, items: number): KeyRange[] {
   // A key that is no hash says nothing of what follows it, so the range goes on as paging would.
-  if (id === undefined) return [{ ...range, after: lastKey }];
+  const rest = [{ ...range, after: lastKey, bytes: undefined }];
+  if (id === undefined) return rest;
   const position = hashOf(id);
   const pagesLeft = (range.end - position) / (position - range.start + 1);
-  const wanted = rangesFor({ bytes: pagesLeft * PAGE_BYTES, items: pagesLeft * items });
+  const size = { bytes: pagesLeft * PAGE_BYTES, items: pagesLeft * items };
+  if (hasLargeEntries({ bytes: PAGE_BYTES, items }) && range.end - range.start < HASH_SPACE) return rest;
+  const wanted = rangesFor(size);
   // The cap bounds the empty requests that a wrong estimate costs when the hashes are bunched.
-  return splitRange({ start: position, end: range.end, after: lastKey }, Math.min(wanted, MAX_SEGMENTS));
+  return splitRange(
+    { start: position, end: range.end, after: lastKey, bytes: size.bytes },
+    Math.min(wanted, MAX_SEGMENTS),
+  );
 }
 
 export interface RangeTarget {
   table: string;
   keyNames: readonly [partition: string, sort: string];
   partition: AttributeValue;
+  /** What the sort keys of the collection's kind start with. */
+  prefix?: string;
   projection?: readonly string[];
   consistent?: boolean;
 }
 
 /** A key that equals this belongs to the next range. BETWEEN cannot leave it out, so the reader must. */
-export function upperBound({ end }: KeyRange): string | undefined {
-  return end === HASH_SPACE ? undefined : hexOf(end);
+export function upperBound({ end }: KeyRange, prefix = ""): string | undefined {
+  if (end < HASH_SPACE) return prefix + hexOf(end);
+  return prefix ? `${prefix}g` : undefined;
 }
 
-function rangeCondition(range: KeyRange, sortKey: string, placeholders: Placeholders): string {
-  const upper = upperBound(range);
-  const from = range.start > 0 && placeholders.value({ S: hexOf(range.start) });
+function rangeCondition(range: KeyRange, prefix: string, sortKey: string, placeholders: Placeholders): string {
+  const upper = upperBound(range, prefix);
+  const from = (range.start > 0 || prefix) && placeholders.value({ S: prefix + hexOf(range.start) });
   const to = upper && placeholders.value({ S: upper });
   if (!from && !to) return "";
   const test = from && to ? `BETWEEN ${from} AND ${to}` : from ? `>= ${from}` : `< ${to}`;
@@ -83,7 +109,7 @@ export function rangeQuery(target: RangeTarget, range: KeyRange): QueryCommandIn
   const inPartition = `${placeholders.name(partitionKey)} = ${placeholders.value(partition)}`;
   return {
     TableName: table,
-    KeyConditionExpression: inPartition + rangeCondition(range, sortKey, placeholders),
+    KeyConditionExpression: inPartition + rangeCondition(range, target.prefix ?? "", sortKey, placeholders),
     ...(projection && { ProjectionExpression: placeholders.projection(projection) }),
     ...placeholders.attributes(),
     ...(range.after !== undefined && {

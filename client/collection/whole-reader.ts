@@ -1,16 +1,20 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
-import { LRUCache } from "lru-cache";
+import { readUnits } from "../../model/item-size";
 import { COLLECTION_METRICS } from "../../model/metrics/own";
 import { decodeSegments } from "../../model/remediation-records";
+import { PAGE_BYTES } from "../../model/segments";
 import { ControlReader } from "../core/control-reader";
 import { type KeyValue, keyIdentity } from "../core/keys";
 import { Metrics } from "../core/metrics";
-import { queryPage } from "../core/query-page";
+import { flagOption } from "../core/options";
+import { queryPageOrThrottle } from "../core/query-page";
+import { RecentMap } from "../core/recent-map";
 import type { Layout } from "./layout";
 import { isSegmentCount, type ReadOptions, type Settings } from "./options";
 import { Pace } from "./pace";
 import { ParallelRead, type RangePage } from "./parallel-read";
 import {
+  hasLargeEntries,
   type KeyRange,
   type RangeTarget,
   rangeQuery,
@@ -23,6 +27,7 @@ import {
 } from "./ranges";
 import { countPage, emptyStats, type ReadStats } from "./stats";
 
+/** A whole read: its items, and what it took. */
 export interface ReadResult<T> {
   items: T[];
   stats: ReadStats;
@@ -31,9 +36,23 @@ export interface ReadResult<T> {
 /** Enough pages to keep a consumer busy, and few enough that the iterator holds a few megabytes. */
 const ITERATOR_READ_AHEAD = 4;
 
+/** A partition that no read has touched for this long has its whole burst. */
+const RESTED_MS = 1000;
+
+/** How long a burst that was found to be small is kept to. */
+const BURST_MEMORY_MS = 60_000;
+
+/** What the last whole read of a collection found. Its times are from `performance.now`. */
+interface LastRead extends Size {
+  endedAtMs: number;
+  burst?: { units: number; foundAtMs: number };
+}
+
+type WholeReadOptions = ReadOptions<readonly string[] | undefined>;
+
 /** Reads whole collections: plans the first round, remembers sizes, and reports. */
 export class WholeReader<T extends object> {
-  private readonly sizes?: LRUCache<string, Size>;
+  private readonly sizes: RecentMap<LastRead>;
   private readonly control?: ControlReader;
   private readonly metrics: Metrics<keyof typeof COLLECTION_METRICS>;
 
@@ -42,17 +61,17 @@ export class WholeReader<T extends object> {
     private readonly layout: Layout<T>,
   ) {
     const { client, table, controlTable, rememberedSizes, metrics, nowMs } = settings;
-    // `maxSize`, unlike `max`, allocates nothing beforehand.
-    if (rememberedSizes > 0) this.sizes = new LRUCache({ maxSize: rememberedSizes, sizeCalculation: () => 1 });
+    this.sizes = new RecentMap(rememberedSizes);
     if (controlTable) this.control = ControlReader.shared(client, controlTable, table);
     this.metrics = new Metrics(COLLECTION_METRICS, { TableName: table }, metrics, nowMs);
   }
 
-  async readAll(partition: KeyValue, options: ReadOptions): Promise<ReadResult<T>> {
+  async readAll(partition: KeyValue, options: WholeReadOptions): Promise<ReadResult<T>> {
     const key = this.layout.partition(partition);
     const startedMs = performance.now();
     const elapsedMs = (): number => Math.round((performance.now() - startedMs) * 10) / 10;
     const stats = emptyStats();
+    const last = this.sizes.get(keyIdentity({ partition: key }, ["partition"]));
     const items: T[] = [];
     try {
       for await (const page of this.pages(key, options, stats, Number.POSITIVE_INFINITY)) {
@@ -66,12 +85,13 @@ export class WholeReader<T extends object> {
     this.metrics.record({
       CollectionReadTime: elapsedMs(),
       CollectionBytes: stats.bytes,
-      PaginationEvents: stats.rounds > 1 ? 1 : 0,
+      // Large entries are paged through by design, and more segments would not help.
+      PaginationEvents: stats.rounds > 1 && !(last && hasLargeEntries(last)) ? 1 : 0,
     });
     return { items, stats };
   }
 
-  async *iterate(partition: KeyValue, options: ReadOptions): AsyncGenerator<T, void> {
+  async *iterate(partition: KeyValue, options: WholeReadOptions): AsyncGenerator<T, void> {
     for await (const page of this.pages(this.layout.partition(partition), options, emptyStats(), ITERATOR_READ_AHEAD)) {
       for (const entry of page) {
         options.signal?.throwIfAborted();
@@ -80,24 +100,28 @@ export class WholeReader<T extends object> {
     }
   }
 
-  private firstRound(name: string): KeyRange[] {
+  private firstRound(size: Size | undefined): KeyRange[] {
     const live = decodeSegments([...(this.control?.peek()?.records.values() ?? [])]);
-    const size = this.sizes?.get(name);
-    return splitRange(WHOLE_RANGE, size ? rangesFor(size) : isSegmentCount(live) ? live : this.settings.segments);
+    return splitRange(
+      { ...WHOLE_RANGE, bytes: size?.bytes },
+      size ? rangesFor(size) : isSegmentCount(live) ? live : this.settings.segments,
+    );
   }
 
   private async *pages(
     partition: AttributeValue,
-    { attributes, consistent, signal }: ReadOptions,
+    { attributes, signal, ...options }: WholeReadOptions,
     stats: ReadStats,
     readAhead: number,
   ): AsyncGenerator<T[], void> {
-    const { client, table, sortKey, concurrency, throttlePatienceMs } = this.settings;
-    const { keyNames } = this.layout;
+    const { client, table, sortKey, concurrency, readUnitsPerSecond, throttlePatienceMs } = this.settings;
+    const { keyNames, prefix } = this.layout;
+    const consistent = flagOption("consistent", options.consistent);
     const target: RangeTarget = {
       table,
       keyNames,
       partition,
+      prefix,
       consistent,
       projection: this.layout.projection(attributes),
     };
@@ -105,23 +129,37 @@ export class WholeReader<T extends object> {
     let storedItems = 0;
 
     const readPage = async (range: KeyRange, cancel?: AbortSignal): Promise<RangePage<T>> => {
-      const page = await queryPage(client, rangeQuery(target, range), cancel);
-      const { Items: items = [], LastEvaluatedKey, $metadata } = page;
+      const page = await queryPageOrThrottle(client, rangeQuery(target, range), cancel);
+      const { Items: items = [], LastEvaluatedKey, ConsumedCapacity } = page;
       const lastKey = LastEvaluatedKey?.[sortKey]?.S;
-      const bound = upperBound(range);
+      const bound = upperBound(range, prefix);
       const own = bound !== undefined && items.at(-1)?.[sortKey]?.S === bound ? items.slice(0, -1) : items;
       countPage(stats, page, consistent);
       storedItems += own.length;
       return {
         entries: this.layout.visibleEntries(own),
-        rest: lastKey === undefined || lastKey === bound ? [] : remainderOf(range, lastKey, items.length),
-        wasRetried: ($metadata?.attempts ?? 1) > 1,
+        rest:
+          lastKey === undefined || lastKey === bound
+            ? []
+            : remainderOf(range, lastKey, this.layout.idIn(lastKey), items.length),
+        readUnits: ConsumedCapacity?.CapacityUnits ?? 0,
       };
     };
 
-    const pace = new Pace(concurrency, throttlePatienceMs);
-    yield* new ParallelRead({ ranges: this.firstRound(name), readPage, pace, readAhead, stats, signal }).pages();
+    const expectedUnits = ({ bytes = PAGE_BYTES }: KeyRange): number =>
+      readUnits(Math.min(bytes, PAGE_BYTES), consistent ? "strong" : "eventual");
+
+    const last = this.sizes.get(name);
+    const startedMs = performance.now();
+    let burst = last?.burst && startedMs - last.burst.foundAtMs < BURST_MEMORY_MS ? last.burst : undefined;
+    const pace = new Pace(readUnitsPerSecond, throttlePatienceMs, burst?.units);
+    const ranges = this.firstRound(last);
+    yield* new ParallelRead({ ranges, readPage, pace, expectedUnits, concurrency, readAhead, stats, signal }).pages();
+    // A read that follows another closely finds the burst spent, which says nothing of its size.
+    const wasRested = !last || startedMs - last.endedAtMs >= RESTED_MS;
+    if (wasRested && pace.foundBurst !== undefined) burst = { units: pace.foundBurst, foundAtMs: startedMs };
     // A server that reports no capacity, as some emulators do, leaves the size unknown.
-    if (stats.bytes > 0 || storedItems === 0) this.sizes?.set(name, { bytes: stats.bytes, items: storedItems });
+    if (stats.bytes === 0 && storedItems > 0) return;
+    this.sizes.set(name, { bytes: stats.bytes, items: storedItems, endedAtMs: performance.now(), burst });
   }
 }

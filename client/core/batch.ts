@@ -4,12 +4,14 @@ import {
   type KeysAndAttributes,
   type WriteRequest,
 } from "@aws-sdk/client-dynamodb";
-import { backOff } from "exponential-backoff";
+import { backOff } from "./back-off";
+import { sameItem } from "./compare";
 import { decodeItem, type RawItem } from "./decode";
-import { isThrottle, TablekeeperError } from "./errors";
+import { isThrottle, TablekeeperError, UnknownOutcomeError } from "./errors";
 import { keyIdentity, keyOf } from "./keys";
 import { forEachAtOnce } from "./limiter";
-import type { DynamoClient } from "./query-page";
+import type { DynamoClient } from "./send";
+import { NoAnswer, send, sendOnce } from "./send";
 
 export interface BatchTarget {
   client: DynamoClient;
@@ -31,7 +33,7 @@ const SOME_LEFT = new TablekeeperError("DynamoDB kept returning them as unproces
 export class UnprocessedError extends TablekeeperError {
   override name = "UnprocessedError";
 
-  /** The keys that are not known to be done. Sending them again is safe. */
+  /** The keys that are not known to be done. */
   readonly unprocessed: Record<string, unknown>[];
 
   constructor(table: string, verb: string, keys: RawItem[], cause: unknown) {
@@ -59,19 +61,18 @@ function isPassing(error: unknown): boolean {
 }
 
 /** Sends until nothing is left, giving up only after many calls in a row that did nothing. */
-async function drain<T>(chunk: { left: T[] }, send: Job<T>["send"]): Promise<void> {
+async function drain<T>(chunk: { left: T[] }, sendSome: Job<T>["send"]): Promise<void> {
   let fruitless = 0;
   const attempt = async (): Promise<void> => {
-    const left = await send(chunk.left);
+    const left = await sendSome(chunk.left);
     if (left.length < chunk.left.length) fruitless = 0;
     chunk.left = left;
     if (left.length > 0) throw SOME_LEFT;
   };
   await backOff(attempt, {
-    startingDelay: 25,
-    maxDelay: 1000,
-    jitter: "full",
-    numOfAttempts: Number.POSITIVE_INFINITY,
+    firstMs: 25,
+    mostMs: 1000,
+    attempts: Number.POSITIVE_INFINITY,
     retry: (error) => isPassing(error) && ++fruitless < FRUITLESS_CALLS,
   });
 }
@@ -93,19 +94,49 @@ async function runBatches<T>(target: BatchTarget, requests: readonly T[], job: J
   }
 }
 
+const itemOf = (request: WriteRequest): RawItem => (request.PutRequest?.Item ?? request.DeleteRequest?.Key) as RawItem;
+
 /** Puts and deletes any number of items. Not atomic: a failure throws an `UnprocessedError` that lists the rest. */
 export function batchWrite(target: BatchTarget, requests: readonly WriteRequest[]): Promise<void> {
   const { client, table, signal } = target;
   return runBatches(target, requests, {
     verb: "write",
     perCall: WRITES_PER_CALL,
-    itemOf: (request) => (request.PutRequest?.Item ?? request.DeleteRequest?.Key) as RawItem,
+    itemOf,
     send: async (chunk) => {
       const command = new BatchWriteItemCommand({ RequestItems: { [table]: chunk } });
-      const { UnprocessedItems = {} } = await client.send(command, signal && { abortSignal: signal });
+      const { UnprocessedItems = {} } = await send(client, command, signal);
       return Object.values(UnprocessedItems).flat();
     },
   });
+}
+
+/**
+ * The same for a user's items, each of which is written at most once. After a call that got no answer its items are
+ * read. It is done if they are as they were sent. Any that is not may have had a later write, and is not sent again.
+ */
+export function batchWriteOnce(
+  target: BatchTarget & { resendUnanswered: boolean },
+  requests: readonly WriteRequest[],
+): Promise<void> {
+  if (target.resendUnanswered) return batchWrite(target, requests);
+  const { client, table, keyNames, signal } = target;
+  const sendSome = async (chunk: WriteRequest[]): Promise<WriteRequest[]> => {
+    try {
+      const reply = await sendOnce(client, BatchWriteItemCommand, { RequestItems: { [table]: chunk } }, signal);
+      return Object.values(reply.UnprocessedItems ?? {}).flat();
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error;
+      const unknown = new UnknownOutcomeError(`a batch in ${table}`, error.cause);
+      const keys = chunk.map((request) => keyOf(itemOf(request), keyNames));
+      const stored = await batchGet(target, keys, { ConsistentRead: true }).catch(() => Promise.reject(unknown));
+      const isDone = ({ PutRequest }: WriteRequest, i: number): boolean =>
+        PutRequest ? sameItem(PutRequest.Item, stored[i]) : !stored[i] && !error.mayStillLand;
+      if (chunk.every(isDone)) return [];
+      throw unknown;
+    }
+  };
+  return runBatches(target, requests, { verb: "write", perCall: WRITES_PER_CALL, itemOf, send: sendSome });
 }
 
 /** Gives the item for each key, in the keys' order, or undefined. A projection must include the key attributes. */
@@ -122,7 +153,7 @@ export async function batchGet(
     itemOf: (key) => key,
     send: async (Keys) => {
       const command = new BatchGetItemCommand({ RequestItems: { [table]: { ...read, Keys } } });
-      const { Responses = {}, UnprocessedKeys = {} } = await client.send(command, signal && { abortSignal: signal });
+      const { Responses = {}, UnprocessedKeys = {} } = await send(client, command, signal);
       for (const item of Object.values(Responses).flat()) found.set(keyIdentity(item, keyNames), item);
       return Object.values(UnprocessedKeys).flatMap((left) => left.Keys ?? []);
     },

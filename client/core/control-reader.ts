@@ -1,7 +1,7 @@
 import { applicationPartition, CONTROL_KEYS } from "../../model/control";
 import type { RawItem } from "./decode";
 import { queryItems } from "./paging";
-import type { DynamoClient } from "./query-page";
+import type { DynamoClient } from "./send";
 
 /** A table's application partition, as one strongly consistent read found it. */
 export interface ControlSnapshot {

@@ -5,6 +5,21 @@ import { decodeNumber } from "./numbers";
 /** An item as the low-level SDK takes and gives it. */
 export type RawItem = Record<string, AttributeValue>;
 
+type StoredValue<Value> = Value extends Date
+  ? number
+  : Value extends bigint
+    ? number | bigint
+    : Value extends Uint8Array
+      ? Uint8Array
+      : Value extends ReadonlyMap<string, infer Member>
+        ? Record<string, Member>
+        : Value;
+
+type StoredItem<T> = { [K in keyof T]: StoredValue<T[K]> };
+
+/** `T` as it is read back: a TTL's `Date` as seconds, a small `bigint` as a number, and a `Map` as an object. */
+export type Stored<T> = T extends unknown ? (StoredItem<T> extends T ? T : StoredItem<T>) : never;
+
 export function decodeValue(value: AttributeValue): unknown {
   if (value.S !== undefined) return value.S;
   if (value.N !== undefined) return decodeNumber(value.N);
@@ -25,4 +40,9 @@ export function decodeItem<T = Record<string, unknown>>(raw: RawItem): T {
   const item: Record<string, unknown> = { ...raw };
   for (const name in item) item[name] = decodeValue(item[name] as AttributeValue);
   return item as T;
+}
+
+/** The item as a read that names these attributes gives it. */
+export function projected(item: RawItem, names: readonly string[] | undefined): RawItem {
+  return names ? Object.fromEntries(Object.entries(item).filter(([name]) => names.includes(name))) : item;
 }

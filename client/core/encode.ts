@@ -83,7 +83,7 @@ function encodeObject(value: object, path: string, depth: number): AttributeValu
   if (isPlain(value)) return { M: encodeEntries(Object.entries(value), `${path}.`, depth) };
   if (types.isMap(value)) return { M: encodeEntries(value, `${path}.`, depth) };
   if (types.isSet(value)) return encodeSet(value, path, depth);
-  // A NumberValue may come from another copy of the SDK, so it is known by its method.
+  // A NumberValue may be the SDK's, so it is known by its method.
   if ("toAttributeValue" in value) return encodeNumber(value as NumberValue, path);
   const fix = types.isDate(value) ? "Store its getTime() or toISOString()." : "Copy it into a plain object.";
   throw new InvalidInputError(path, `is a ${value.constructor.name}, for which DynamoDB has no type. ${fix}`);

@@ -26,9 +26,37 @@ export function isFailedCondition(error: unknown): boolean {
   return (error as Error | undefined)?.name === "ConditionalCheckFailedException";
 }
 
-/** A write was not made, because the data was not as it expected or another write got there first. */
+/**
+ * Why a write was refused. `missing`: there is no such item. `exists`: there is one already. `condition`: it is not
+ * as `expect`, `atLeast` or `atMost` says. `stale`: a later event has been applied. `too-old`: the event is older
+ * than `tombstoneSeconds`, so it may have been deleted. `contention`: other writers kept getting there first.
+ */
+export type ConflictReason = "missing" | "exists" | "condition" | "stale" | "too-old" | "contention";
+
+/** A write was refused, and changed nothing. */
 export class ConflictError extends TablekeeperError {
   override name = "ConflictError";
+
+  constructor(
+    message: string,
+    readonly reason: ConflictReason,
+    /** In a transaction, the position of the member that was refused. */
+    readonly member?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** A write got no answer, and the table does not show whether it was applied. It was applied once or not at all. */
+export class UnknownOutcomeError extends TablekeeperError {
+  override name = "UnknownOutcomeError";
+
+  constructor(what: string, cause: unknown) {
+    const reason = cause instanceof Error ? cause.message || cause.name : String(cause);
+    super(`The write of ${what} may or may not have been applied (${reason}). Read it before you repeat it.`, {
+      cause,
+    });
+  }
 }
 
 /** A user's id in a message: quoted, and cut short. */
@@ -61,7 +89,7 @@ export class CorruptValueError extends TablekeeperError {
     /** Such as `chunk 2 of 4 (tk#chunk#…#000001)` or `s3://bucket/values/…`. */
     readonly piece: string,
     problem: string,
-    options?: ErrorOptions,
+    options?: { cause?: unknown },
   ) {
     super(`Cannot read ${what}: ${piece} ${problem}. Restore it from a backup, or write the value again.`, options);
   }
@@ -91,7 +119,7 @@ export class FormatError extends TablekeeperError {
   override name = "FormatError";
 }
 
-/** A write reached the old table only, and the profile is read from the new one. It will be repaired; a retry is safe. */
+/** A write reached the old table only, and the profile is read from the new one. It stands, and reads show it once it is repaired. */
 export class SecondWriteError extends TablekeeperError {
   override name = "SecondWriteError";
 }

@@ -1,5 +1,6 @@
 import { types } from "node:util";
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
+import type { RawItem } from "./decode";
 import { InvalidInputError } from "./errors";
 
 /** DynamoDB never deletes an item whose TTL is further in the past than this. */
@@ -13,6 +14,16 @@ export function isExpired(ttl: AttributeValue | undefined, nowMs: number): boole
   if (ttl?.N === undefined) return false;
   const ageSeconds = nowMs / 1000 - Number(ttl.N);
   return ageSeconds >= 0 && ageSeconds <= TTL_REACH_SECONDS;
+}
+
+/** True on a tombstone: an item that only records a delete, so that an older write cannot undo it. */
+export const DELETED_ATTRIBUTE = "_tk_deleted";
+
+/** Whether a read gives the item: it is there, is no tombstone, and has not expired. */
+export function isLive(item: RawItem | undefined, ttl: string | undefined, nowMs: number): item is RawItem {
+  return (
+    item !== undefined && item[DELETED_ATTRIBUTE] === undefined && (ttl === undefined || !isExpired(item[ttl], nowMs))
+  );
 }
 
 /** A TTL as epoch seconds. Refuses any that DynamoDB would silently never act on; undefined, null and 0 mean never. */

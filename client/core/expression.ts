@@ -67,3 +67,8 @@ export function expressions<Clauses extends Record<string, Clause | undefined>>(
   const fields = Object.entries(clauses).map(([field, one]) => [field, one?.(placeholders)]);
   return { ...Object.fromEntries(fields), ...placeholders.attributes() };
 }
+
+/** An attribute, or one inside maps, by the names that lead to it. */
+export function pathClause(path: readonly string[]): Clause {
+  return (placeholders) => path.map((name) => placeholders.name(name)).join(".");
+}

@@ -38,3 +38,22 @@ export function keyIdentity(item: RawItem, keyNames: readonly string[]): string 
 export function keyOf(item: RawItem, keyNames: readonly string[]): RawItem {
   return Object.fromEntries(keyNames.map((name) => [name, item[name] as AttributeValue]));
 }
+
+/** The attributes that are keys of an index, and not of the table. */
+export function indexKeyNames(
+  indexes: Record<string, Record<"partitionKey" | "sortKey", readonly string[]>> = {},
+  keyNames: readonly string[],
+): string[] {
+  const names = Object.values(indexes).flatMap((index) => [index.partitionKey, index.sortKey].flat());
+  return [...new Set(names)].filter((name) => !keyNames.includes(name));
+}
+
+export function checkIndexKeys(attributes: RawItem, names: readonly string[]): RawItem {
+  for (const name of names) {
+    const value = Object.hasOwn(attributes, name) ? attributes[name] : undefined;
+    if (!value || value.S || value.N || value.B?.length) continue;
+    const problem = "is a key of an index, so it must be a number, or a string or bytes that are not empty.";
+    throw new InvalidInputError(name, `${problem} Leave it out where it has no value.`);
+  }
+  return attributes;
+}

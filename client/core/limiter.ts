@@ -61,3 +61,11 @@ export async function settleAtOnce<T, Result>(
   });
   return Promise.allSettled(results);
 }
+
+/** Waits for another call's work, but not for its failure, and for at most `ms`: its request may never be answered. */
+export async function waitAtMost(work: Promise<unknown> | undefined, ms: number): Promise<void> {
+  if (!work) return;
+  let timer: NodeJS.Timeout | undefined;
+  await Promise.race([work.catch(() => {}), new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
+  clearTimeout(timer);
+}

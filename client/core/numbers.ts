@@ -1,6 +1,36 @@
-import { NumberValueImpl as NumberValue } from "@aws-sdk/util-dynamodb";
+/**
+ * A number as its digits, for a decimal that a `number` cannot hold exactly. lib-dynamodb's class of the same name
+ * can be written too.
+ *
+ * @example new NumberValue("0.12345678901234567890123")
+ */
+export class NumberValue {
+  value: string;
 
-export { NumberValue };
+  constructor(value: string | number | bigint) {
+    this.value = String(value);
+  }
+
+  static from(value: string | number | bigint): NumberValue {
+    return new NumberValue(value);
+  }
+
+  toAttributeValue(): { N: string } {
+    return { N: this.value };
+  }
+
+  toBigInt(): bigint {
+    return BigInt(this.value);
+  }
+
+  toString(): string {
+    return this.value;
+  }
+
+  valueOf(): string {
+    return this.value;
+  }
+}
 
 /** The value is `digits`, which has no zero at either end, times ten to the `exponent`. Zero has no digits. */
 interface Decimal {
@@ -50,4 +80,23 @@ export function decodeNumber(text: string): number | bigint | NumberValue {
   const decimal = parseDecimal(text);
   if (!decimal || decimal.exponent < 0) return new NumberValue(text);
   return BigInt(decimal.sign + decimal.digits) * 10n ** BigInt(decimal.exponent);
+}
+
+function scaled(a: string, b: string): [a: bigint, b: bigint, exponent: number] {
+  const [x, y] = [parseDecimal(a), parseDecimal(b)] as [Decimal, Decimal];
+  const least = Math.min(x.exponent, y.exponent);
+  const whole = ({ sign, digits, exponent }: Decimal): bigint =>
+    BigInt(sign + (digits || 0)) * 10n ** BigInt(exponent - least);
+  return [whole(x), whole(y), least];
+}
+
+/** The exact sum, as DynamoDB works it out. */
+export function addNumbers(a: string, b: string): string {
+  const [x, y, exponent] = scaled(a, b);
+  return String(decodeNumber(`${x + y}e${exponent}`));
+}
+
+export function compareNumbers(a: string, b: string): number {
+  const [x, y] = scaled(a, b);
+  return Math.sign(Number(x - y));
 }

@@ -1,4 +1,42 @@
+import { closest, distance } from "fastest-levenshtein";
 import { InvalidInputError } from "./errors";
+
+/** What every call takes. */
+export interface CallOptions {
+  /** Cancels the call and its requests. Example: `AbortSignal.timeout(200)`. */
+  signal?: AbortSignal;
+}
+
+/** What every read takes. */
+export interface ConsistencyOptions extends CallOptions {
+  /** See every write that has finished, for twice the read units. Default: false. */
+  consistent?: boolean;
+}
+
+/** A misspelt option would otherwise be ignored, and with it the condition or limit that it was meant to set. */
+export function checkOptions(options: unknown, known: readonly string[], hints: Record<string, string> = {}): void {
+  for (const [name, value] of Object.entries(objectOption("options", options))) {
+    if (value === undefined || known.includes(name)) continue;
+    const lower = name.toLowerCase();
+    const nearest = closest(name, known);
+    const similar =
+      distance(name, nearest) <= 2 ? nearest : known.find((one) => lower.includes(one.toLowerCase()) && one.length > 2);
+    const fix = Object.hasOwn(hints, name)
+      ? hints[name]
+      : similar
+        ? `Did you mean ${similar}?`
+        : `Use one of: ${known.join(", ")}.`;
+    throw new InvalidInputError(name, `is not an option here. ${fix}`);
+  }
+}
+
+/** The text "false" would count as true. */
+export function flagOption(name: string, value: unknown): boolean {
+  if (value === undefined || typeof value === "boolean") return value ?? false;
+  const word = String(value).trim().toLowerCase();
+  if (word === "true" || word === "false") return word === "true";
+  throw new InvalidInputError(name, `is ${String(value).slice(0, 40)}. Give true or false.`);
+}
 
 /** Digits in a string count too, as an environment variable or a URL holds them. */
 export function wholeOption(name: string, given: unknown, min: number, max = Number.MAX_SAFE_INTEGER): number {

@@ -9,7 +9,7 @@ import { itemBytes, writeUnits } from "../../model/item-size";
 import type { Side } from "../../model/spec";
 import type { RawItem } from "./decode";
 import { isThrottle } from "./errors";
-import type { DynamoClient } from "./query-page";
+import type { DynamoClient } from "./send";
 
 /** Holds background work to a rate of capacity units. */
 export interface RateLimit {

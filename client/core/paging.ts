@@ -1,7 +1,8 @@
 import type { QueryCommandInput } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "./decode";
-import { wholeOption } from "./options";
-import { type DynamoClient, queryPage } from "./query-page";
+import { type ConsistencyOptions, wholeOption } from "./options";
+import { queryPage } from "./query-page";
+import type { DynamoClient } from "./send";
 
 /** What a Query or a Scan gives. Only the lack of `LastEvaluatedKey` means the end: a page may be empty. */
 export interface RawPage {
@@ -40,12 +41,15 @@ export interface Page<Item> {
   cursor?: string;
 }
 
-export interface PageOptions {
-  /** The most items to give. Default: 25. */
+/** What every paged read takes. */
+export interface PageOptions extends ConsistencyOptions {
+  /** The most items to give. Default: 25, and for `Collection.query` all. */
   limit?: number;
   /** From the page before. Left out, null or empty, the read starts from the beginning. */
   cursor?: string | null;
 }
+
+export const PAGE_OPTIONS = ["limit", "cursor", "consistent"];
 
 export function pageLimit({ limit }: PageOptions): number {
   return wholeOption("limit", limit ?? 25, 1, 10_000);

@@ -2,15 +2,13 @@ import { IncomingMessage } from "node:http";
 import { finished } from "node:stream/promises";
 import {
   type AttributeValue,
-  type DynamoDBClient,
   QueryCommand,
   type QueryCommandInput,
   type QueryCommandOutput,
 } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "./decode";
-
-/** The user's own `DynamoDBClient`, with its credentials, retries and middleware. */
-export type DynamoClient = Pick<DynamoDBClient, "send">;
+import { isThrottle } from "./errors";
+import { type DynamoClient, send, unretriedCommands } from "./send";
 
 interface Reply {
   statusCode: number;
@@ -104,5 +102,16 @@ export function queryPage(
   input: QueryCommandInput,
   signal?: AbortSignal,
 ): Promise<QueryCommandOutput> {
-  return client.send(new PageQuery(input), signal && { abortSignal: signal });
+  return send(client, new PageQuery(input), signal);
+}
+
+const unretriedIfThrottled = /* @__PURE__ */ unretriedCommands(isThrottle);
+
+/** The same for a caller that paces itself: a throttle is thrown at once, where the SDK would sleep for up to a second. */
+export function queryPageOrThrottle(
+  client: DynamoClient,
+  input: QueryCommandInput,
+  signal?: AbortSignal,
+): Promise<QueryCommandOutput> {
+  return send(client, new (unretriedIfThrottled(PageQuery))(input), signal);
 }

@@ -1,12 +1,27 @@
 import type { RawItem } from "../core/decode";
-import { clause, joinClauses, numberValue, unchanged } from "../core/expression";
+import { UnknownOutcomeError } from "../core/errors";
+import { clause, numberValue, unchanged } from "../core/expression";
 import { keyOf } from "../core/keys";
-import { AFTER_LISTS, type List, MAX_TRANSACTION_ITEMS } from "./layout";
-import type { Entity } from "./plan";
-import { sendWrites, type Write } from "./write";
+import { MAX_TRANSACTION_ITEMS } from "../core/transaction";
+import { transactOnce, type Write, writeOnce } from "../core/write-once";
+import type { PatternTable } from "../patterns/pattern-table";
+import { AFTER_LISTS, type List } from "./layout";
+import type { EntityPlace } from "./plan";
+
+/** Whether the writes are known to be applied. If they are not, the next try reads what is left. */
+async function applyAll(store: PatternTable, given: Omit<Write, "store">[]): Promise<boolean> {
+  const writes = given.map((write) => ({ ...write, store, isShownBy: () => false }));
+  try {
+    if (writes.length > 1) return (await transactOnce(store.client, writes, store.signal)).size === 0;
+    return !writes[0] || (await writeOnce(writes[0])).isApplied;
+  } catch (error) {
+    if (error instanceof UnknownOutcomeError && !store.signal?.aborted) return false;
+    throw error;
+  }
+}
 
 /** False if another writer got in the way. A page is at most 1 MB, well under a transaction's 4 MB. */
-async function emptyList({ table, layout, partition }: Entity, list: List, parts: RawItem[]): Promise<boolean> {
+async function emptyList({ table, layout, partition }: EntityPlace, list: List, parts: RawItem[]): Promise<boolean> {
   const { count } = list;
   const parent = count && parts.find((part) => table.sortKeyOf(part) === layout.partKey(count.part));
   const exists = clause`attribute_exists(${table.keyNames[0]})`;
@@ -15,13 +30,10 @@ async function emptyList({ table, layout, partition }: Entity, list: List, parts
       await table.deleteMany(entries);
       continue;
     }
-    const writes: Write[] = entries.map((entry) => ({ key: keyOf(entry, table.keyNames), condition: exists }));
-    const update = clause`ADD ${count.field} ${numberValue(-entries.length)}`;
-    const { failed } = await sendWrites(table, [
-      ...writes,
-      { key: keyOf(parent, table.keyNames), update, condition: exists },
-    ]);
-    if (failed) return false;
+    const deletes = entries.map((entry) => ({ key: keyOf(entry, table.keyNames), conditions: [exists] }));
+    const update = { ADD: [clause`${count.field} ${numberValue(-entries.length)}`] };
+    if (!(await applyAll(table, [...deletes, { key: keyOf(parent, table.keyNames), update, conditions: [exists] }])))
+      return false;
   }
   return true;
 }
@@ -30,7 +42,7 @@ async function emptyList({ table, layout, partition }: Entity, list: List, parts
  * One try at removing an entity, and whether it is gone. Lists go first and the parts last, together, so wherever
  * this stops, what is left is a whole entity with true counts.
  */
-export async function erase(entity: Entity): Promise<boolean> {
+export async function erase(entity: EntityPlace): Promise<boolean> {
   const { table, layout, partition } = entity;
   const readParts = (): Promise<RawItem[]> => table.all(partition, { from: AFTER_LISTS, consistent: true });
   const before = await readParts();
@@ -47,11 +59,11 @@ export async function erase(entity: Entity): Promise<boolean> {
   }
   const declared = layout.parts.map((name) => layout.partKey(name));
   await table.deleteMany(parts.filter((part) => !declared.includes(table.sortKeyOf(part))));
-  const writes = layout.parts.flatMap((name): Write[] => {
+  const writes = layout.parts.flatMap((name) => {
     const part = parts.find((other) => table.sortKeyOf(other) === layout.partKey(name));
     const unmoved = layout.countFields(name).map((field) => unchanged(field, part?.[field]));
     if (!part) return [];
-    return [{ key: keyOf(part, table.keyNames), condition: unmoved[0] && joinClauses(unmoved, " AND ") }];
+    return [{ key: keyOf(part, table.keyNames), conditions: unmoved }];
   });
-  return !(await sendWrites(table, writes)).failed;
+  return applyAll(table, writes);
 }

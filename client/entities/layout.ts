@@ -1,5 +1,6 @@
 import { InvalidInputError, quote } from "../core/errors";
-import { objectOption, textOption } from "../core/options";
+import { checkOptions, objectOption, textOption } from "../core/options";
+import { MAX_TRANSACTION_ITEMS } from "../core/transaction";
 import { AFTER_SEPARATOR, SEPARATOR, segment, sortKeyFrom } from "../patterns/key-format";
 import type { PatternTable, Range } from "../patterns/pattern-table";
 
@@ -13,6 +14,7 @@ export type PartName<Entity> = Exclude<keyof Entity & string, ListName<Entity>>;
 export type EntryOf<Entity, List extends keyof Entity> =
   NonNullable<Entity[List]> extends readonly (infer Entry)[] ? Entry : never;
 
+/** How one list of an entity is ordered and counted. */
 export interface ListDeclaration<Entry = Record<string, unknown>, Part = string> {
   /** The field that orders the entries. Numbers sort as numbers. */
   sortBy: keyof Entry & string;
@@ -28,9 +30,6 @@ export interface List {
   count?: { part: string; field: string };
   range: Required<Pick<Range, "from" | "to">>;
 }
-
-/** All parts are read in one transaction, and deleted in one. */
-export const MAX_TRANSACTION_ITEMS = 100;
 
 /** Every entry sorts before this, and every part after it. */
 export const AFTER_LISTS = "part";
@@ -56,10 +55,11 @@ export class EntityLayout {
     this.lists = Object.entries(lists).map(([name, declared]) => {
       const path = `lists.${name}`;
       const { sortBy, id = sortBy, count } = objectOption<ListDeclaration>(path, declared);
+      checkOptions(declared, ["sortBy", "id", "count"]);
       if (parts.includes(name)) throw new InvalidInputError(path, "has the name of a part. Rename one.");
       if (count) {
         const place =
-          this.partKey(count.part) + SEPARATOR + table.checkFieldName(textOption(`${path}.count.field`, count.field));
+          this.partKey(count.part) + SEPARATOR + table.checkChangeable(textOption(`${path}.count.field`, count.field));
         if (counts.has(place))
           throw new InvalidInputError(`${path}.count`, "is another list's too. Use another field.");
         counts.add(place);

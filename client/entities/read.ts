@@ -1,10 +1,11 @@
 import { TransactGetItemsCommand } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "../core/decode";
 import { InvalidInputError, quote } from "../core/errors";
-import { listOf } from "../core/options";
+import { type ConsistencyOptions, flagOption, listOf } from "../core/options";
+import { send } from "../core/send";
+import { throughClashes } from "../core/write-once";
 import { AFTER_LISTS } from "./layout";
-import type { Entity } from "./plan";
-import { throughClashes } from "./write";
+import type { EntityPlace } from "./plan";
 
 /**
  * How several parts are read. "snapshot" never shows half of an atomic change, at four times the read units of
@@ -12,25 +13,36 @@ import { throughClashes } from "./write";
  */
 export type Consistency = "snapshot" | "strong" | "eventual";
 
-function checked(consistency: Consistency): Consistency {
+/** What the reads of several parts take. `consistent: true` is "snapshot", and `false` is "eventual". */
+export interface PartsOptions extends ConsistencyOptions {
+  /** Default: "snapshot". */
+  consistency?: Consistency;
+}
+
+export function consistencyOf({ consistency, consistent = true }: PartsOptions): Consistency {
+  if (consistency === undefined) return flagOption("consistent", consistent) ? "snapshot" : "eventual";
   if (["snapshot", "strong", "eventual"].includes(consistency)) return consistency;
   throw new InvalidInputError("consistency", `is ${quote(consistency)}. Use snapshot, strong or eventual.`);
 }
 
 async function readRecords(
-  { table }: Entity,
+  { table }: EntityPlace,
   keys: RawItem[],
   consistency: Consistency,
 ): Promise<(RawItem | undefined)[]> {
-  if (checked(consistency) !== "snapshot" || keys.length <= 1) return table.getMany(keys, consistency !== "eventual");
+  if (consistency !== "snapshot" || keys.length <= 1) return table.getMany(keys, consistency !== "eventual");
   const TransactItems = keys.map((Key) => ({ Get: { TableName: table.table, Key } }));
   const { Responses = [] } = await throughClashes(() =>
-    table.client.send(new TransactGetItemsCommand({ TransactItems })),
+    send(table.client, new TransactGetItemsCommand({ TransactItems }), table.signal),
   );
   return Responses.map((response) => response?.Item);
 }
 
-function byName({ table }: Entity, names: readonly string[], records: (RawItem | undefined)[]): Record<string, object> {
+function byName(
+  { table }: EntityPlace,
+  names: readonly string[],
+  records: (RawItem | undefined)[],
+): Record<string, object> {
   return Object.fromEntries(
     names.flatMap((name, i) => {
       const record = records[i];
@@ -40,7 +52,7 @@ function byName({ table }: Entity, names: readonly string[], records: (RawItem |
 }
 
 export async function readParts(
-  entity: Entity,
+  entity: EntityPlace,
   parts: readonly string[],
   consistency: Consistency,
 ): Promise<Record<string, object>> {
@@ -49,9 +61,12 @@ export async function readParts(
   return byName(entity, names, await readRecords(entity, keys, consistency));
 }
 
-export async function readWhole(entity: Entity, consistency: Consistency): Promise<Record<string, object> | undefined> {
+export async function readWhole(
+  entity: EntityPlace,
+  consistency: Consistency,
+): Promise<Record<string, object> | undefined> {
   const { table, layout, partition } = entity;
-  const isSnapshot = checked(consistency) === "snapshot" && layout.parts.length > 1;
+  const isSnapshot = consistency === "snapshot" && layout.parts.length > 1;
   const range = { consistent: consistency !== "eventual", ...(isSnapshot && { to: AFTER_LISTS }) };
   const [records, snapshot] = await Promise.all([
     isSnapshot && layout.lists.length === 0 ? [] : table.all(partition, range),

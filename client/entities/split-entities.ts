@@ -1,19 +1,22 @@
 import { itemBytes } from "../../model/item-size";
-import { readCursor, writeCursor } from "../core/cursor";
-import type { RawItem } from "../core/decode";
-import { ConflictError, InvalidInputError, quote } from "../core/errors";
-import { textOption } from "../core/options";
-import { type Page, type PageOptions, pageLimit } from "../core/paging";
-import { gather } from "../patterns/gather";
-import type { PatternOptions, ReadOptions } from "../patterns/options";
+import type { PutOptions } from "../core/changes";
+import { type Changes, CONDITION_NAMES } from "../core/changes";
+import { readCursor } from "../core/cursor";
+import type { RawItem, Stored } from "../core/decode";
+import { ConflictError, type ConflictReason, InvalidInputError, quote } from "../core/errors";
+import { CONFLICT_TEXTS, type OperationResult, runOperation } from "../core/operations";
+import { type CallOptions, type ConsistencyOptions, textOption } from "../core/options";
+import { PAGE_OPTIONS, type Page, type PageOptions, pageLimit } from "../core/paging";
+import { runTransaction } from "../core/transaction";
+import { gather, pageOf } from "../patterns/gather";
+import type { PatternOptions } from "../patterns/options";
 import { PatternTable } from "../patterns/pattern-table";
 import { erase } from "./erase";
 import { EntityLayout, type EntryOf, type ListDeclaration, type ListName, type PartName } from "./layout";
-import type { AnyChange, EntityChange, PartUpdate } from "./plan";
-import { type Entity as Place, partsToRead, planWrites } from "./plan";
-import { type Consistency, readParts, readWhole } from "./read";
-import { sendWrites } from "./write";
+import { type AnyChange, type EntityChange, type EntityPlace, planSteps, type Step } from "./plan";
+import { consistencyOf, type PartsOptions, readParts, readWhole } from "./read";
 
+/** A table's `clientConfig`, with the client and the entity's shape. */
 export interface SplitEntitiesOptions<Entity> extends PatternOptions {
   /** The properties that are each stored as one item. */
   parts: readonly PartName<Entity>[];
@@ -41,7 +44,7 @@ export class SplitEntities<Entity extends object> {
   private readonly name: string;
 
   constructor(options: SplitEntitiesOptions<Entity>) {
-    this.table = new PatternTable(options);
+    this.table = new PatternTable(options, ["parts", "lists"]);
     this.name = textOption("name", options.name);
     this.layout = new EntityLayout(this.table, options.parts, options.lists);
   }
@@ -50,112 +53,117 @@ export class SplitEntities<Entity extends object> {
   async get<Part extends PartName<Entity>>(
     id: string,
     part: Part,
-    options: ReadOptions = {},
-  ): Promise<Entity[Part] | undefined> {
-    const { table, partition } = this.place(id);
+    options: ConsistencyOptions = {},
+  ): Promise<Stored<Entity[Part]> | undefined> {
+    const { table, partition } = this.place(id, options, ["consistent"]);
     const record = await table.get(table.key(partition, this.layout.partKey(part)), options.consistent);
     return table.isLive(record) ? table.decodeFields(record) : undefined;
   }
 
-  /** Those of several parts that exist, from one request. Default consistency: "snapshot". */
+  /** Those of several parts that exist, from one request. */
   async getParts<Part extends PartName<Entity>>(
     id: string,
     parts: readonly Part[],
-    { consistency = "snapshot" }: { consistency?: Consistency } = {},
+    options: PartsOptions = {},
   ): Promise<Partial<Pick<Entity, Part>>> {
-    return (await readParts(this.place(id), parts, consistency)) as Partial<Pick<Entity, Part>>;
+    const place = this.place(id, options, ["consistent", "consistency"]);
+    return (await readParts(place, parts, consistencyOf(options))) as Partial<Pick<Entity, Part>>;
   }
 
-  /** Every part that exists, and every list in ascending order. Default consistency: "snapshot". */
-  async getAll(
-    id: string,
-    { consistency = "snapshot" }: { consistency?: Consistency } = {},
-  ): Promise<Partial<Entity> | undefined> {
-    return (await readWhole(this.place(id), consistency)) as Partial<Entity> | undefined;
+  /** Every part that exists, and every list in ascending order. */
+  async getAll(id: string, options: PartsOptions = {}): Promise<Partial<Entity> | undefined> {
+    const place = this.place(id, options, ["consistent", "consistency"]);
+    return (await readWhole(place, consistencyOf(options))) as Partial<Entity> | undefined;
   }
 
   /** A list's entries from the highest `sortBy` down, a page at a time. */
   async latest<List extends ListName<Entity>>(
     id: string,
     list: List,
-    options: PageOptions & ReadOptions = {},
-  ): Promise<Page<EntryOf<Entity, List>>> {
-    const { table, partition } = this.place(id);
+    options: PageOptions = {},
+  ): Promise<Page<Stored<EntryOf<Entity, List>>>> {
+    const { table, partition } = this.place(id, options, PAGE_OPTIONS);
     const scope = [partition, list];
-    const { items, hasMore } = await gather(table, [partition], {
+    const gathered = await gather(table, [partition], {
       ...this.layout.list(list).range,
       descending: true,
       consistent: options.consistent,
       limit: pageLimit(options),
       after: readCursor(scope, options.cursor),
     });
-    const last = hasMore ? items.at(-1) : undefined;
-    return {
-      items: items.map((item) => table.decodeFields(item)),
-      cursor: last && writeCursor(scope, table.sortKeyOf(last)),
-    };
+    return pageOf(table, scope, gathered);
   }
 
   /** Makes or replaces one part. Any count on it stays as it is. */
-  async put<Part extends PartName<Entity>>(id: string, part: Part, value: NonNullable<Entity[Part]>): Promise<void> {
-    await this.apply(id, [{ op: "put", part, value } as AnyChange]);
+  async put<Part extends PartName<Entity>>(
+    id: string,
+    part: Part,
+    value: NonNullable<Entity[Part]>,
+    options: PutOptions<NonNullable<Entity[Part]>> = {},
+  ): Promise<void> {
+    this.table.during(options, ["ifAbsent", ...CONDITION_NAMES]);
+    const { signal, ...conditions } = options;
+    await this.apply(id, [{ ...conditions, op: "put", part, value } as AnyChange], { signal });
   }
 
-  /** Changes some fields of one part, and gives the part as it then is. */
+  /** Changes some fields of one part that exists, and gives the part as it then is. */
   async update<Part extends PartName<Entity>>(
     id: string,
     part: Part,
-    update: PartUpdate<NonNullable<Entity[Part]>>,
-  ): Promise<Entity[Part]> {
-    return this.table.decodeFields((await this.apply(id, [{ ...update, op: "update", part } as AnyChange])) ?? {});
+    changes: Changes<NonNullable<Entity[Part]>>,
+    options: CallOptions = {},
+  ): Promise<Stored<Entity[Part]>> {
+    return this.table.decodeFields(
+      (await this.apply(id, [{ ...changes, op: "update", part } as AnyChange], options)) ?? {},
+    );
   }
 
   /** Adds an entry and raises the list's count, together. An entry that already exists is a `ConflictError`. */
-  async append<List extends ListName<Entity>>(id: string, list: List, entry: EntryOf<Entity, List>): Promise<void> {
-    await this.apply(id, [{ op: "append", list, entry } as AnyChange]);
+  async append<List extends ListName<Entity>>(
+    id: string,
+    list: List,
+    entry: EntryOf<Entity, List>,
+    options: CallOptions = {},
+  ): Promise<void> {
+    await this.apply(id, [{ op: "append", list, entry } as AnyChange], options);
   }
 
   /** Makes all of the changes or none, to at most 100 records. A `ConflictError` names the one that could not be made. */
-  async change(id: string, changes: readonly EntityChange<Entity>[]): Promise<void> {
+  async change(id: string, changes: readonly EntityChange<Entity>[], options: CallOptions = {}): Promise<void> {
     if (!Array.isArray(changes)) throw new InvalidInputError("changes", "is not a list. Give an array.");
-    await this.apply(id, changes);
+    await this.apply(id, changes, options);
   }
 
   /** Empties the lists, then removes the parts together. If it fails, call it again. */
-  async delete(id: string): Promise<void> {
-    for (let attempt = 0; attempt < ATTEMPTS; attempt++) if (await erase(this.place(id))) return;
-    throw this.conflict(id, "its lists kept changing. Try again");
+  async delete(id: string, options: CallOptions = {}): Promise<void> {
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) if (await erase(this.place(id, options))) return;
+    throw this.conflict(id, "its lists", "contention");
   }
 
-  private place(id: string): Place {
-    return { table: this.table, layout: this.layout, partition: this.table.partition("entity", this.name, id, "id") };
+  private place(id: string, options: CallOptions, names?: readonly string[]): EntityPlace {
+    const table = this.table.during(options, names);
+    return { table, layout: this.layout, partition: table.partition("entity", this.name, id, "id") };
   }
 
-  private conflict(id: string, reason: string): ConflictError {
-    return new ConflictError(`Cannot change ${quote(id)} in ${this.name}: ${reason}.`);
+  private conflict(id: string, what: string, reason: ConflictReason): ConflictError {
+    return new ConflictError(`Cannot change ${quote(id)} in ${this.name}: ${what} ${CONFLICT_TEXTS[reason]}.`, reason);
   }
 
-  /** Gives the record as updated, if the change was a lone update. */
-  private async apply(id: string, changes: readonly AnyChange[]): Promise<RawItem | undefined> {
-    const { table, layout } = this;
-    const place = this.place(id);
-    const counted = partsToRead(layout, changes);
-    const keys = counted.map((part) => table.key(place.partition, layout.partKey(part)));
-    // Planned once before any read, so that bad input is refused without a request.
-    let writes = planWrites(place, changes, new Map());
-    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      if (counted.length > 0) {
-        const seen = await table.getMany(keys, true);
-        writes = planWrites(place, changes, new Map(counted.map((part, i) => [part, seen[i]])));
-      }
-      const { failed, updated } = await sendWrites(table, writes);
-      if (failed?.refusal) throw this.conflict(id, failed.refusal);
-      if (failed) continue;
-      for (const item of [updated, ...writes.map((write) => write.item)]) {
-        if (item) table.metrics.record({ EntityPartBytes: itemBytes(item) });
-      }
-      return updated;
+  /** Gives the record as updated, if the change was a lone update. A lone step needs no transaction, at twice the units. */
+  private async apply(id: string, changes: readonly AnyChange[], options: CallOptions): Promise<RawItem | undefined> {
+    const place = this.place(id, options);
+    const { table } = place;
+    const steps = planSteps(place, changes);
+    if (!steps[0]) return undefined;
+    const seen = await Promise.all(
+      steps.map(async (step) => (step.needsRead ? { item: await table.get(step.write().key, true) } : undefined)),
+    );
+    const result: (OperationResult & { position?: number }) | undefined =
+      steps.length === 1 ? await runOperation(steps[0], seen[0]) : await runTransaction(table, steps, seen);
+    if (result?.refusal) throw this.conflict(id, (steps[result.position ?? 0] as Step).what, result.refusal);
+    for (const item of result ? [result.item] : steps.map((step) => step.write().item)) {
+      if (item) table.metrics.record({ EntityPartBytes: itemBytes(item) });
     }
-    throw this.conflict(id, "its lists kept changing. Try again");
+    return result?.item;
   }
 }

@@ -10,7 +10,7 @@ export interface Trimming {
   random: () => number;
 }
 
-const SUBSCRIPTIONS = { from: SUBSCRIPTION_PREFIX, to: `${SUBSCRIPTION_PREFIX}g`, consistent: true };
+export const SUBSCRIPTIONS = { from: SUBSCRIPTION_PREFIX, to: `${SUBSCRIPTION_PREFIX}g`, consistent: true };
 const COPIES_PER_ROUND = 2000;
 const TRIMS_AT_ONCE = 4;
 

@@ -17,6 +17,7 @@ export interface FeedItem<Data> {
   data: Data;
 }
 
+/** An item as a feed gives it. */
 export interface FeedEntry<Data> extends FeedItem<Data> {
   time: number;
   input: string;

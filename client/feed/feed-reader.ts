@@ -1,7 +1,8 @@
-import { LRUCache } from "lru-cache";
 import { CursorError, readCursor, writeCursor } from "../core/cursor";
 import type { RawItem } from "../core/decode";
+import { waitAtMost } from "../core/limiter";
 import type { Page } from "../core/paging";
+import { RecentMap } from "../core/recent-map";
 import type { PatternTable } from "../patterns/pattern-table";
 import { feedItemsPartition } from "../versions/pieces";
 import { NEWEST_FIRST } from "./feed-item";
@@ -16,7 +17,8 @@ export interface FeedRead {
 interface Known {
   /** When the read was sent: the version was current at some moment since. */
   askedAtMs: number;
-  pointer: Promise<{ version?: string; committedAtMs: number }>;
+  version?: string;
+  committedAtMs: number;
 }
 
 /** A page counts only if its pointer is younger than this when it arrives. A dead version stays whole much longer. */
@@ -25,32 +27,34 @@ export const POINTER_TRUST_MS = 60 * 60_000;
 /** Until a version is this old, an eventually consistent read might miss some of what its build wrote. */
 const SETTLING_MS = 60_000;
 
+/** How long a read waits for the pointer that another is fetching, before it fetches its own. */
+const SHARED_READ_MS = 200;
+
 const CACHED_FEEDS = 10_000;
 
 /** The version that was read, how many of its items came before, and the last one's sort key. */
 const POSITION = /^([0-9a-f]{32}):(\d+):(item#.+)$/s;
 
 export class FeedReader {
-  private readonly pointers = new LRUCache<string, Known>({ max: CACHED_FEEDS });
+  private readonly pointers = new RecentMap<Known>(CACHED_FEEDS);
+  private readonly reading = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly table: PatternTable,
     private readonly maxItems: number,
     private readonly cacheMs: number,
   ) {}
 
   forget(owner: string): void {
+    this.reading.delete(owner);
     this.pointers.delete(owner);
   }
 
-  async read(owner: string, request: FeedRead): Promise<Page<RawItem>> {
+  async read(table: PatternTable, owner: string, request: FeedRead): Promise<Page<RawItem>> {
     const position = readCursor([owner], request.cursor);
     const [, cursorVersion, served = 0, after] = POSITION.exec(position ?? "") ?? [];
     if (position !== undefined && after === undefined) throw new CursorError();
     if (request.consistent) this.forget(owner);
-    const { table } = this;
-    const { askedAtMs, pointer } = this.known(owner);
-    const { version, committedAtMs } = await pointer;
+    const { askedAtMs, version, committedAtMs } = await this.known(table, owner);
     if (version === undefined) return { items: [] };
 
     // A sort key means the same in every version. A count does not, and to keep it across a flip could cut off items.
@@ -60,7 +64,7 @@ export class FeedReader {
     const consistent = request.consistent || table.nowMs() < committedAtMs + SETTLING_MS;
     const range = { ...NEWEST_FIRST, consistent, ...(after && { to: after }) };
     const page = await table.page(feedItemsPartition(version), range, limit + (after ? 2 : 1));
-    if (table.nowMs() - askedAtMs >= POINTER_TRUST_MS) return this.read(owner, request);
+    if (table.nowMs() - askedAtMs >= POINTER_TRUST_MS) return this.read(table, owner, request);
 
     const found = page.Items.filter((item) => table.sortKeyOf(item) !== after);
     const items = found.slice(0, limit);
@@ -71,17 +75,20 @@ export class FeedReader {
     return { items, cursor: writeCursor([owner], `${version}:${rank + items.length}:${table.sortKeyOf(last)}`) };
   }
 
-  private known(owner: string): Known {
-    const askedAtMs = this.table.nowMs();
+  private async known(table: PatternTable, owner: string): Promise<Known> {
+    if (this.reading.has(owner)) await waitAtMost(this.reading.get(owner), SHARED_READ_MS);
+    const askedAtMs = table.nowMs();
     const cached = this.pointers.get(owner);
     if (cached && Math.abs(askedAtMs - cached.askedAtMs) < this.cacheMs) return cached;
-    const pointer = readPointer(this.table, owner).then(({ version, committedAtMs }) => ({ version, committedAtMs }));
-    this.pointers.set(owner, { askedAtMs, pointer });
-    // Neither a failure nor a feed that is yet to be made is remembered.
-    pointer.then(
-      ({ version }) => version ?? this.forget(owner),
-      () => this.forget(owner),
-    );
-    return { askedAtMs, pointer };
+    const read: Promise<Known> = readPointer(table, owner)
+      .then(({ version, committedAtMs }) => {
+        const known = { askedAtMs, version, committedAtMs };
+        // Neither a feed that is yet to be made is remembered, nor a pointer that was forgotten while it was being read.
+        if (version !== undefined && this.reading.get(owner) === read) this.pointers.set(owner, known);
+        return known;
+      })
+      .finally(() => this.reading.get(owner) === read && this.reading.delete(owner));
+    this.reading.set(owner, read);
+    return read;
   }
 }

@@ -1,6 +1,7 @@
 import type { FeedLimits } from "../../model/patterns";
 import { ConflictError, RateLimitError } from "../core/errors";
 import { clause, numberValue, unchanged } from "../core/expression";
+import { keyOf } from "../core/keys";
 import { gather } from "../patterns/gather";
 import type { PatternTable } from "../patterns/pattern-table";
 import { addFence, COMMITTED_AT, headKey, isFenced, PENDING, VERSION } from "../versions/claims";
@@ -8,6 +9,7 @@ import type { Draft } from "../versions/draft";
 import { freezeFeed, leaveToSweeper, retire, subscriptions } from "../versions/pieces";
 import { copyFor, NEWEST_FIRST } from "./feed-item";
 import { INPUTS, type Pointer, PREVIOUS_INPUTS, STARTS, textList } from "./pointer";
+import { hasLostItems } from "./take-down";
 
 export interface Rebuild {
   draft: Draft;
@@ -36,7 +38,10 @@ async function buildAndFlip(table: PatternTable, job: Rebuild, startsMs: number[
   const { owner, version } = draft.claim;
   const pointer = headKey(table, owner);
   const lost = (): ConflictError =>
-    new ConflictError(`Another change to ${draft.what} got there first, so this one was not made. Try it again.`);
+    new ConflictError(
+      `Another change to ${draft.what} got there first, so this one was not made. Try it again.`,
+      "contention",
+    );
 
   // The fence is no lock: several builds may run, a crashed one holds nobody up, and the first flip fails the rest.
   const start = clause`SET ${STARTS} = ${{ S: startsMs.join(",") }} ${addFence(version)}`;
@@ -49,12 +54,22 @@ async function buildAndFlip(table: PatternTable, job: Rebuild, startsMs: number[
   const { items } = await gather(table, job.inputPartitions, newest);
   await draft.keepAlive();
   await table.putMany(items.map((item) => copyFor(table, version, item)));
+  if (await hasLostItems(table, version)) {
+    const still = await table.getMany(
+      items.map((item) => keyOf(item, table.keyNames)),
+      true,
+    );
+    await table.deleteMany(items.filter((_, i) => !still[i]).map((item) => copyFor(table, version, item)));
+  }
 
   await draft.renew();
-  const state = clause`${VERSION} = ${{ S: version }}, ${INPUTS} = ${textList(inputs)}`;
-  const history = base.version ? clause`, ${PREVIOUS_INPUTS} = ${textList(base.inputs)}` : clause``;
-  const flip = clause`SET ${state}, ${COMMITTED_AT} = ${numberValue(table.nowMs())}${history} REMOVE ${PENDING}`;
-  if (!(await table.update(pointer, flip, isFenced(version)))) throw lost();
+  const SET = [
+    clause`${VERSION} = ${{ S: version }}`,
+    clause`${INPUTS} = ${textList(inputs)}`,
+    clause`${COMMITTED_AT} = ${numberValue(table.nowMs())}`,
+    ...(base.version ? [clause`${PREVIOUS_INPUTS} = ${textList(base.inputs)}`] : []),
+  ];
+  if (!(await draft.commit({ update: { SET, REMOVE: [clause`${PENDING}`] } })).isApplied) throw lost();
 }
 
 /** Builds a new version out of sight, and points the feed at it with one conditional write. */
@@ -65,9 +80,9 @@ export async function rebuild(table: PatternTable, job: Rebuild): Promise<void> 
   try {
     await buildAndFlip(table, job, startsMs);
   } catch (error) {
-    const isLive = await draft.giveUp().catch(leaveToSweeper);
-    if (isLive === false) await freezeFeed(table, draft.claim).catch(leaveToSweeper);
-    if (!isLive) throw error;
+    const fate = await draft.giveUp().catch(leaveToSweeper);
+    if (fate === "dead") await freezeFeed(table, draft.claim).catch(leaveToSweeper);
+    if (fate === "dead" || !fate) throw error;
   }
   await retire(table, {}, base.version);
 }

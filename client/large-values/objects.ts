@@ -50,7 +50,7 @@ export async function writeObject(
 
 export async function openObject(object: StoredObject, what: string): Promise<Readable> {
   try {
-    return (await object.s3.send(new object.sdk.GetObjectCommand(object.place))).Body as Readable;
+    return (await object.s3.send(new object.sdk.GetObjectCommand(object.place), object.sending)).Body as Readable;
   } catch (cause) {
     if ((cause as Error).name !== "NoSuchKey") throw cause;
     const problem = "is missing (if the table was restored, run recoverObjects)";

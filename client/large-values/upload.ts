@@ -34,22 +34,25 @@ async function* partsOf(source: AsyncIterable<Uint8Array>): AsyncGenerator<Buffe
  * Uploads a stream of unknown length. The SDK's `Upload` joins new buffers for each part, and that garbage takes a
  * process past 150 MB. It also holds on to the source's buffers, which a source may use again.
  */
-export async function upload({ sdk, s3, place }: StoredObject, source: AsyncIterable<Uint8Array>): Promise<void> {
+export async function upload(
+  { sdk, s3, place, sending }: StoredObject,
+  source: AsyncIterable<Uint8Array>,
+): Promise<void> {
   const checked = { ...place, ChecksumAlgorithm: "CRC32" } as const;
   const sent: Promise<CompletedPart>[] = [];
   let UploadId: string | undefined;
   try {
     for await (const Body of partsOf(source)) {
       if (UploadId === undefined && Body.length < PART_BYTES) {
-        await s3.send(new sdk.PutObjectCommand({ ...place, Body }));
+        await s3.send(new sdk.PutObjectCommand({ ...place, Body }), sending);
         return;
       }
       if (Body.length === 0) break;
       const PartNumber = sent.length + 1;
       if (PartNumber > MAX_PARTS) throw new InvalidInputError("source", "is over 48 GB. Split it into several values.");
-      UploadId ??= (await s3.send(new sdk.CreateMultipartUploadCommand(checked))).UploadId;
+      UploadId ??= (await s3.send(new sdk.CreateMultipartUploadCommand(checked), sending)).UploadId;
       const part = s3
-        .send(new sdk.UploadPartCommand({ ...checked, UploadId, PartNumber, Body }))
+        .send(new sdk.UploadPartCommand({ ...checked, UploadId, PartNumber, Body }), sending)
         .then(({ ETag, ChecksumCRC32 }) => ({ ETag, ChecksumCRC32, PartNumber }));
       // Its failure is met further down, when its buffer is needed again.
       part.catch(() => {});
@@ -57,7 +60,7 @@ export async function upload({ sdk, s3, place }: StoredObject, source: AsyncIter
       await sent.at(-BUFFERS);
     }
     const MultipartUpload = { Parts: await Promise.all(sent) };
-    await s3.send(new sdk.CompleteMultipartUploadCommand({ ...place, UploadId, MultipartUpload }));
+    await s3.send(new sdk.CompleteMultipartUploadCommand({ ...place, UploadId, MultipartUpload }), sending);
   } catch (error) {
     await Promise.allSettled(sent);
     // If this fails too, the bucket's lifecycle rule ends the upload.

@@ -50,7 +50,7 @@ async function open(table: PatternTable, options: BucketOptions, head: RawItem, 
     const chunks = await readChunks(table, manifest, what, read.consistent);
     return check(Readable.from(chunks), `the whole of version ${manifest.version}`);
   }
-  const object = objectOf({ ...options, client: table.client }, manifest.version);
+  const object = await objectOf(table, options, manifest.version);
   return check(await openObject(object, what), objectUrl(object));
 }
 
@@ -76,7 +76,10 @@ export async function openValue(
       [head, consistent] = [latest, true];
     }
   }
-  throw new ConflictError(`Each of ${READ_ATTEMPTS} reads of ${read.what} was overtaken by a write. Read it again.`);
+  throw new ConflictError(
+    `Each of ${READ_ATTEMPTS} reads of ${read.what} was overtaken by a write. Read it again.`,
+    "contention",
+  );
 }
 
 /** Builds the error for a problem with the stored bytes. */

@@ -1,45 +1,82 @@
 import type { RawItem } from "../core/decode";
-import { ConflictError } from "../core/errors";
+import { ConflictError, type ConflictReason } from "../core/errors";
+import { clause } from "../core/expression";
+import type { Guard } from "../core/guards";
+import { isNotHidden } from "../core/guards";
+import { CONFLICT_TEXTS, PLANNING_ATTEMPTS, putOperation } from "../core/operations";
+import { type WriteResult, writeOnce } from "../core/write-once";
 import type { PatternTable } from "../patterns/pattern-table";
 import type { BucketOptions } from "../versions/bucket";
-import { addFence, headKey, isFenced, VERSION } from "../versions/claims";
+import { addFence, COMMITTED_AT, headKey, isCommitted, VERSION } from "../versions/claims";
 import type { Draft } from "../versions/draft";
 import { leaveToSweeper, removePieces, retire } from "../versions/pieces";
 
-/** Each failed attempt means that another write of the same value has succeeded. */
-const COMMIT_ATTEMPTS = 20;
+/** One put or delete of a value. */
+export interface ValueWrite {
+  table: PatternTable;
+  options: BucketOptions;
+  /** Names the value in an error. */
+  what: string;
+  guards: Guard[];
+}
 
-/** Gives the head that was replaced. */
-async function commit(table: PatternTable, draft: Draft, head: RawItem): Promise<RawItem> {
-  const { owner, version } = draft.claim;
-  for (let attempt = 0; attempt < COMMIT_ATTEMPTS; attempt++) {
-    await table.update(headKey(table, owner), addFence(version));
-    await draft.renew();
-    const replaced = await table.put(head, isFenced(version), "ALL_OLD");
-    if (replaced) return replaced;
+/** An item that holds only the fences of writes under way is no value yet. */
+export function valueExists(table: PatternTable, isWanted: boolean): Guard {
+  const exists = clause`attribute_exists(${COMMITTED_AT}) AND ${isNotHidden(table)}`;
+  const reason = isWanted ? "missing" : "exists";
+  return {
+    clause: isWanted ? exists : clause`NOT (${exists})`,
+    refusal: (head) => ((table.isLive(head) && isCommitted(head)) === isWanted ? undefined : reason),
+  };
+}
+
+/** Sends until the write is applied or a guard refuses it, and gives the version that it replaced. */
+async function replaceHead(
+  { what, guards }: ValueWrite,
+  attempt: () => Promise<WriteResult>,
+): Promise<string | undefined> {
+  let reason: ConflictReason | undefined;
+  for (let tried = 0; tried < PLANNING_ATTEMPTS && !reason; tried++) {
+    const { isApplied, item } = await attempt();
+    if (isApplied) return item?.[VERSION]?.S;
+    reason = guards.map((guard) => guard.refusal(item)).find(Boolean);
   }
-  throw new ConflictError(
-    `Other writes of ${draft.what} got in ahead ${COMMIT_ATTEMPTS} times in a row. Write it again.`,
-  );
+  reason ??= "contention";
+  throw new ConflictError(`Cannot write ${what}: it ${CONFLICT_TEXTS[reason]}.`, reason);
+}
+
+/** For a value that fits its own item. If the answer is lost, the version that it replaced is left to the sweeper. */
+export async function writeInItem(write: ValueWrite, head: RawItem): Promise<void> {
+  const { table, options, guards } = write;
+  const request = putOperation(table, head, { guards }, { returns: "ALL_OLD" }).write();
+  await retire(table, options, await replaceHead(write, () => writeOnce(request)));
 }
 
 /** Claim, pieces, fence, commit, and then the old version goes. `writePieces` gives the head that points at them. */
 export async function writeVersion(
-  table: PatternTable,
-  options: BucketOptions,
+  write: ValueWrite,
   draft: Draft,
   writePieces: () => Promise<RawItem>,
 ): Promise<RawItem> {
+  const { table, options, guards } = write;
+  const { owner, version } = draft.claim;
   await draft.open();
   let head: RawItem | undefined;
   try {
     head = await writePieces();
-    const replaced = (await commit(table, draft, head))[VERSION]?.S;
-    if (replaced !== draft.claim.version) await retire(table, options, replaced);
+    const replaced = await replaceHead(write, async () => {
+      await table.update(headKey(table, owner), addFence(version));
+      await draft.renew();
+      return draft.commit(
+        { item: head, returns: "ALL_OLD" },
+        guards.map((guard) => guard.clause),
+      );
+    });
+    await retire(table, options, replaced);
     return head;
   } catch (error) {
     try {
-      if ((await draft.giveUp()) && head) return head;
+      if ((await draft.giveUp()) !== "dead" && head) return head;
       await removePieces(table, options, draft.claim);
     } catch (tidying) {
       leaveToSweeper(tidying);

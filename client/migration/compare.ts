@@ -1,8 +1,7 @@
-import type { AttributeValue } from "@aws-sdk/client-dynamodb";
 import { CLASSES, type MatchClass } from "../../model/migration/runs";
 import { REVISION_ATTRIBUTE } from "../collection/layout";
+import { differingNames } from "../core/compare";
 import type { RawItem } from "../core/decode";
-import { canonicalNumber } from "../core/numbers";
 import type { Drift } from "./format";
 import type { Items } from "./splitter";
 
@@ -22,30 +21,6 @@ export interface Comparison {
   /** The entries that either side shows. */
   entries: number;
   findings: Finding[];
-}
-
-function sameMembers<T>(a: T[], b: T[] | undefined, text: (member: T) => string): boolean {
-  const members = new Set(b?.map(text));
-  return a.length === members.size && a.every((member) => members.has(text(member)));
-}
-
-/** Equal as DynamoDB sees it: it respells numbers, and keeps no order in a map or a set. */
-function sameValue(a: AttributeValue | undefined, b: AttributeValue | undefined): boolean {
-  if (!a || !b) return a === b;
-  if (a.S !== undefined) return a.S === b.S;
-  if (a.N !== undefined) return a.N === b.N || (b.N !== undefined && canonicalNumber(a.N) === canonicalNumber(b.N));
-  if (a.M) return b.M !== undefined && differingNames(a.M, b.M).length === 0;
-  if (a.L) return a.L.length === b.L?.length && a.L.every((member, i) => sameValue(member, b.L?.[i]));
-  if (a.B) return b.B !== undefined && Buffer.compare(a.B, b.B) === 0;
-  if (a.SS) return sameMembers(a.SS, b.SS, String);
-  if (a.NS) return sameMembers(a.NS, b.NS, canonicalNumber);
-  if (a.BS) return sameMembers(a.BS, b.BS, (bytes) => Buffer.from(bytes).toString("base64"));
-  return a.BOOL === b.BOOL && a.NULL === b.NULL;
-}
-
-function differingNames(a: RawItem, b: RawItem): string[] {
-  const changed = Object.keys(a).filter((name) => !Object.hasOwn(b, name) || !sameValue(a[name], b[name]));
-  return changed.concat(Object.keys(b).filter((name) => !Object.hasOwn(a, name)));
 }
 
 /** An absent entry differs in every attribute. */

@@ -1,6 +1,9 @@
 import type { MigrationTables } from "../../model/migration/tables";
 import { InvalidInputError } from "../core/errors";
 
+import { checkOptions } from "../core/options";
+import type { TableConfig } from "../core/store";
+
 export const TIME_UNITS = ["milliseconds", "seconds", "iso"] as const;
 
 /** Lets an entry count as drifted, not different, when its two copies were taken moments apart. */
@@ -26,7 +29,9 @@ export interface Drift {
  */
 export interface MigrationFormat<T extends object = object, Old extends object = object> {
   /** The attribute that identifies an entry within its profile. */
-  id: string;
+  id: [keyof T] extends [never] ? string : keyof T & string;
+  /** The attribute that orders events, as for a `Collection`. Default: none. */
+  timestamp?: [keyof T] extends [never] ? string : keyof T & string;
   /** The entries in an old item. */
   split(item: Old): Iterable<T> | Promise<Iterable<T>>;
   /**
@@ -34,13 +39,21 @@ export interface MigrationFormat<T extends object = object, Old extends object =
    * of `previous` is kept unless it is returned as undefined.
    */
   join(entries: T[], previous: Old | undefined): Partial<Old> | Promise<Partial<Old>>;
+  /**
+   * The number attribute by which earlier code locks the old item. Each write raises it by 1, so that such code
+   * cannot overwrite the write. `false`: there is none. Default: at `old-only`, one named `version`, `revision` or
+   * the like, unless `split` or `join` treats it as part of the format.
+   */
+  lock?: string | false;
   /** Default: none, so that any difference counts. */
   drift?: Drift;
 }
 
 /** What the client takes, and what the module that the command line loads exports as its default. */
-export type MigrationDefinition<T extends object = object, Old extends object = object> = MigrationTables &
-  MigrationFormat<T, Old>;
+export type MigrationDefinition<T extends object = object, Old extends object = object> = Omit<
+  MigrationTables,
+  "to"
+> & { to: TableConfig & { controlTable: string } } & MigrationFormat<T, Old>;
 
 function need(holds: unknown, path: string, what: string): void {
   if (!holds) throw new InvalidInputError(path, `is missing or wrong. Give ${what}.`);
@@ -48,9 +61,10 @@ function need(holds: unknown, path: string, what: string): void {
 
 const isName = (value: unknown): boolean => typeof value === "string" && value !== "";
 
-export function checkDefinition({ from, to, id, split, join, drift }: MigrationDefinition): void {
+export function checkDefinition({ from, to, id, split, join, drift, lock }: MigrationDefinition): void {
   need(isName(from?.table), "from.table", "the old table's name");
   need(isName(from.partitionKey), "from.partitionKey", "the name of the old table's partition key");
+  checkOptions(from, ["table", "partitionKey", "sortKey"]);
   if (from.sortKey !== undefined) {
     const { name, value } = from.sortKey;
     need(isName(name) && (isName(value) || Number.isFinite(value)), "from.sortKey", "{ name, value }");
@@ -62,7 +76,9 @@ export function checkDefinition({ from, to, id, split, join, drift }: MigrationD
   need(isName(id), "id", "the name of the attribute that identifies an entry");
   need(typeof split === "function", "split", "a function from an old item to its entries");
   need(typeof join === "function", "join", "a function from entries to an old item's attributes");
+  need(lock === undefined || lock === false || isName(lock), "lock", "the name of a number attribute, or false");
   if (drift === undefined) return;
+  checkOptions(drift, ["time", "unit", "field", "toleranceSeconds"]);
   const { time, unit, field, toleranceSeconds = 0 } = drift;
   need(isName(time), "drift.time", "the name of the attribute that holds an entry's time");
   need(TIME_UNITS.includes(unit), "drift.unit", `one of: ${TIME_UNITS.join(", ")}`);

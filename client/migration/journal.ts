@@ -4,7 +4,7 @@ import { JOURNAL_SHARDS, journalPartition } from "../../model/migration/tables";
 import { decodeItem } from "../core/decode";
 import { encodeItem } from "../core/encode";
 import { queryItems } from "../core/paging";
-import type { DynamoClient } from "../core/query-page";
+import type { DynamoClient } from "../core/send";
 import type { Profile } from "./profile";
 
 /** A sort key has at most 1 KB, and an item 400. */

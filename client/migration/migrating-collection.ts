@@ -1,102 +1,150 @@
+import type { TransactWriteItem, WriteRequest } from "@aws-sdk/client-dynamodb";
 import { itemBytes } from "../../model/item-size";
 import { MIGRATION_METRICS } from "../../model/metrics/own";
 import { isWithin, newReadPercent, type StageRecord } from "../../model/migration/stages";
-import { Collection } from "../collection/collection";
-import type { ReadOptions } from "../collection/options";
-import { type EntryId, hashOf, sortKeyOf } from "../collection/sort-key";
+import { type Attributes, Collection, type NoMetadata, type Projected } from "../collection/collection";
+import type { NarrowRead } from "../collection/narrow-read";
+import { type CollectionOptions, READ_OPTIONS, type ReadOptions } from "../collection/options";
+import { hashOf, sortKeyOf } from "../collection/sort-key";
 import type { ReadResult } from "../collection/whole-reader";
-import { SecondWriteError } from "../core/errors";
+import { projected, type RawItem } from "../core/decode";
+import { checkItemSize } from "../core/encode";
+import { FormatError, SecondWriteError, StageError } from "../core/errors";
 import type { KeyValue } from "../core/keys";
-import { Metrics, type MetricsDestination } from "../core/metrics";
-import { listOf } from "../core/options";
-import type { DynamoClient } from "../core/query-page";
-import { type Change, DualWrite } from "./dual-write";
-import type { MigrationDefinition } from "./format";
+import { waitAtMost } from "../core/limiter";
+import { Metrics } from "../core/metrics";
+import type { Operation, OperationResult } from "../core/operations";
+import { type CallOptions, checkOptions, flagOption } from "../core/options";
+import type { Page } from "../core/paging";
+import { abortable } from "../core/send";
+import type { Store } from "../core/store";
+import { compareKeys } from "../patterns/key-format";
+import { type Change, type DualRequest, DualWrite } from "./dual-write";
+import { checkDefinition, type MigrationDefinition } from "./format";
 import { type Profile, profileOf } from "./profile";
-import { type Mismatch, Shadow, type ShadowRead } from "./shadow";
+import { type Mismatch, Shadow } from "./shadow";
+import type { Split } from "./splitter";
 import { StageWatch } from "./stage-watch";
 import { TablePair } from "./table-pair";
 
-export interface MigratingCollectionOptions<T extends object, Old extends object> extends MigrationDefinition<T, Old> {
-  /** Your own `DynamoDBClient`, used for every table. */
-  client: DynamoClient;
+const SHARED_OPTIONS = [
+  "client",
+  "metrics",
+  "nowMs",
+  "concurrency",
+  "rememberedSizes",
+  "readUnitsPerSecond",
+  "throttlePatienceMs",
+  "tombstoneSeconds",
+  "resendUnanswered",
+] as const;
+
+/** The migration's tables and format, the client, which is used for every table, and any tuning of a `Collection`. */
+export interface MigratingCollectionOptions<T extends object, Old extends object>
+  extends MigrationDefinition<T, Old>,
+    Pick<CollectionOptions, (typeof SHARED_OPTIONS)[number]> {
   /** Told of each mismatch that a shadow read confirms, such as to log it. Default: it is only counted. */
   onMismatch?: (mismatch: Mismatch) => unknown;
-  /** Default: `"log"`. */
-  metrics?: MetricsDestination;
-  /** Default: `Date.now`. */
-  nowMs?: () => number;
 }
 
-type Reading = Omit<ReadOptions, "attributes">;
+type AnyRead = ReadOptions<readonly string[] | undefined>;
+
+/** A write that has run this long may never be answered, so the next to its profile goes ahead. */
+const TURN_MS = 1000;
 
 const readsNew = (stage: StageRecord, profile: Profile): boolean => isWithin(hashOf(profile), newReadPercent(stage));
 
+function collectionOptions<T extends object>(
+  options: MigratingCollectionOptions<object, object>,
+): CollectionOptions<T> {
+  const own = ["from", "to", "workTable", "id", "timestamp", "split", "join", "lock", "drift", "onMismatch"];
+  checkOptions(options, [...own, ...SHARED_OPTIONS]);
+  checkDefinition(options);
+  const shared = [...SHARED_OPTIONS, "id" as const, "timestamp" as const].map((name) => [name, options[name]]);
+  return { ...Object.fromEntries(shared), ...options.to };
+}
+
 /**
- * A collection on its way out of one large item for each profile. It reads and writes the old table, the new one or
- * both, as `tablekeeper migrate dial` says, and gives the same results from either.
+ * A `Collection` on its way out of one large item for each profile. It reads and writes the old table, the new one or
+ * both, as `tablekeeper migrate dial` says. Either gives the same entries in the same order, but for `old-only`,
+ * where they keep the order in which they are stored.
  *
  * @example
  * const progress = new MigratingCollection({ ...migration.clientConfig, ...format, client });
  * await progress.put("profile-1", { contentId: "s01e04", position: 1312 });
  * const { items, side } = await progress.readAll("profile-1");
  */
-export class MigratingCollection<T extends object = Record<string, unknown>, Old extends object = object> {
+export class MigratingCollection<
+  T extends object = Record<string, unknown>,
+  Old extends object = object,
+  M extends object = NoMetadata<T>,
+> extends Collection<T, M> {
   private readonly pair: TablePair<T>;
-  private readonly collection: Collection<object>;
   private readonly watch: StageWatch;
   private readonly metrics: Metrics<keyof typeof MIGRATION_METRICS>;
   private readonly shadow: Shadow;
-  /** The last write to each profile that has one under way. Writes from here take turns, and so never collide. */
-  private readonly lastWrites = new Map<Profile, Promise<unknown>>();
+  /** For each profile with a write under way, when the next may start. Writes from here take turns, and so seldom collide. */
+  private readonly turns = new Map<Profile, Promise<unknown>>();
 
-  constructor(options: MigratingCollectionOptions<T, Old>) {
-    const { client, to, id, metrics, nowMs = Date.now } = options;
+  constructor(given: MigratingCollectionOptions<T, Old>) {
+    const options = given as unknown as MigratingCollectionOptions<object, object>;
+    super(collectionOptions(options));
+    const { client, to, metrics, nowMs = Date.now } = options;
     this.pair = new TablePair(client, options, nowMs);
-    this.collection = new Collection<object>({ ...to, client, id: id as never, metrics, nowMs });
     this.watch = new StageWatch(client, to, nowMs);
     this.metrics = new Metrics(MIGRATION_METRICS, { TableName: to.table }, metrics, nowMs);
     this.shadow = new Shadow(this.pair, this.metrics, options.onMismatch);
   }
 
-  /** A profile's entries in the collection's order, less those that have expired, and the table that gave them. */
-  async readAll(partition: KeyValue, options: Reading = {}): Promise<ReadResult<T> & { side: "old" | "new" }> {
-    const profile = this.profileOf(partition);
-    const stage = await this.watch.forReading();
-    if (readsNew(stage, profile)) {
-      return { ...((await this.collection.readAll(partition, options)) as ReadResult<T>), side: "new" };
-    }
-    const readNew = async (): Promise<object[]> => (await this.collection.readAll(partition)).items;
-    return { ...(await this.readOld(stage, options, { profile, readNew })), side: "old" };
+  /** A profile's entries, less those that have expired, and the table that gave them. */
+  override async readAll<const Names extends Attributes<T> = undefined>(
+    partition: KeyValue,
+    options: ReadOptions<Names> = {},
+  ): Promise<ReadResult<Projected<T | M, Names>> & { side: "old" | "new" }> {
+    const old = await this.readOld(partition, options, this.store.during(options, READ_OPTIONS));
+    if (!old) return { ...(await super.readAll(partition, options)), side: "new" };
+    const { layout } = this;
+    const names = layout.projection(options.attributes);
+    const refused = new Set(old.refused.map(({ entry }) => entry));
+    const keyed = old.entries.map((entry) => ({ entry, sortKey: this.sortKeyOf(entry) }));
+    if (old.stage.stage !== "old-only") keyed.sort((a, b) => compareKeys(a.sortKey, b.sortKey));
+    const items = keyed.flatMap(({ entry, sortKey }) => {
+      if (refused.has(entry)) return [entry];
+      const item = old.items.get(sortKey);
+      return this.store.isLive(item) ? [layout.fromItem(projected(item, names))] : [];
+    });
+    return { items: items as never[], stats: old.stats, side: "old" };
   }
 
-  async get(partition: KeyValue, id: EntryId, options: Reading = {}): Promise<T | undefined> {
-    const profile = this.profileOf(partition);
-    const sortKey = this.pair.new.sortKeyOf(this.pair.layout.key(partition, id));
-    const stage = await this.watch.forReading();
-    if (readsNew(stage, profile)) return this.collection.get(partition, id, options) as Promise<T | undefined>;
-    const readNew = async (): Promise<object[]> => [await this.collection.get(partition, id)].filter((one) => !!one);
-    return (await this.readOld(stage, options, { profile, sortKey, readNew })).items[0];
+  /** The same items as `readAll`. The old table gives them all at once. */
+  override async *iterate<const Names extends Attributes<T> = undefined>(
+    partition: KeyValue,
+    options: ReadOptions<Names> = {},
+  ): AsyncGenerator<Projected<T | M, Names>, void> {
+    const stage = await abortable(this.watch.forReading(), options.signal);
+    yield* readsNew(stage, this.profileOf(partition))
+      ? super.iterate(partition, options)
+      : (await this.readAll(partition, options)).items;
   }
 
-  /** Writes the entry, replacing any that has its id. */
-  async put(partition: KeyValue, entry: T): Promise<void> {
-    await this.write(partition, this.puts(partition, [entry]), () => this.collection.put(partition, entry));
-  }
-
-  /** One write of the old item, however many entries there are. */
-  async putMany(partition: KeyValue, entries: Iterable<T>): Promise<void> {
-    const list = listOf(entries, "entries");
-    await this.write(partition, this.puts(partition, list), () => this.collection.putMany(partition, list));
-  }
-
-  async delete(partition: KeyValue, id: EntryId): Promise<void> {
-    await this.write(partition, this.deletes(partition, [id]), () => this.collection.delete(partition, id));
-  }
-
-  async deleteMany(partition: KeyValue, ids: Iterable<EntryId>): Promise<void> {
-    const list = listOf(ids, "ids");
-    await this.write(partition, this.deletes(partition, list), () => this.collection.deleteMany(partition, list));
+  /**
+   * Erases the profile's entries from both tables, and its metadata. The old item keeps its other attributes, and
+   * until the sweep that follows the cut-over the new table keeps a tombstone, with the id, for each entry.
+   */
+  override async deleteAll(partition: KeyValue, options: CallOptions = {}): Promise<void> {
+    const store = this.store.during(options);
+    if (this.watch.isOver()) return super.deleteAll(partition, options);
+    const inNew = await abortable(this.pair.new.read(partition, true), store.signal);
+    const changeFor = ({ entries, items }: Split<T>): Change =>
+      new Map(
+        [...entries.map((entry) => this.sortKeyOf(entry)), ...items.keys(), ...inNew.keys()].map((key) => [
+          key,
+          undefined,
+        ]),
+      );
+    const stage = await this.writeBoth(partition, { changeFor, isUnique: false, signal: store.signal });
+    const needsTombstones = stage && (stage.stage !== "old-only" || stage.next !== undefined);
+    await (needsTombstones ? this.deleteMetadata(partition, options) : super.deleteAll(partition, options));
   }
 
   /** Resolves when the shadow reads under way have ended. A Lambda handler may await it last, before it is frozen. */
@@ -104,67 +152,123 @@ export class MigratingCollection<T extends object = Record<string, unknown>, Old
     return this.shadow.idle();
   }
 
+  /** @internal */
+  protected override async readEntries(
+    partition: KeyValue,
+    keys: RawItem[],
+    options: AnyRead,
+    store: Store,
+  ): Promise<(T | undefined)[]> {
+    const sortKeys = keys.map((key) => this.pair.new.sortKeyOf(key));
+    const old = await this.readOld(partition, options, store, keys.length === 1 ? keys[0] : undefined);
+    if (!old) return super.readEntries(partition, keys, options, store);
+    const names = this.layout.projection(options.attributes);
+    return sortKeys.map((sortKey) => {
+      const item = old.items.get(sortKey);
+      if (store.isLive(item))
+        return this.layout.fromItem(projected(item, names && [this.settings.partitionKey, ...names]));
+      return old.refused.find(({ entry }) => this.sortKeyOf(entry) === sortKey)?.entry;
+    });
+  }
+
+  /** @internal */
+  protected override async readNarrowly(partition: KeyValue, read: NarrowRead<T>, store: Store): Promise<Page<T>> {
+    const old = await this.readOld(partition, read, store);
+    return old ? read.fromItems([...old.items.values()]) : super.readNarrowly(partition, read, store);
+  }
+
+  /** @internal */
+  protected override async writeOne(partition: KeyValue, operation: Operation): Promise<OperationResult> {
+    const { key, store, isShownBy } = operation.write();
+    const sortKey = this.pair.new.sortKeyOf(key);
+    let result: OperationResult = {};
+    const changeFor = ({ items, refused }: Split<T>): Change => {
+      const unfit = refused.find(({ entry }) => this.sortKeyOf(entry) === sortKey);
+      const stored = items.get(sortKey);
+      const refusal = operation.refusal(stored);
+      // Only a write that replaces the entry whatever it holds can do without reading it.
+      if (unfit && (refusal || !isShownBy || operation.write().update)) throw new FormatError(unfit.reason);
+      result = refusal ? { refusal } : { item: operation.apply(stored) };
+      return new Map(refusal ? [] : [[sortKey, result.item && checkItemSize(result.item)]]);
+    };
+    const stage = await this.writeBoth(partition, { changeFor, isUnique: !isShownBy, signal: store.signal });
+    return stage ? result : super.writeOne(partition, operation);
+  }
+
+  /** @internal One write of the old item, however many entries there are. */
+  protected override async writeMany(partition: KeyValue, requests: WriteRequest[], store: Store): Promise<void> {
+    if (requests.length === 0) return;
+    const change: Change = new Map(
+      requests.map(({ PutRequest, DeleteRequest }) => [
+        this.pair.new.sortKeyOf(PutRequest?.Item ?? DeleteRequest?.Key ?? {}),
+        PutRequest?.Item,
+      ]),
+    );
+    const stage = await this.writeBoth(partition, { changeFor: () => change, isUnique: false, signal: store.signal });
+    if (!stage) await super.writeMany(partition, requests, store);
+  }
+
+  /** @internal */
+  protected override member(operation: Operation): TransactWriteItem {
+    if (this.watch.isOver()) return super.member(operation);
+    throw new StageError(
+      "A transaction would write only the new table, so it needs the stage new-only. Use the plain calls until then.",
+    );
+  }
+
   private profileOf(partition: KeyValue): Profile {
-    return profileOf(this.pair.layout.partition(partition));
+    return profileOf(this.layout.partition(partition));
   }
 
-  private puts(partition: KeyValue, entries: T[]): Change {
-    const items = entries.map((entry) => this.pair.layout.toItem(partition, entry));
-    return new Map(items.map((item) => [this.pair.new.sortKeyOf(item), item]));
+  private sortKeyOf(entry: T): string {
+    return sortKeyOf(Object(entry)[this.settings.id]);
   }
 
-  private deletes(partition: KeyValue, ids: EntryId[]): Change {
-    return new Map(ids.map((id) => [this.pair.new.sortKeyOf(this.pair.layout.key(partition, id)), undefined]));
-  }
-
+  /** The old item, split. Undefined if the profile is read from the new table. `key` is the one entry that is wanted. */
   private async readOld(
-    stage: StageRecord,
-    options: Reading,
-    read: Omit<ShadowRead, "oldItem">,
-  ): Promise<ReadResult<T>> {
-    const { old, splitter, layout } = this.pair;
-    const { profile, sortKey } = read;
-    const { item, readUnits } = await old.read(profile, options.consistent ?? false, options.signal);
-    const { items, refused } = await splitter.split(this.pair.partitionOf(profile), item);
-    const isAsked = (key: string): boolean => sortKey === undefined || key === sortKey;
-    const sorted = [...items].filter(([key]) => isAsked(key)).sort(([a], [b]) => compareSortKeys(a, b));
-    const others = refused
-      .map(({ entry }) => entry)
-      .filter((entry) => isAsked(sortKeyOf(Object(entry)[layout.options.id])));
-    if (stage.stage === "shadow-read" && isWithin(hashOf(profile), stage.percent)) {
-      this.shadow.start({ ...read, oldItem: item });
-    }
-    return {
-      items: layout.visibleEntries(sorted.map(([, entry]) => entry)).concat(others),
-      stats: { rounds: 1, requests: 1, retries: 0, readUnits, bytes: itemBytes(item ?? {}) },
-    };
-  }
-
-  private async write(partition: KeyValue, change: Change, writeNewOnly: () => Promise<void>): Promise<void> {
+    partition: KeyValue,
+    { consistent }: AnyRead,
+    { signal }: Store,
+    key?: RawItem,
+  ): Promise<(Split<T> & Pick<ReadResult<T>, "stats"> & { stage: StageRecord }) | undefined> {
     const profile = this.profileOf(partition);
-    if (change.size === 0) return;
-    const run = async (): Promise<void> => {
-      const permit = await this.watch.permit();
-      if (permit.stage.stage === "new-only") return writeNewOnly();
-      const cause = (await new DualWrite(this.pair, profile, change, permit).run()).secondFailure;
-      if (cause === undefined) return;
-      this.metrics.record({ NewSideFailures: 1 });
-      if (!readsNew(permit.stage, profile)) return;
-      const problem = `A write to ${profile} reached the old table, but not ${this.pair.definition.to.table}`;
-      throw new SecondWriteError(`${problem}, from which it is read (${cause}). Try it again.`, { cause });
-    };
-    const write = (this.lastWrites.get(profile) ?? Promise.resolve()).then(run, run);
-    this.lastWrites.set(profile, write);
-    try {
-      await write;
-    } finally {
-      if (this.lastWrites.get(profile) === write) this.lastWrites.delete(profile);
+    const stage = await abortable(this.watch.forReading(), signal);
+    if (readsNew(stage, profile)) return undefined;
+    const { item, readUnits } = await this.pair.old.read(profile, flagOption("consistent", consistent), signal);
+    const split = await this.pair.splitter.split(this.pair.partitionOf(profile), item);
+    if (stage.stage === "shadow-read" && isWithin(hashOf(profile), stage.percent)) {
+      const readNew = async (): Promise<object[]> =>
+        key
+          ? (await super.readEntries(partition, [key], {}, this.store)).filter((one) => !!one)
+          : ((await super.readAll(partition)).items as object[]);
+      this.shadow.start({ profile, sortKey: key && this.pair.new.sortKeyOf(key), readNew, oldItem: item });
     }
+    return { ...split, stage, stats: { rounds: 1, requests: 1, retries: 0, readUnits, bytes: itemBytes(item ?? {}) } };
   }
-}
 
-/** DynamoDB's order, that of UTF-8 bytes. It can differ from JavaScript's only after the hash, which rarely ties. */
-function compareSortKeys(a: string, b: string): number {
-  const byHash = Number.parseInt(a, 16) - Number.parseInt(b, 16);
-  return byHash || Buffer.compare(Buffer.from(a), Buffer.from(b));
+  /** Gives the stage that it wrote on. At `new-only` it writes nothing, and gives undefined. */
+  private async writeBoth(partition: KeyValue, request: DualRequest<T>): Promise<StageRecord | undefined> {
+    if (this.watch.isOver()) return undefined;
+    const profile = this.profileOf(partition);
+    const started = this.turns.get(profile) ?? Promise.resolve();
+    const write = abortable(started, request.signal).then(() => this.writeNow(profile, request));
+    const turn: Promise<unknown> = started
+      .then(() => waitAtMost(write, TURN_MS))
+      .then(() => this.turns.get(profile) === turn && this.turns.delete(profile));
+    this.turns.set(profile, turn);
+    return write;
+  }
+
+  private async writeNow(profile: Profile, request: DualRequest<T>): Promise<StageRecord | undefined> {
+    const permit = await abortable(this.watch.permit(), request.signal);
+    if (permit.stage.stage === "new-only") return undefined;
+    const cause = (await new DualWrite(this.pair, profile, request, permit).run()).secondFailure;
+    if (cause === undefined) return permit.stage;
+    this.metrics.record({ NewSideFailures: 1 });
+    if (!readsNew(permit.stage, profile)) return permit.stage;
+    const problem = `A write to ${profile} reached the old table, but not ${this.settings.table}, from which it is read`;
+    throw new SecondWriteError(`${problem} (${cause}). It shows after the next repair. Do not repeat an add.`, {
+      cause,
+    });
+  }
 }

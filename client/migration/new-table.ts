@@ -1,17 +1,21 @@
 import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
-import { DELETED_ATTRIBUTE, type Layout, REVISION_ATTRIBUTE } from "../collection/layout";
+import { type Layout, REVISION_ATTRIBUTE } from "../collection/layout";
 import { idInSortKey } from "../collection/sort-key";
 import type { RawItem } from "../core/decode";
 import { FormatError, isFailedCondition } from "../core/errors";
+import { DELETED_ATTRIBUTE } from "../core/expiry";
 import type { KeyValue } from "../core/keys";
 import { queryItems } from "../core/paging";
-import type { DynamoClient } from "../core/query-page";
+import type { DynamoClient } from "../core/send";
+import { send } from "../core/send";
 import type { Items } from "./splitter";
 
 const REVISION_NAME = { "#revision": REVISION_ATTRIBUTE };
+/** A string there is the id of a plain collection's write, and no revision. */
+const UNREVISED = "attribute_not_exists(#revision) OR attribute_type(#revision, :text)";
 const CONDITIONS = {
-  newer: "attribute_not_exists(#revision) OR #revision < :revision",
-  "newer or equal": "attribute_not_exists(#revision) OR #revision <= :revision",
+  newer: `${UNREVISED} OR #revision < :revision`,
+  "newer or equal": `${UNREVISED} OR #revision <= :revision`,
 };
 
 /** The collection's table as a migration sees it: with revisions and tombstones. */
@@ -39,10 +43,10 @@ export class NewTable<T extends object> {
       Item: { ...item, [REVISION_ATTRIBUTE]: stamp },
       ConditionExpression: CONDITIONS[when],
       ExpressionAttributeNames: REVISION_NAME,
-      ExpressionAttributeValues: { ":revision": stamp },
+      ExpressionAttributeValues: { ":revision": stamp, ":text": { S: "S" } },
     });
     try {
-      await this.client.send(command, abortSignal && { abortSignal });
+      await send(this.client, command, abortSignal);
       return true;
     } catch (error) {
       if (isFailedCondition(error)) return false;

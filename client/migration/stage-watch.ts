@@ -8,7 +8,7 @@ import {
 } from "../../model/migration/stages";
 import { ControlReader, type ControlSnapshot } from "../core/control-reader";
 import { StageError } from "../core/errors";
-import type { DynamoClient } from "../core/query-page";
+import type { DynamoClient } from "../core/send";
 
 /** Permission to write, which ends when the stage record is too old. `dial` waits until every permit for the stage before has run out. */
 export interface Permit {
@@ -23,7 +23,7 @@ export class StageWatch {
 
   constructor(
     client: DynamoClient,
-    private readonly to: ClientConfig,
+    private readonly to: Pick<ClientConfig, "table" | "controlTable">,
     private readonly nowMs: () => number,
   ) {
     const { controlTable, table } = to;
@@ -47,6 +47,11 @@ export class StageWatch {
       throw new StageError(`Reading the stage took over the ${stage.maxAgeSeconds} s for which it holds. Try again.`);
     }
     return { stage, deadlineMs: snapshot.readAtMs + 1000 * writeWindowSeconds(stage) };
+  }
+
+  /** Whether the stage in hand is `new-only`, which is final. It never waits. */
+  isOver(): boolean {
+    return this.stageIn(this.inHand())?.stage === "new-only";
   }
 
   /** Reads the stage now. Undefined if the migration has not begun. */

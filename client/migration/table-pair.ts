@@ -1,7 +1,7 @@
 import type { KeyType } from "../../model/spec";
 import { Layout } from "../collection/layout";
 import type { KeyValue } from "../core/keys";
-import type { DynamoClient } from "../core/query-page";
+import type { DynamoClient } from "../core/send";
 import { checkDefinition, type MigrationDefinition } from "./format";
 import { Journal } from "./journal";
 import { NewTable } from "./new-table";
@@ -20,12 +20,13 @@ export class TablePair<T extends object = object> {
 
   constructor(
     client: DynamoClient,
-    readonly definition: MigrationDefinition<T>,
+    readonly definition: MigrationDefinition,
     readonly nowMs: () => number,
   ) {
     checkDefinition(definition);
     const { from, to, id, workTable = to.controlTable } = definition;
-    const { partitionKey, partitionKeyType = "string", sortKey = "", ttl, indexes } = to;
+    const partitionKeyType = (to.partitionKeyType ?? "string") as KeyType;
+    const { partitionKey, sortKey = "", ttl, indexes } = to;
     this.keyType = partitionKeyType;
     this.layout = new Layout({ partitionKey, partitionKeyType, sortKey, id, ttl, indexes, nowMs });
     this.splitter = new Splitter(definition, this.layout);

@@ -1,5 +1,7 @@
+import { writeCursor } from "../core/cursor";
 import type { RawItem } from "../core/decode";
 import { forEachAtOnce } from "../core/limiter";
+import type { Page } from "../core/paging";
 import { compareKeys } from "./key-format";
 import type { PatternTable, Range } from "./pattern-table";
 
@@ -7,8 +9,8 @@ export interface Gather extends Range {
   /** Resumes behind this sort key. */
   after?: string;
   limit: number;
-  /** Of two items with one sort key in different partitions, the one with the higher stamp counts. */
-  stampOf?: (item: RawItem) => number;
+  /** Of two items with one sort key in different partitions, the one that this sorts last counts. */
+  byAge?: (a: RawItem, b: RawItem) => number;
 }
 
 export interface Gathered {
@@ -36,12 +38,12 @@ function firstLimit(wanted: number, partitions: number): number {
 
 /** The first `limit` unexpired items of several partitions, merged by sort key, reading little more than it gives. */
 export async function gather(table: PatternTable, partitions: readonly string[], request: Gather): Promise<Gathered> {
-  const { after, limit, descending, stampOf = () => 0 } = request;
+  const { after, limit, descending, byAge = () => 0 } = request;
   const range = resumed(request);
   if (!range) return { items: [], hasMore: false };
   const order = (a: string, b: string): number => (descending ? compareKeys(b, a) : compareKeys(a, b));
   const live = new Map<string, RawItem>();
-  const stamps = new Map<string, number>();
+  const latest = new Map<string, RawItem>();
   const sources: { partition: string; lastKey?: RawItem }[] = partitions.map((partition) => ({ partition }));
   // One more than the limit tells whether there is more, and a resumed range starts with the item that it resumes at.
   const wanted = limit + (after === undefined ? 1 : 2);
@@ -58,8 +60,8 @@ export async function gather(table: PatternTable, partitions: readonly string[],
       source.lastKey = lastKey;
       for (const item of items) {
         const sortKey = table.sortKeyOf(item);
-        if (sortKey === after || stampOf(item) < (stamps.get(sortKey) ?? 0)) continue;
-        stamps.set(sortKey, stampOf(item));
+        if (sortKey === after || byAge(item, latest.get(sortKey) ?? item) < 0) continue;
+        latest.set(sortKey, item);
         if (table.isLive(item)) live.set(sortKey, item);
         else live.delete(sortKey);
       }
@@ -73,4 +75,13 @@ export async function gather(table: PatternTable, partitions: readonly string[],
       return { items: merged.slice(0, limit).map(([, item]) => item), hasMore: edge !== undefined };
     queryLimit = Math.min(queryLimit * 4, Math.max(wanted, 1000));
   }
+}
+
+/** A page of a user's items, with the cursor for the next. */
+export function pageOf<Item>(table: PatternTable, scope: readonly unknown[], { items, hasMore }: Gathered): Page<Item> {
+  const last = hasMore ? items.at(-1) : undefined;
+  return {
+    items: items.map((item) => table.decodeFields(item)),
+    cursor: last && writeCursor(scope, table.sortKeyOf(last)),
+  };
 }

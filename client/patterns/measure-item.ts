@@ -8,6 +8,7 @@ import {
 } from "../../model/item-size";
 import { encodeItem } from "../core/encode";
 
+/** An item's size and cost, as `measureItem` gives them. */
 export interface ItemMeasure {
   /** Every name and value, as DynamoDB counts them. */
   bytes: number;

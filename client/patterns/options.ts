@@ -1,30 +1,22 @@
-import type { KeyType } from "../../model/spec";
-import type { MetricsDestination } from "../core/metrics";
-import type { DynamoClient } from "../core/query-page";
+import type { S3Client } from "@aws-sdk/client-s3";
+import { TABLE_OPTIONS, type TableOptions } from "../core/store";
 
-/** Where a pattern keeps its records. A table's `clientConfig` gives all of it but the client. */
-export interface TableOptions {
-  client: DynamoClient;
-  table: string;
-  /** The names of the table's keys. It must have both, and both must be strings. */
-  partitionKey: string;
-  sortKey?: string;
-  partitionKeyType?: KeyType;
-  sortKeyType?: KeyType;
-  /** The table's TTL attribute. */
-  ttl?: string;
-  /** Default: `Date.now`. */
-  nowMs?: () => number;
-}
-
+/** What entities, large values, sharded keys, counters and feeds take. The table's two keys must be strings. */
 export interface PatternOptions extends TableOptions {
   /** Part of every stored key, so that several uses of one table stay apart. Such as "products". */
   name: string;
-  /** Default: "log". */
-  metrics?: MetricsDestination;
+  /** For `bucket`. Default: a client with the region and credentials of the DynamoDB client, made at first use. */
+  s3?: S3Client;
+  /** For tests. Default: `Math.random`. */
+  random?: () => number;
+  /** For tests: makes each version's id, 32 lower-case hex digits that never repeat. Default: from `crypto.randomBytes`. */
+  newVersion?: () => string;
 }
 
-export interface ReadOptions {
-  /** Sees every write that has finished, at twice the read units. Default: false. */
-  consistent?: boolean;
-}
+export const PATTERN_OPTIONS = [
+  ...TABLE_OPTIONS,
+  "name",
+  "s3",
+  "random",
+  "newVersion",
+] as const satisfies (keyof PatternOptions)[];

@@ -1,25 +1,19 @@
-import {
-  DeleteItemCommand,
-  GetItemCommand,
-  PutItemCommand,
-  type ReturnValue,
-  UpdateItemCommand,
-} from "@aws-sdk/client-dynamodb";
 import { PATTERN_METRICS } from "../../model/metrics/own";
 import { type PartitionKind, partitionPrefix } from "../../model/patterns";
-import { batchGet, batchWrite } from "../core/batch";
+import type { AttributeRules } from "../core/changes";
 import { decodeItem, type RawItem } from "../core/decode";
 import { checkPlain, encodeItem } from "../core/encode";
-import { InvalidInputError, isFailedCondition } from "../core/errors";
-import { expirySeconds, isExpired } from "../core/expiry";
-import { type Clause, clause, expressions } from "../core/expression";
-import { keyOf } from "../core/keys";
-import { Metrics, type MetricsDestination } from "../core/metrics";
-import { objectOption, textOption } from "../core/options";
+import { InvalidInputError } from "../core/errors";
+import { expirySeconds } from "../core/expiry";
+import { clause, expressions } from "../core/expression";
+import { checkIndexKeys, indexKeyNames } from "../core/keys";
+import { Metrics } from "../core/metrics";
+import { checkOptions, flagOption, objectOption, textOption } from "../core/options";
 import { pagesOf, type RawPage } from "../core/paging";
-import { type DynamoClient, queryPage } from "../core/query-page";
+import { queryPage } from "../core/query-page";
+import { Store, type TableOptions } from "../core/store";
 import { checkKeySize, MAX_PARTITION_KEY_BYTES, SEPARATOR, segment } from "./key-format";
-import type { TableOptions } from "./options";
+import { PATTERN_OPTIONS } from "./options";
 
 const RESERVED_PREFIX = "_tk_";
 
@@ -34,38 +28,24 @@ export interface Range {
   consistent?: boolean;
 }
 
-/** What a write gave back, which may be empty, or undefined if its condition failed. */
-async function outcome(write: Promise<{ Attributes?: RawItem }>): Promise<RawItem | undefined> {
-  try {
-    return (await write).Attributes ?? {};
-  } catch (error) {
-    if (isFailedCondition(error)) return undefined;
-    throw error;
-  }
-}
+/** A write that got no answer is still known after five others have followed it. */
+const STAMP_NAMES = [0, 1, 2, 3, 4, 5].map((age) => `_tk_w${age}`);
 
-/** A table with string keys, as the patterns use it. Every DynamoDB call of theirs but a transaction is made here. */
-export class PatternTable {
-  readonly client: DynamoClient;
-  readonly table: string;
-  readonly keyNames: readonly [partition: string, sort: string];
-  readonly ttl?: string;
-  readonly nowMs: () => number;
+/** A table with two string keys, as the patterns lay it out. */
+export class PatternTable extends Store implements AttributeRules {
+  declare readonly keyNames: readonly [partition: string, sort: string];
   readonly metrics: Metrics<keyof typeof PATTERN_METRICS>;
+  private readonly indexKeyNames: readonly string[];
 
-  constructor(options: TableOptions & { metrics?: MetricsDestination }) {
-    if (typeof options.client?.send !== "function") {
-      throw new InvalidInputError("client", "is missing. Give a DynamoDBClient.");
-    }
+  /** `ownOptions` are those that the class takes beside every pattern's. */
+  constructor(options: TableOptions, ownOptions: readonly string[]) {
+    checkOptions(options, [...PATTERN_OPTIONS, ...ownOptions]);
+    super(options, STAMP_NAMES);
     const { sortKey, partitionKeyType = "string", sortKeyType = "string" } = options;
     if (sortKey === undefined || partitionKeyType !== "string" || sortKeyType !== "string") {
       throw new InvalidInputError("table", "needs a string partitionKey and a string sortKey for this pattern.");
     }
-    this.client = options.client;
-    this.table = textOption("table", options.table);
-    this.keyNames = [textOption("partitionKey", options.partitionKey), textOption("sortKey", options.sortKey)];
-    this.ttl = options.ttl;
-    this.nowMs = options.nowMs ?? Date.now;
+    this.indexKeyNames = indexKeyNames(options.indexes, this.keyNames);
     this.metrics = new Metrics(PATTERN_METRICS, { TableName: this.table }, options.metrics, this.nowMs);
   }
 
@@ -83,67 +63,25 @@ export class PatternTable {
     return item[this.keyNames[1]]?.S ?? "";
   }
 
-  isLive(item: RawItem | undefined): item is RawItem {
-    return item !== undefined && !(this.ttl && isExpired(item[this.ttl], this.nowMs()));
-  }
-
-  checkFieldName(name: string): string {
+  checkChangeable(name: string): string {
     if (!this.keyNames.includes(name) && !name.startsWith(RESERVED_PREFIX)) return name;
     const taken = `the table's keys (${this.keyNames.join(", ")}) and names that start with ${RESERVED_PREFIX}`;
     throw new InvalidInputError(name, `cannot be a field, since the pattern writes ${taken} itself. Rename it.`);
   }
 
   /** A user's fields as top-level attributes, where indexes and filters can see them. */
-  encodeFields(given: object, path: string): RawItem {
+  encode(given: object, path: string): RawItem {
     const fields = objectOption(path, given);
     checkPlain(fields, path);
-    for (const name of Object.keys(fields)) this.checkFieldName(name);
-    if (!this.ttl) return encodeItem(fields);
-    return encodeItem({ ...fields, [this.ttl]: expirySeconds(fields[this.ttl], this.ttl, this.nowMs()) });
+    for (const name of Object.keys(fields)) this.checkChangeable(name);
+    const expiry = this.ttl && { [this.ttl]: expirySeconds(fields[this.ttl], this.ttl, this.nowMs()) };
+    return checkIndexKeys(encodeItem({ ...fields, ...expiry }), this.indexKeyNames);
   }
 
   decodeFields<T>(item: RawItem): T {
     const isField = ([name]: [string, unknown]): boolean =>
       !this.keyNames.includes(name) && !name.startsWith(RESERVED_PREFIX);
     return decodeItem(Object.fromEntries(Object.entries(item).filter(isField)));
-  }
-
-  async get(Key: RawItem, consistent = false): Promise<RawItem | undefined> {
-    return (await this.client.send(new GetItemCommand({ TableName: this.table, Key, ConsistentRead: consistent })))
-      .Item;
-  }
-
-  put(Item: RawItem, condition?: Clause, ReturnValues?: ReturnValue): Promise<RawItem | undefined> {
-    const input = { TableName: this.table, Item, ReturnValues, ...expressions({ ConditionExpression: condition }) };
-    return outcome(this.client.send(new PutItemCommand(input)));
-  }
-
-  update(Key: RawItem, change: Clause, condition?: Clause, ReturnValues?: ReturnValue): Promise<RawItem | undefined> {
-    const written = expressions({ UpdateExpression: change, ConditionExpression: condition });
-    return outcome(this.client.send(new UpdateItemCommand({ TableName: this.table, Key, ReturnValues, ...written })));
-  }
-
-  delete(Key: RawItem, condition?: Clause, ReturnValues?: ReturnValue): Promise<RawItem | undefined> {
-    const input = { TableName: this.table, Key, ReturnValues, ...expressions({ ConditionExpression: condition }) };
-    return outcome(this.client.send(new DeleteItemCommand(input)));
-  }
-
-  getMany(keys: readonly RawItem[], consistent = false): Promise<(RawItem | undefined)[]> {
-    return batchGet(this, keys, { ConsistentRead: consistent });
-  }
-
-  putMany(items: readonly RawItem[]): Promise<void> {
-    return batchWrite(
-      this,
-      items.map((Item) => ({ PutRequest: { Item } })),
-    );
-  }
-
-  deleteMany(items: readonly RawItem[]): Promise<void> {
-    return batchWrite(
-      this,
-      items.map((item) => ({ DeleteRequest: { Key: keyOf(item, this.keyNames) } })),
-    );
   }
 
   /** One Query. */
@@ -160,14 +98,18 @@ export class PatternTable {
     if (from && to) condition = clause`${inPartition} AND ${sortKey} BETWEEN ${{ S: from }} AND ${{ S: to }}`;
     else if (from) condition = clause`${inPartition} AND ${sortKey} >= ${{ S: from }}`;
     else if (to) condition = clause`${inPartition} AND ${sortKey} <= ${{ S: to }}`;
-    const { Items = [], LastEvaluatedKey } = await queryPage(this.client, {
-      TableName: this.table,
-      ScanIndexForward: !descending,
-      ConsistentRead: consistent,
-      Limit: limit,
-      ExclusiveStartKey: startKey,
-      ...expressions({ KeyConditionExpression: condition }),
-    });
+    const { Items = [], LastEvaluatedKey } = await queryPage(
+      this.client,
+      {
+        TableName: this.table,
+        ScanIndexForward: !descending,
+        ConsistentRead: flagOption("consistent", consistent),
+        Limit: limit,
+        ExclusiveStartKey: startKey,
+        ...expressions({ KeyConditionExpression: condition }),
+      },
+      this.signal,
+    );
     // Nothing lies beyond the far bound, and DynamoDB can refuse a Query that starts on it.
     const isAtEnd = LastEvaluatedKey?.[sortKey]?.S === (descending ? from : to);
     return { Items, LastEvaluatedKey: isAtEnd ? undefined : LastEvaluatedKey };

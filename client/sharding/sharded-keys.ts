@@ -1,13 +1,27 @@
-import { LRUCache } from "lru-cache";
+import type { AttributeValue } from "@aws-sdk/client-dynamodb";
 import { MAX_SHARDS } from "../../model/patterns";
-import { readCursor, writeCursor } from "../core/cursor";
-import type { RawItem } from "../core/decode";
+import { hashOf } from "../collection/sort-key";
+import { batchWriteOnce } from "../core/batch";
+import { readCursor } from "../core/cursor";
+import type { RawItem, Stored } from "../core/decode";
 import { checkItemSize } from "../core/encode";
 import { InvalidInputError, quote } from "../core/errors";
-import { numberValue } from "../core/expression";
-import { listOf, objectOption, textOption, wholeOption } from "../core/options";
-import { type Page, type PageOptions, pageLimit } from "../core/paging";
-import { type Gather, type Gathered, gather } from "../patterns/gather";
+import { clause, numberValue, unchanged } from "../core/expression";
+import { keyOf } from "../core/keys";
+import { forEachAtOnce } from "../core/limiter";
+import { putOperation, runOperation } from "../core/operations";
+import {
+  type CallOptions,
+  type ConsistencyOptions,
+  flagOption,
+  listOf,
+  objectOption,
+  textOption,
+  wholeOption,
+} from "../core/options";
+import { PAGE_OPTIONS, type Page, type PageOptions, pageLimit } from "../core/paging";
+import { writeOnce } from "../core/write-once";
+import { type Gather, type Gathered, gather, pageOf } from "../patterns/gather";
 import {
   AFTER_NUMBERS,
   AFTER_SEPARATOR,
@@ -17,24 +31,22 @@ import {
   segment,
   sortKeyFrom,
 } from "../patterns/key-format";
-import type { PatternOptions, ReadOptions } from "../patterns/options";
+import type { PatternOptions } from "../patterns/options";
 import { PatternTable } from "../patterns/pattern-table";
-import { everyShard, planOf, planSortKey, possibleShards, type ShardPlan, shardOf } from "./shard-plan";
+import { BY_IDENTITY, countingHotShards, everyShard, PlanRegistry, readPlans, type ShardPlan } from "./shard-plan";
 
+/** A table's `clientConfig`, with the client and the fields that name an item. */
 export interface ShardedKeysOptions<Item> extends PatternOptions {
-  /** How many shards new writes go to, 1 to 1,000. Reads also cover every count that a key was written with. */
-  shards?: number;
   /** The field that orders a key's items. */
   sortBy: keyof Item & string;
   /** The field that tells apart items with the same `sortBy`. Default: `sortBy` alone is unique. */
   id?: keyof Item & string;
-  /** The field whose value picks the shard. It must never change for an item. Default: at random. */
+  /** The field whose value picks the shard. It must never change for an item. Default: `sortBy` and `id` together. */
   shardBy?: keyof Item & string;
-  /** Default: `Math.random`. */
-  random?: () => number;
 }
 
-export interface GatherOptions extends PageOptions, ReadOptions {
+/** What `ShardedKeys.query` takes. */
+export interface GatherOptions extends PageOptions {
   /** Default: false, lowest first. */
   descending?: boolean;
   /** The lowest and highest `sortBy` to give, both included. Default: no bound. */
@@ -42,23 +54,15 @@ export interface GatherOptions extends PageOptions, ReadOptions {
   to?: SortValue;
 }
 
+/** Orders the copies of an item that different plans have left. A write goes above any copy that it finds. */
 const WRITTEN_AT = "_tk_written_at";
-const REMEMBERED_KEYS = 10_000;
+const COPIES_AT_ONCE = 8;
+
+type Fields = Record<string, unknown>;
 
 const isQuotedNumber = (bound: unknown): boolean => typeof bound === "string" && /^\s*-?\d+(\.\d+)?\s*$/.test(bound);
 
-const stampOf = (item: RawItem): number => Number(item[WRITTEN_AT]?.N ?? 0);
-
-/** The class of a throttling error does not tell its cause, and the list of causes has two spellings. */
-function isHotPartition(error: unknown): boolean {
-  type Throttle = Partial<Record<"ThrottlingReasons" | "throttlingReasons", { reason?: string }[]>> & {
-    cause?: unknown;
-  };
-  const { ThrottlingReasons, throttlingReasons, cause } = (error ?? {}) as Throttle;
-  const reasons = ThrottlingReasons ?? throttlingReasons;
-  if (!reasons) return cause !== undefined && isHotPartition(cause);
-  return reasons.some(({ reason }) => reason === "TableWriteKeyRangeThroughputExceeded");
-}
+const writtenAt = (item: RawItem): number => Number(item[WRITTEN_AT]?.N ?? 0);
 
 /**
  * Spreads each key's writes over several partitions, and reads them back as one sorted list.
@@ -75,49 +79,60 @@ export class ShardedKeys<Item extends object = Record<string, unknown>> {
   private readonly identity: string[];
   private readonly shardBy?: string;
   private readonly random: () => number;
-  private readonly registered = new LRUCache<string, Promise<unknown>>({ max: REMEMBERED_KEYS });
+  private readonly registry: PlanRegistry;
   private writtenAtUs = 0;
 
   constructor(options: ShardedKeysOptions<Item>) {
     const { sortBy, id = sortBy, shardBy } = options;
-    this.table = new PatternTable(options);
+    this.table = new PatternTable(options, ["sortBy", "id", "shardBy"]);
     this.name = textOption("name", options.name);
     this.identity = [...new Set([textOption("sortBy", sortBy), textOption("id", id)])];
     this.shardBy = shardBy;
     this.plan = {
       shards: wholeOption("shards", options.shards, 1, MAX_SHARDS),
-      by: shardBy === undefined ? undefined : segment(shardBy, "shardBy"),
+      by: shardBy === undefined ? BY_IDENTITY : segment(shardBy, "shardBy"),
     };
     this.random = options.random ?? Math.random;
+    this.registry = new PlanRegistry(this.plan);
   }
 
   /** One write. An item with the same `sortBy` and `id` as an earlier one takes its place. */
-  async put(key: string, item: Item): Promise<void> {
-    const stored = this.encode(key, item);
-    await this.write(key, () => this.table.put(stored));
+  async put(key: string, item: Item, options: CallOptions = {}): Promise<void> {
+    const table = this.table.during(options);
+    await this.write(table, key, [item], ([stored]) => runOperation(putOperation(table, stored as RawItem)));
   }
 
-  /** Writes in batches. It is not atomic, and is safe to repeat. */
-  async putMany(key: string, items: Iterable<Item>): Promise<void> {
-    const stored = listOf(items, "items").map((item) => this.encode(key, item));
-    if (stored.length > 0) await this.write(key, () => this.table.putMany(stored));
+  /** Writes in batches. It is not atomic: a failure throws an `UnprocessedError` that lists the rest. */
+  async putMany(key: string, items: Iterable<Item>, options: CallOptions = {}): Promise<void> {
+    const table = this.table.during(options);
+    await this.write(table, key, listOf(items, "items"), (stored) =>
+      batchWriteOnce(
+        table,
+        stored.map((Item) => ({ PutRequest: { Item } })),
+      ),
+    );
   }
 
-  /** Finds one item by its `sortBy`, `id` and `shardBy` fields. Without `shardBy`, that reads every shard. */
-  async get(key: string, identity: Partial<Item>, { consistent }: ReadOptions = {}): Promise<Item | undefined> {
-    const item = (await this.copies(key, identity, consistent)).at(-1);
+  /** Finds one item by its `sortBy`, `id` and `shardBy` fields. */
+  async get(key: string, identity: Partial<Item>, options: ConsistencyOptions = {}): Promise<Stored<Item> | undefined> {
+    const item = (await this.copies(this.table.during(options, ["consistent"]), key, identity, options.consistent)).at(
+      -1,
+    );
     return this.table.isLive(item) ? this.table.decodeFields(item) : undefined;
   }
 
   /** Removes one item, named as for `get`. */
-  async delete(key: string, identity: Partial<Item>): Promise<void> {
+  async delete(key: string, identity: Partial<Item>, options: CallOptions = {}): Promise<void> {
+    const table = this.table.during(options);
     // Oldest first, so that a reader or a crash in between never brings a replaced copy back.
-    for (const copy of await this.copies(key, identity, true)) await this.table.deleteMany([copy]);
+    for (const copy of await this.copies(table, key, identity, true)) await this.deleteCopy(table, copy);
   }
 
   /** One page of a key's items, gathered from all its shards at once and merged in `sortBy` order. */
-  async query(key: string, options: GatherOptions = {}): Promise<Page<Item>> {
-    const { consistent, descending = false } = options;
+  async query(key: string, options: GatherOptions = {}): Promise<Page<Stored<Item>>> {
+    const table = this.table.during(options, [...PAGE_OPTIONS, "descending", "from", "to"]);
+    const { consistent } = options;
+    const descending = flagOption("descending", options.descending);
     const limit = pageLimit(options);
     const from = options.from === undefined ? undefined : segment(options.from, "from");
     const to = options.to === undefined ? undefined : segment(options.to, "to") + AFTER_SEPARATOR;
@@ -130,18 +145,18 @@ export class ShardedKeys<Item extends object = Record<string, unknown>> {
       consistent,
       limit,
       after: readCursor(scope, options.cursor),
-      stampOf,
+      byAge: this.byAge,
     };
     const startedMs = performance.now();
     const read = (plans: ShardPlan[], wanted: Gather = request): Promise<Gathered> =>
       gather(
-        this.table,
+        table,
         everyShard(plans).map((shard) => this.shardPartition(key, shard)),
         wanted,
       );
 
     // The plans are read beside the shards, so only a key that was once written wider needs a second round.
-    const [plans, own] = await Promise.all([this.plans(key), read([this.plan])]);
+    const [plans, own] = await Promise.all([readPlans(table, this.plansPartition(key)), read([this.plan])]);
     const { items, hasMore } = plans.some(({ shards }) => shards > this.plan.shards) ? await read(plans) : own;
     // Every number sorts before every string, so "5" from a URL as a bound would give all of them or none.
     const quoted = (["from", "to"] as const).find((bound) => isQuotedNumber(options[bound]));
@@ -153,59 +168,111 @@ export class ShardedKeys<Item extends object = Record<string, unknown>> {
       }
     }
     this.table.metrics.record({ ShardGatherTime: performance.now() - startedMs });
-    const last = hasMore ? items.at(-1) : undefined;
-    return {
-      items: items.map((item) => this.table.decodeFields(item)),
-      cursor: last && writeCursor(scope, this.table.sortKeyOf(last)),
-    };
+    return pageOf(table, scope, { items, hasMore });
+  }
+
+  /** Oldest first. Of two with one time, every reader takes the same. */
+  private readonly byAge = (a: RawItem, b: RawItem): number => {
+    const [partitionKey] = this.table.keyNames;
+    return writtenAt(a) - writtenAt(b) || compareKeys(a[partitionKey]?.S ?? "", b[partitionKey]?.S ?? "");
+  };
+
+  private plansPartition(key: string): string {
+    return this.table.partition("shards", this.name, key, "key");
   }
 
   private shardPartition(key: string, shard: number): string {
     return this.table.partition("shard", this.name, key, "key") + SEPARATOR + shard;
   }
 
-  private encode(key: string, item: Item): RawItem {
-    const { table, shardBy, plan } = this;
-    const fields = objectOption("item", item);
-    const shard =
-      shardBy === undefined ? Math.floor(this.random() * plan.shards) : shardOf(fields[shardBy], shardBy, plan.shards);
-    this.writtenAtUs = Math.max(this.writtenAtUs + 1, table.nowMs() * 1000);
-    const stored = {
-      ...table.encodeFields(fields, "item"),
-      ...table.key(this.shardPartition(key, shard), sortKeyFrom(fields, this.identity)),
-      [WRITTEN_AT]: numberValue(this.writtenAtUs),
-    };
-    checkItemSize(stored);
-    return stored;
+  /** The shards that can hold an item: one for each plan that this writer can follow, and all those of any other. */
+  private shardsOf(fields: Fields, plans: readonly ShardPlan[]): number[] {
+    const { shardBy } = this;
+    const shards = plans.flatMap((plan) => {
+      if (plan.by === BY_IDENTITY) return hashOf(sortKeyFrom(fields, this.identity)) % plan.shards;
+      return shardBy !== undefined && plan.by === this.plan.by
+        ? hashOf(segment(fields[shardBy], shardBy)) % plan.shards
+        : everyShard([plan]);
+    });
+    return [...new Set(shards)];
   }
 
-  /** The plan is on record before any item that follows it, so no reader can miss a shard. */
-  private async write(key: string, send: () => Promise<unknown>): Promise<void> {
-    const { table, registered } = this;
-    const record = table.key(table.partition("shards", this.name, key, "key"), planSortKey(this.plan));
-    if (!registered.has(key)) registered.set(key, table.put(record));
-    await registered.get(key)?.catch((error) => {
-      registered.delete(key);
-      throw error;
-    });
-    await send().catch((error) => {
-      if (isHotPartition(error)) table.metrics.record({ HotShardWrites: 1 });
-      throw error;
-    });
-  }
-
-  private async plans(key: string): Promise<ShardPlan[]> {
-    const records = await this.table.all(this.table.partition("shards", this.name, key, "key"), { consistent: true });
-    return records.map((record) => planOf(this.table.sortKeyOf(record)));
+  /** The first is under this writer's own plan. */
+  private keysOf(key: string, fields: Fields, others: readonly ShardPlan[]): RawItem[] {
+    const sortKey = sortKeyFrom(fields, this.identity);
+    return this.shardsOf(fields, [this.plan, ...others]).map((shard) =>
+      this.table.key(this.shardPartition(key, shard), sortKey),
+    );
   }
 
   /** Every stored copy of one item, oldest first. */
-  private async copies(key: string, identity: Partial<Item>, consistent?: boolean): Promise<RawItem[]> {
+  private async copies(
+    table: PatternTable,
+    key: string,
+    identity: Partial<Item>,
+    consistent?: boolean,
+  ): Promise<RawItem[]> {
     const fields = objectOption("identity", identity);
-    const sortKey = sortKeyFrom(fields, this.identity);
-    const shards = possibleShards([this.plan, ...(await this.plans(key))], fields, this.shardBy);
-    const keys = shards.map((shard) => this.table.key(this.shardPartition(key, shard), sortKey));
-    const copies = await this.table.getMany(keys, consistent);
-    return copies.filter((copy) => copy !== undefined).sort((a, b) => stampOf(a) - stampOf(b));
+    const keys = this.keysOf(key, fields, await readPlans(table, this.plansPartition(key)));
+    return (await table.getMany(keys, consistent)).filter((copy) => copy !== undefined).sort(this.byAge);
+  }
+
+  /** A copy that has been written again since it was read stays. */
+  private deleteCopy(store: PatternTable, copy: RawItem): Promise<unknown> {
+    const isShownBy = (stored?: RawItem): boolean => !stored || writtenAt(stored) !== writtenAt(copy);
+    const conditions = [unchanged(WRITTEN_AT, copy[WRITTEN_AT])];
+    return writeOnce({ store, key: keyOf(copy, store.keyNames), conditions, isShownBy, isSelfGuarding: true });
+  }
+
+  /** Under one plan an item has one place, so the later write stands. Copies under other plans are outranked. */
+  private async write(
+    table: PatternTable,
+    key: string,
+    items: Item[],
+    send: (stored: RawItem[]) => Promise<unknown>,
+  ): Promise<void> {
+    const given = items.map((item) => {
+      const fields = objectOption("item", item);
+      const stored = { ...table.encode(fields, "item"), ...this.keysOf(key, fields, [])[0] };
+      checkItemSize({ ...stored, [WRITTEN_AT]: numberValue(Number.MAX_SAFE_INTEGER) });
+      return { fields, stored };
+    });
+    if (given.length === 0) return;
+    const others = await this.registry.othersFor(table, this.plansPartition(key), async (plan) => {
+      const partitions = everyShard([plan]).map((shard) => this.shardPartition(key, shard));
+      const [top] = (await gather(table, partitions, { descending: true, consistent: true, limit: 1 })).items;
+      return top ? table.sortKeyOf(top) : "";
+    });
+    const elsewhere = given.flatMap(({ fields, stored }) => {
+      const mayHold = others.filter(
+        ({ highest }) => highest === undefined || compareKeys(table.sortKeyOf(stored), highest) <= 0,
+      );
+      return this.keysOf(key, fields, mayHold).slice(1);
+    });
+    const earlier = (await table.getMany(elsewhere, true)).filter((copy) => copy !== undefined);
+    // The random microseconds tell apart the writes of two writers in one millisecond.
+    const nowUs = table.nowMs() * 1000 + Math.floor(this.random() * 1000);
+    this.writtenAtUs = Math.max(this.writtenAtUs + 1, nowUs);
+    const stamp = numberValue(earlier.reduce((most, copy) => Math.max(most, writtenAt(copy) + 1), this.writtenAtUs));
+    await countingHotShards(table, send(given.map(({ stored }) => ({ ...stored, [WRITTEN_AT]: stamp }))));
+    const { ttl } = table;
+    if (ttl === undefined) return;
+    // The write is done, and hides them. But they would show again once DynamoDB has deleted it, unless they expire too.
+    const expiries = new Map(given.map(({ stored }) => [table.sortKeyOf(stored), (stored as RawItem)[ttl]]));
+    await forEachAtOnce(earlier, COPIES_AT_ONCE, async (copy) => {
+      const expiry = expiries.get(table.sortKeyOf(copy));
+      const isAsRead = unchanged(WRITTEN_AT, copy[WRITTEN_AT]);
+      if (Number(expiry?.N) > 0)
+        await this.table.update(
+          keyOf(copy, table.keyNames),
+          clause`SET ${ttl} = ${expiry as AttributeValue}`,
+          isAsRead,
+        );
+    }).catch((error) =>
+      process.emitWarning(
+        `An earlier copy of an item of ${quote(key)} was given no TTL: ${error}`,
+        "TablekeeperWarning",
+      ),
+    );
   }
 }

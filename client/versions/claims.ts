@@ -37,6 +37,7 @@ const OWNER = "_tk_owner";
 const PIECES = "_tk_pieces";
 const LEASE_ENDS = "_tk_lease_ends";
 const CLOSED = "_tk_closed";
+const REPLACED = "_tk_replaced";
 const DEAD_SINCE = "_tk_dead_since";
 
 export function claimPartition(shard: string): string {
@@ -76,7 +77,16 @@ export async function renewClaim(table: PatternTable, version: string, leaseEnds
   return (await table.update(claimKey(table, version), renewal, isOpen)) !== undefined;
 }
 
-/** Gives the closed claim, or undefined if it is gone or, where `leaseEndsMs` is given, was renewed since. */
+/** Whether a writer has found this version live and replaced it, or has even finished removing it. */
+export async function wasReplaced(table: PatternTable, version: string): Promise<boolean> {
+  const item = await table.get(claimKey(table, version), true);
+  return !item || item[REPLACED] !== undefined;
+}
+
+/**
+ * Gives the closed claim, or undefined if it is gone. The sweeper gives `leaseEndsMs`, and gets undefined too if the
+ * lease was renewed since. Without it, the caller is the writer that replaced this version.
+ */
 export async function closeClaim(
   table: PatternTable,
   version: string,
@@ -88,7 +98,7 @@ export async function closeClaim(
       : clause`${LEASE_ENDS} = ${numberValue(leaseEndsMs)}`;
   const item = await table.update(
     claimKey(table, version),
-    clause`SET ${CLOSED} = ${{ BOOL: true }}`,
+    clause`SET ${CLOSED} = ${{ BOOL: true }}${leaseEndsMs === undefined ? clause`, ${REPLACED} = ${{ BOOL: true }}` : clause``}`,
     condition,
     "ALL_NEW",
   );

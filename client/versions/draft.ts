@@ -1,12 +1,22 @@
 import { randomBytes } from "node:crypto";
+import type { RawItem } from "../core/decode";
 import { TablekeeperError } from "../core/errors";
+import type { Clause } from "../core/expression";
+import { type Write, type WriteResult, writeOnce } from "../core/write-once";
+import type { PatternOptions } from "../patterns/options";
 import type { PatternTable } from "../patterns/pattern-table";
-import { type Claim, LEASE_MS, type Pieces, putClaim, renewClaim, settle } from "./claims";
-
-export interface VersionOptions {
-  /** Makes each version's id: 32 lower-case hex digits that must never repeat. Default: from `crypto.randomBytes`. */
-  newVersion?: () => string;
-}
+import {
+  type Claim,
+  headKey,
+  isFenced,
+  LEASE_MS,
+  type Pieces,
+  putClaim,
+  renewClaim,
+  settle,
+  VERSION,
+  wasReplaced,
+} from "./claims";
 
 /** A write stood still for so long that the sweeper gave it up. What was there before is unchanged. */
 export class WriteExpiredError extends TablekeeperError {
@@ -22,6 +32,9 @@ const RENEW_AFTER_MS = LEASE_MS / 12;
 /** A version that is being written, out of readers' sight. */
 export class Draft {
   readonly claim: Claim;
+  private hasTriedCommit = false;
+  /** The end of the last lease that was granted, by this writer's own clock. */
+  private renewedUntilMs = 0;
 
   constructor(
     private readonly table: PatternTable,
@@ -29,7 +42,7 @@ export class Draft {
     pieces: Pieces,
     /** Names the value or feed in an error. */
     readonly what: string,
-    { newVersion = () => randomBytes(16).toString("hex") }: VersionOptions,
+    { newVersion = () => randomBytes(16).toString("hex") }: Pick<PatternOptions, "newVersion">,
   ) {
     this.claim = { version: newVersion(), owner, pieces, leaseEndsMs: table.nowMs() + LEASE_MS, isClosed: false };
   }
@@ -50,12 +63,38 @@ export class Draft {
     if (!(await renewClaim(this.table, this.claim.version, this.claim.leaseEndsMs))) {
       throw new WriteExpiredError(this.what);
     }
+    this.renewedUntilMs = this.claim.leaseEndsMs;
   }
 
-  /** Ends a write that failed, and tells whether its commit landed all the same, as when only the reply was lost. */
-  async giveUp(): Promise<boolean> {
+  /** Points the head at this version, on condition of its fence. A commit takes the fence down, so it lands at most once. */
+  async commit(change: Pick<Write, "item" | "update" | "returns">, conditions: Clause[] = []): Promise<WriteResult> {
+    const { table: store } = this;
+    const { owner, version } = this.claim;
+    this.hasTriedCommit = true;
+    const isShownBy = (head?: RawItem): boolean => head?.[VERSION]?.S === version;
+    const key = headKey(store, owner);
+    const result = await writeOnce({
+      ...change,
+      store,
+      key,
+      conditions: [isFenced(version), ...conditions],
+      isShownBy,
+      isSelfGuarding: true,
+    });
+    // A client that sends a request again by itself hides that the first was applied.
+    return result.isApplied || !(isShownBy(result.item) || (await this.wasReplaced())) ? result : { isApplied: true };
+  }
+
+  /** Ends a write that failed. Says whether the version is live all the same, has been, or is not known to have been. */
+  async giveUp(): Promise<"live" | "replaced" | "dead"> {
+    if (this.hasTriedCommit && (await this.wasReplaced())) return "replaced";
     // Written whole, since the sweeper may have removed the claim of a stalled write that then left more pieces.
     await putClaim(this.table, { ...this.claim, isClosed: true });
-    return settle(this.table, this.claim.owner, this.claim.version);
+    return (await settle(this.table, this.claim.owner, this.claim.version)) ? "live" : "dead";
+  }
+
+  /** While the lease lasts, only the writer that replaces a version removes its claim. */
+  private async wasReplaced(): Promise<boolean> {
+    return (await wasReplaced(this.table, this.claim.version)) && this.table.nowMs() < this.renewedUntilMs;
   }
 }

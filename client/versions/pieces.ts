@@ -2,10 +2,12 @@ import { partitionPrefix } from "../../model/patterns";
 import type { RawItem } from "../core/decode";
 import { TablekeeperError } from "../core/errors";
 import { forEachAtOnce } from "../core/limiter";
+import { deleteOperation } from "../core/operations";
+import { writeOnce } from "../core/write-once";
 import { SEPARATOR } from "../patterns/key-format";
 import type { PatternTable } from "../patterns/pattern-table";
 import { type BucketOptions, objectOf } from "./bucket";
-import { type Claim, closeClaim, deleteClaim, markDead, settle } from "./claims";
+import { type Claim, closeClaim, deleteClaim, headKey, markDead, settle, VERSION } from "./claims";
 
 /** A full chunk is 300 write units, so these are sent one to a call, and few at a time. */
 export const CHUNKS_AT_ONCE = 4;
@@ -40,8 +42,8 @@ export async function removePieces(table: PatternTable, options: BucketOptions, 
       });
     }
     case "object": {
-      const { sdk, s3, place } = objectOf({ ...options, client: table.client }, version);
-      await s3.send(new sdk.DeleteObjectCommand(place));
+      const { sdk, s3, place, sending } = await objectOf(table, options, version);
+      await s3.send(new sdk.DeleteObjectCommand(place), sending);
       return;
     }
     case "feed":
@@ -79,4 +81,10 @@ export async function retire(table: PatternTable, options: BucketOptions, versio
   } catch (error) {
     leaveToSweeper(error);
   }
+}
+
+/** Removes a value or a feed: its head, and then the version that the head pointed at. */
+export async function deleteHead(table: PatternTable, options: BucketOptions, owner: string): Promise<void> {
+  const { item } = await writeOnce(deleteOperation(table, headKey(table, owner), [], { returns: "ALL_OLD" }).write());
+  await retire(table, options, item?.[VERSION]?.S);
 }

@@ -1,9 +1,10 @@
-import type { TableOptions } from "../patterns/options";
-import { PatternTable } from "../patterns/pattern-table";
-import { type BucketOptions, objectOf, type StoredObject } from "./bucket";
+import { objectOf, type StoredObject } from "./bucket";
 import { VERSION } from "./claims";
 import { listClaims } from "./list-claims";
+import type { MaintenanceOptions } from "./sweep";
+import { maintainedTable } from "./sweep";
 
+/** What `recoverObjects` did. */
 export interface RecoveryResult {
   /** Objects that had been deleted, and are back. */
   recovered: number;
@@ -28,11 +29,12 @@ async function undelete({ sdk, s3, place }: StoredObject): Promise<"present" | "
  *
  * @example await recoverObjects({ ...clientConfig, client, table: "documents-restored" });
  */
-export async function recoverObjects(options: TableOptions & BucketOptions): Promise<RecoveryResult> {
+export async function recoverObjects(options: MaintenanceOptions): Promise<RecoveryResult> {
   const result: RecoveryResult = { recovered: 0, lost: [] };
-  for await (const { version, claim, head } of listClaims(new PatternTable(options))) {
+  const table = maintainedTable(options);
+  for await (const { version, claim, head } of listClaims(table)) {
     if (claim?.pieces.kind !== "object" || head?.[VERSION]?.S !== version) continue;
-    const state = await undelete(objectOf(options, version));
+    const state = await undelete(await objectOf(table, options, version));
     if (state === "recovered") result.recovered++;
     if (state === "lost") result.lost.push(claim.owner);
   }

@@ -1,20 +1,29 @@
 import { TablekeeperError } from "../core/errors";
 import { isExpired } from "../core/expiry";
 import { clause, unchanged } from "../core/expression";
-import type { TableOptions } from "../patterns/options";
+import type { CallOptions } from "../core/options";
+import type { PatternOptions } from "../patterns/options";
 import { PatternTable } from "../patterns/pattern-table";
 import type { BucketOptions } from "./bucket";
 import { closeClaim, deleteClaim, headKey, settle, VERSION } from "./claims";
 import { type ListedClaim, listClaims } from "./list-claims";
 import { freezeFeed, removePieces } from "./pieces";
 
-export interface SweepOptions extends TableOptions, BucketOptions {
-  /** Stops the sweep at the next version. Default: it runs to the end. */
-  signal?: AbortSignal;
+/** A table's `clientConfig` and the client. The options of a `LargeValues` or a `Feeds` will do too. */
+export interface MaintenanceOptions extends Omit<PatternOptions, "name">, CallOptions {}
+
+export function maintainedTable(options: MaintenanceOptions, own: string[] = []): PatternTable {
+  const table = new PatternTable(options, ["signal", "maxBytes", "pieceBytes", "compress", "pointerCacheMs", ...own]);
+  return table.during({ signal: options.signal });
+}
+
+/** What `sweep` takes. Its `signal` stops it, and it then gives the place to go on from. */
+export interface SweepOptions extends MaintenanceOptions {
   /** The `resumeAfter` of a sweep that was stopped. Default: from the start. */
   resumeAfter?: string;
 }
 
+/** What a sweep found and did. */
 export interface SweepResult {
   /** Versions that are in use, or still being written. */
   kept: number;
@@ -73,7 +82,7 @@ async function sweepOne(
  */
 export async function sweep(options: SweepOptions): Promise<SweepResult> {
   const { signal } = options;
-  const table = new PatternTable(options);
+  const table = maintainedTable(options, ["resumeAfter"]);
   const result: SweepResult = { kept: 0, removed: 0, held: 0, failures: [] };
   let resumeAfter = options.resumeAfter ?? "";
   try {

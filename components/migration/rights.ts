@@ -31,7 +31,11 @@ export class Rights {
     const sweep = to.setting.spec.ttl === undefined ? ["DeleteItem"] : [];
     return [
       ...this.onStageAndRates(),
-      ...this.onTable(from, ["GetItem", "Scan"]),
+      ...this.onTable(from, ["GetItem", "Scan", "DescribeTable"]),
+      allow(
+        ["dynamodb:DescribeExport"],
+        [from.setting.scope.account.arn("dynamodb", pulumi.interpolate`table/${from.setting.tableName}/export/*`)],
+      ),
       ...this.onTable(to, ["GetItem", "Query", "Scan", "PutItem", ...sweep]),
       this.onWorkTable(["GetItem", "PutItem"], ["runs", "parts", "aside"]),
       this.onWorkTable(["Query"], ["parts", "journal"]),

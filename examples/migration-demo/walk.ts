@@ -1,6 +1,8 @@
+import type { Server } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { number } from "../../cli/migrate/report";
 import { Collection } from "../../client";
+import { requireOptional } from "../../model/optional-package";
 import { whileServing } from "../../rehearsal/local/loopback";
 import { Applications } from "./applications";
 import { DemoTables, exitOf } from "./demo-tables";
@@ -61,7 +63,8 @@ async function steps(demo: DemoTables): Promise<void> {
     say("Move the reads, then stop writing the old table. Only that last step cannot be rolled back.");
     await run(["dial", "new-read", "25"]);
     await run(["dial", "new-read", "100"]);
-    await run(["dial", "new-only"]);
+    await run(["dial", "new-only"], 1);
+    await run(["dial", "new-only", "--accept-changes"]);
   } finally {
     await traffic.stop();
   }
@@ -74,8 +77,10 @@ async function steps(demo: DemoTables): Promise<void> {
 
 /** A whole migration under live traffic, by the same commands that a real one takes. */
 export async function walk(): Promise<void> {
+  const dynalite = requireOptional<(options: object) => Server>("dynalite", "tablekeeper migrate demo");
+  requireOptional("tsx/cjs/api", "tablekeeper migrate demo");
   console.log("The tables are in dynalite, in this process, and the export is made from a Scan. Nothing reaches AWS.");
-  await whileServing(require("dynalite")({ createTableMs: 0 }), async (endpoint) => {
+  await whileServing(dynalite({ createTableMs: 0 }), async (endpoint) => {
     const demo = new DemoTables(endpoint);
     await steps(demo).finally(() => demo.close());
   });

@@ -1,6 +1,6 @@
 import { forEachAtOnce } from "../../client/core/limiter";
 import { flushMetrics, Metrics, type MetricsDestination } from "../../client/core/metrics";
-import type { DynamoClient } from "../../client/core/query-page";
+import type { DynamoClient } from "../../client/core/send";
 import type { TableContext } from "../../model/context";
 import type { CanarySettings } from "../../model/lambda-settings";
 import { CANARY_METRICS } from "../../model/metrics/own";

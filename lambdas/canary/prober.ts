@@ -1,7 +1,8 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
 import { rangeQuery, splitRange, WHOLE_RANGE } from "../../client/collection/ranges";
 import { isThrottle } from "../../client/core/errors";
-import { type DynamoClient, queryPage } from "../../client/core/query-page";
+import { queryPage } from "../../client/core/query-page";
+import type { DynamoClient } from "../../client/core/send";
 import type { TableContext } from "../../model/context";
 import type { KeyType, TableShape } from "../../model/spec";
 

@@ -1,7 +1,7 @@
 import { Collection } from "../../client/collection/collection";
 import { METADATA_SORT_KEY, sortKeyOf } from "../../client/collection/sort-key";
 import { batchWrite } from "../../client/core/batch";
-import type { DynamoClient } from "../../client/core/query-page";
+import type { DynamoClient } from "../../client/core/send";
 
 interface Entry {
   sk?: string;
@@ -75,7 +75,14 @@ export async function checkProfile(
 ): Promise<ProfileResult> {
   const { name, segments } = profile;
   const keys = { partitionKey: "pk", sortKey: "sk", id: "id" } as const;
-  const collection = new Collection<Entry>({ client, table, ...keys, segments, rememberedSizes: 0, metrics: false });
+  const collection = new Collection<Entry, { sk?: string }>({
+    client,
+    table,
+    ...keys,
+    segments,
+    rememberedSizes: 0,
+    metrics: false,
+  });
   const expected = entriesOf(profile);
   const result: ProfileResult = { name, seeded: false };
 
@@ -85,7 +92,7 @@ export async function checkProfile(
     const { items, stats } = await collection.readAll(name, { consistent, signal });
     const ms = Math.round(performance.now() - startedMs);
     const wasSeeded = items[0]?.sk === METADATA_SORT_KEY;
-    const found = items.slice(wasSeeded ? 1 : 0);
+    const found = items.slice(wasSeeded ? 1 : 0) as Entry[];
     const { toWrite, strayKeys, problem } = compare(expected, found);
     Object.assign(result, { ms, entries: found.length, rounds: stats.rounds, readUnits: stats.readUnits, problem });
     const deletes = strayKeys.map((sk) => ({ DeleteRequest: { Key: { pk: { S: name }, sk: { S: sk } } } }));

@@ -3,7 +3,7 @@ import type { S3Client } from "@aws-sdk/client-s3";
 import type { RawItem } from "../../client/core/decode";
 import { Metrics, type MetricsDestination } from "../../client/core/metrics";
 import { pacedClient, type RateLimit } from "../../client/core/paced-client";
-import type { DynamoClient } from "../../client/core/query-page";
+import type { DynamoClient } from "../../client/core/send";
 import { type SweepResult, sweep } from "../../client/versions/sweep";
 import { PATTERN_METRICS } from "../../model/metrics/own";
 import {

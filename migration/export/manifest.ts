@@ -1,14 +1,23 @@
 import { text } from "node:stream/consumers";
+import { DescribeExportCommand, DescribeTableCommand } from "@aws-sdk/client-dynamodb";
+import type { DynamoClient } from "../../client/core/send";
 import { type ExportFile, FILE_LIST } from "../../model/migration/runs";
 import { ExportError, type ExportFolder, readFailure, SUMMARY_FILE } from "./folder";
 
 export interface Manifest {
   table: string;
+  exportArn?: string;
   /** The moment that the export shows. */
   exportTimeMs: number;
   itemCount: number;
   files: ExportFile[];
 }
+
+const FILTERED =
+  "describes an export that was made with a filter, and so lacks items or attributes. Export without one.";
+
+/** DynamoDB's own count of a table's items is up to six hours old. */
+const LEAST_SHARE_OF_TABLE = 0.9;
 
 type Fields = Partial<Record<string, unknown>>;
 
@@ -43,7 +52,8 @@ async function readSummary(folder: ExportFolder): Promise<Omit<Manifest, "files"
   if (outputFormat !== "DYNAMODB_JSON") {
     throw refuse(`describes an export in the format ${outputFormat}. Export with --export-format DYNAMODB_JSON.`);
   }
-  return { table, exportTimeMs, itemCount };
+  if (Object.keys(summary).some((name) => /^filter/i.test(name) && summary[name])) throw refuse(FILTERED);
+  return { table, exportTimeMs, itemCount, exportArn: summary.exportArn as string | undefined };
 }
 
 export async function readManifest(folder: ExportFolder): Promise<Manifest> {
@@ -76,4 +86,26 @@ export function checkExportFits(folder: ExportFolder, manifest: Manifest, table:
     const problem = `shows the table at ${taken}, before dual writing began at ${began}, so writes in between would be lost.`;
     throw new ExportError(folder, SUMMARY_FILE, `${problem} Take a new export.`);
   }
+}
+
+/** A manifest need not say that its export was filtered. DynamoDB does for 90 days; failing that, the table's size tells. */
+export async function checkExportIsWhole(
+  client: DynamoClient,
+  folder: ExportFolder,
+  manifest: Manifest,
+): Promise<void> {
+  const { exportArn: ExportArn, table: TableName, itemCount } = manifest;
+  const described = ExportArn && (await client.send(new DescribeExportCommand({ ExportArn })).catch(() => undefined));
+  if (described) {
+    if (described.ExportDescription?.FilterSpecification) throw new ExportError(folder, SUMMARY_FILE, FILTERED);
+    return;
+  }
+  const inTable = (await client.send(new DescribeTableCommand({ TableName }))).Table?.ItemCount ?? 0;
+  if (itemCount >= LEAST_SHARE_OF_TABLE * inTable) return;
+  const problem = `counts ${itemCount} items where ${TableName} has about ${inTable}, and DynamoDB does not say whether it was filtered.`;
+  throw new ExportError(
+    folder,
+    SUMMARY_FILE,
+    `${problem} Allow dynamodb:DescribeExport, or take a new export without a filter.`,
+  );
 }

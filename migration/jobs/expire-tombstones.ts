@@ -1,7 +1,8 @@
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
-import { DELETED_ATTRIBUTE, REVISION_ATTRIBUTE } from "../../client/collection/layout";
+import { DELETED_AT_ATTRIBUTE, REVISION_ATTRIBUTE } from "../../client/collection/layout";
 import type { RawItem } from "../../client/core/decode";
 import { isFailedCondition } from "../../client/core/errors";
+import { DELETED_ATTRIBUTE } from "../../client/core/expiry";
 import { keyOf } from "../../client/core/keys";
 import type { SourceItem } from "../source";
 import { count, type JobContext, type PartJob, type Task } from "./job";
@@ -32,7 +33,12 @@ export function expireTombstones(context: JobContext): PartJob {
   }
 
   function tasksFor({ item }: SourceItem): Task[] {
-    const isDue = item[DELETED_ATTRIBUTE] && item[REVISION_ATTRIBUTE] && (ttl === undefined || !item[ttl]);
+    // One that has a time is a `deleteIfNewer`'s, and goes on keeping older events out.
+    const isDue =
+      item[DELETED_ATTRIBUTE] &&
+      item[REVISION_ATTRIBUTE]?.N &&
+      !item[DELETED_AT_ATTRIBUTE] &&
+      (ttl === undefined || !item[ttl]);
     return isDue ? [() => retire(item)] : [];
   }
 

@@ -1,3 +1,4 @@
+import type { RawItem } from "../../client/core/decode";
 import { FormatError } from "../../client/core/errors";
 import { addCounts, type Checkpoint, type Counts, type MigrationRun, type SetAside } from "../../model/migration/runs";
 import type { SourceItem } from "../source";
@@ -35,4 +36,9 @@ export async function setAside(
   if (!(error instanceof FormatError)) throw error;
   await context.worker.store.saveSetAside(context.run, { ...where, reason: error.message.slice(0, MAX_REASON_LENGTH) });
   count(context, counts);
+}
+
+/** The task for an item of the old table that is no profile. */
+export function countOther(context: JobContext, item: RawItem): Task {
+  return async () => count(context, { others: 1, ...(context.worker.pair.old.isNearMiss(item) && { nearMisses: 1 }) });
 }

@@ -9,7 +9,7 @@ import { type Profile, profileOf } from "../../client/migration/profile";
 import { compareNow, type LiveComparison, recheck } from "../../client/migration/recheck";
 import { addSample, type Sample } from "../../model/migration/runs";
 import { keyAt, type SourceItem } from "../source";
-import { count, type JobContext, type PartJob, setAside, type Task } from "./job";
+import { count, countOther, type JobContext, type PartJob, setAside, type Task } from "./job";
 
 const PROFILES_AT_ONCE = 8;
 const SAMPLE_ATTRIBUTES = 5;
@@ -83,7 +83,7 @@ export function validateOld(context: JobContext): PartJob {
 
   function tasksFor(found: SourceItem): Task[] {
     const profile = pair.old.profileOf(found.item);
-    return profile === undefined ? [] : [() => validate(profile, found)];
+    return profile === undefined ? [countOther(context, found.item)] : [() => validate(profile, found)];
   }
 
   return { tasksAtOnce: PROFILES_AT_ONCE, tasksFor };

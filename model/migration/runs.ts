@@ -13,6 +13,9 @@ export type CountName =
   /** Items of the source that were looked at, profiles or not. */
   | "scanned"
   | "profiles"
+  /** Items of the old table under another sort key, and those of them whose key differs only in case, spaces or type. */
+  | "others"
+  | "nearMisses"
   | "setAside"
   | "written"
   /** Entries that the backfill left alone, because the new table had the same revision or a later one. */
@@ -90,7 +93,7 @@ export interface RunResult extends MigrationRun {
   finishedAtMs: number;
   counts: Counts;
   samples: Sample[];
-  /** False for a validation under its threshold. */
+  /** False for a validation under its threshold, and for a run that looked for profiles under the wrong sort key. */
   passed: boolean;
 }
 
@@ -118,6 +121,11 @@ export function matchPercent(counts: Counts): number {
   return counts.profiles ? (100 * (counts.profiles - failingProfiles(counts))) / counts.profiles : 100;
 }
 
+/** Whether `from.sortKey.value` seems not to be the one that the old table's profiles have. */
+export function missedProfiles({ profiles = 0, others = 0, nearMisses = 0 }: Counts): boolean {
+  return nearMisses > 0 || (profiles === 0 && others > 0);
+}
+
 export function resultOf(run: MigrationRun, checkpoints: readonly Checkpoint[], nowMs: number): RunResult {
   const counts: Counts = {};
   const samples: Sample[] = [];
@@ -125,7 +133,7 @@ export function resultOf(run: MigrationRun, checkpoints: readonly Checkpoint[], 
     addCounts(counts, checkpoint.counts);
     for (const sample of checkpoint.samples) addSample(samples, sample);
   }
-  const passed = run.job !== "validate" || matchPercent(counts) >= run.thresholdPercent;
+  const passed = !missedProfiles(counts) && (run.job !== "validate" || matchPercent(counts) >= run.thresholdPercent);
   return { ...run, finishedAtMs: nowMs, counts, samples, passed };
 }
 

@@ -79,7 +79,7 @@ describe("the backfill", () => {
       torn: expect.stringMatching(/^split failed: .*unexpected end/),
       twice: expect.stringMatching(/^Entry 2 .*same id/),
       nameless: expect.stringMatching(/^Entry 2 .*entry's id/),
-      clash: expect.stringMatching(/^Entry 1 .*own sk would be replaced/),
+      clash: expect.stringMatching(/^Entry 1 .*sk is a key of the table, and would be replaced/),
     });
   });
 

@@ -30,6 +30,7 @@ export async function runExample(page, place, modules = {}) {
   );
   const source = blockOf(page, "ts")
     .replace(/^import (\{.*\}) from (".*");$/gm, "const $1 = await load($2);")
+    .replace(/^import (\w+) from (".*");$/gm, "const { default: $1 } = await load($2);")
     .replace(/^(.+); \/\/ => (.+)$/gm, "expect($1).toEqual($2);");
   const { code } = transformSync(`async function example() { expect.hasAssertions(); ${source} }`, { loader: "ts" });
   const load = (name) => ({ "tablekeeper/client": client, ...modules })[name] ?? import(name);

@@ -3,7 +3,8 @@ import { DynamoDBDocumentClient, paginateQuery } from "@aws-sdk/lib-dynamodb";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Collection, ItemTooLargeError, NumberValue, sortKeyOf } from "../../../client";
-import { DELETED_ATTRIBUTE, REVISION_ATTRIBUTE } from "../../../client/collection/layout";
+import { REVISION_ATTRIBUTE } from "../../../client/collection/layout";
+import { DELETED_ATTRIBUTE } from "../../../client/core/expiry";
 import { startDynalite } from "../../support/dynalite";
 
 const NOW = 1_800_000_000;
@@ -116,7 +117,8 @@ describe("entries", () => {
     await progress.put(pk, entry);
     const stored = await progress.get(pk, "a");
     expect(stored).toEqual({ ...entry, pk, sk: sortKeyOf("a") });
-    await progress.put(other, stored);
+    await expect(progress.put(other, stored)).rejects.toThrow(/^pk is a key of the table, and would be replaced/);
+    await progress.put(other, { ...stored, pk: undefined });
     await progress.delete(pk, "a");
     expect([await progress.get(pk, "a"), (await progress.get(other, "a")).pk]).toEqual([undefined, other]);
   });
@@ -222,7 +224,7 @@ describe("update", () => {
 
   test.each([
     [{}, /^changes is empty/],
-    [{ position: 1 }, /^position is not set, add or remove/],
+    [{ position: 1 }, /^position is not an option here. Give set, add or remove/],
     [{ set: { id: "b" } }, /^id cannot be updated/],
     [{ remove: "note" }, /^remove is not a list/],
     [{ remove: ["sk"] }, /^sk cannot be updated/],
@@ -248,8 +250,8 @@ describe("events that arrive out of order", () => {
     await fc.assert(property, { numRuns: 25 });
   });
 
-  test("say whether they were written, and leave a tombstone that expires", async () => {
-    const [pk, progress] = [fresh(), open()];
+  test("say whether they were written, and leave a tombstone that expires if told to", async () => {
+    const [pk, progress] = [fresh(), open({ tombstoneSeconds: 604_800 })];
     const put = (at) => progress.putIfNewer(pk, { id: "a", at });
     expect([await put("10:00"), await put("10:00"), await put("09:00")]).toEqual([true, false, false]);
     expect([await progress.deleteIfNewer(pk, "a", "09:30"), await progress.deleteIfNewer(pk, "a", "11:00")]).toEqual([

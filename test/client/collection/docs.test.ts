@@ -27,3 +27,15 @@ test("the example in docs/collections.md gives what it says", async () => {
   const modules = { "@aws-sdk/client-dynamodb": { DynamoDBClient } };
   await runExample("collections", clientConfigOf(spec, "progress", "control"), modules).finally(db.stop);
 });
+
+test("the example in docs/testing.md gives what it says", async () => {
+  await runExample(
+    "testing",
+    {},
+    {
+      "@aws-sdk/client-dynamodb": await import("@aws-sdk/client-dynamodb"),
+      "node:events": await import("node:events"),
+      dynalite: await import("dynalite"),
+    },
+  );
+});

@@ -3,7 +3,15 @@ import { Collection, sortKeyOf } from "../../../client";
 import { directClient, queryModel } from "../../support/query-server";
 import stored from "./fixtures/items.json";
 
-const names = { table: "progress", partitionKey: "pk", sortKey: "sk", id: "id", ttl: "expiresAt", timestamp: "at" };
+const names = {
+  table: "progress",
+  partitionKey: "pk",
+  sortKey: "sk",
+  id: "id",
+  ttl: "expiresAt",
+  timestamp: "at",
+  tombstoneSeconds: 604_800,
+};
 const open = (client) => new Collection({ client, ...names, metrics: false, nowMs: () => 1_800_000_000_000 });
 
 test("a sort key starts with the MurmurHash3 of the id's UTF-8 bytes", () => {

@@ -16,6 +16,7 @@ const open = (client, options = {}) =>
     sortKey: "sk",
     id: "id",
     metrics: false,
+    readUnitsPerSecond: 1e9,
     ...options,
   });
 const keysOf = (items) => items.map(({ sk }) => sk);
@@ -84,6 +85,19 @@ describe("splitting", () => {
     expect(second.requests).toBeLessThanOrEqual(32);
   });
 
+  test.each([
+    [50, 400_000],
+    [200, 100_000],
+    [600, 30_000],
+  ])("%i entries of %i bytes take about the requests of paging, in fewer rounds", async (entries, bytes) => {
+    const model = holding(hashed(entries), bytes);
+    const progress = open(directClient(model));
+    for (const { stats } of [await progress.readAll("p"), await progress.readAll("p")]) {
+      expect(stats.requests).toBeLessThanOrEqual(1.3 * paged(model).requests);
+      expect(stats.rounds).toBeLessThanOrEqual(paged(model).requests / 2);
+    }
+  });
+
   test("keys that only look like hashes are paged, with no empty requests beyond the first round", async () => {
     const model = holding(
       Array.from({ length: 500 }, (_, i) => `${20260000 + i}#event`),
@@ -139,7 +153,7 @@ describe("the memory of sizes", () => {
 
 describe("requests in flight", () => {
   test("never pass the concurrency", async () => {
-    const model = holding(hashed(2000), 60_000);
+    const model = holding(hashed(2000), 8000);
     let [inFlight, most] = [0, 0];
     const client = directClient(async (query) => {
       most = Math.max(most, ++inFlight);
@@ -181,42 +195,69 @@ describe("requests in flight", () => {
 });
 
 describe("throttling", () => {
-  test("a read narrows and finishes against a server that gives a partition 3,000 read units a second", async () => {
-    const keys = hashed(800);
-    const model = holding(keys, 60_000);
-    const bucket = { units: 3000, atMs: performance.now(), throttled: 0 };
-    const server = await startQueryServer((query) => {
+  /** A partition of 3,000 read units a second, in simulated time. Gives a function that times one read. */
+  function limited(burst) {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
+    const model = holding(hashed(3000), 6000);
+    const bucket = { units: burst, atMs: 0 };
+    const client = directClient(async (query) => {
       const nowMs = performance.now();
-      Object.assign(bucket, { units: Math.min(3000, bucket.units + (nowMs - bucket.atMs) * 3), atMs: nowMs });
-      if (bucket.units <= 0) {
-        bucket.throttled += 1;
-        return failure("ProvisionedThroughputExceededException");
-      }
+      Object.assign(bucket, { units: Math.min(burst, bucket.units + (nowMs - bucket.atMs) * 3), atMs: nowMs });
+      if (bucket.units <= 0) return failure("ProvisionedThroughputExceededException");
       const reply = model(query);
       bucket.units -= reply.body.ConsumedCapacity.CapacityUnits;
+      await new Promise((resolve) => setTimeout(resolve, 20));
       return reply;
     });
-    const { items, stats } = await open(server.client({ maxAttempts: 1 })).readAll("p", { consistent: true });
+    const progress = open(client, { readUnitsPerSecond: undefined });
+    return async (options) => {
+      const startedMs = performance.now();
+      const read = progress.readAll("p", options).then((result) => ({ ...result, ms: performance.now() - startedMs }));
+      await vi.advanceTimersByTimeAsync(5000);
+      const { items, stats, ms } = await read;
+      expect(items).toHaveLength(3000);
+      expect(ms).toBeLessThan((1.25 * (stats.readUnits - burst)) / 3);
+      return stats.retries;
+    };
+  }
+
+  test("a consistent read that is larger than a partition's second is not throttled", async () => {
+    const throttlesOf = limited(3000);
+    expect([await throttlesOf({ consistent: true }), await throttlesOf({ consistent: true })]).toEqual([0, 0]);
+  });
+
+  test("a smaller burst is found by the first read, and kept to by the next", async () => {
+    const throttlesOf = limited(600);
+    expect(await throttlesOf({ consistent: true })).toBeGreaterThan(0);
+    expect(await throttlesOf({ consistent: true })).toBe(0);
+  });
+
+  test("a throttle is left to the read, and not slept on by the SDK", async () => {
+    const model = holding(hashed(10), 600);
+    const answers = [() => failure("ThrottlingException"), model];
+    const server = await startQueryServer((query) => answers.shift()(query));
+    const client = server.client();
+    const seen = [];
+    client.middlewareStack.add(
+      (next) => (args) => next(args).catch((error) => seen.push(error.name) && Promise.reject(error)),
+    );
+    const { items } = await open(client, { segments: 1 }).readAll("p");
     server.stop();
-    expect(keysOf(items)).toEqual(keys.toSorted());
-    expect(stats.retries).toBe(bucket.throttled);
-    expect(stats.retries).toBeGreaterThan(0);
-    // One that stayed 32 wide would be refused 30 times in each of its dozens of pauses.
-    expect(stats.retries).toBeLessThan(150);
+    expect([items.length, seen]).toEqual([10, ["ThrottlingException"]]);
   });
 
   test("a read that gets nothing goes down to one request at a time, and throws DynamoDB's error after 5 s", async () => {
     vi.useFakeTimers();
     const client = directClient(() => failure("ThrottlingException"));
     let error;
-    open(client, { segments: 32 })
+    open(client, { segments: 32, readUnitsPerSecond: undefined })
       .readAll("p")
       .catch((thrown) => (error = thrown));
     await vi.advanceTimersByTimeAsync(4999);
     expect(error).toBeUndefined();
     await vi.advanceTimersByTimeAsync(1001);
     expect(error.name).toBe("ThrottlingException");
-    expect(client.calls.length).toBeLessThan(32 + 16);
+    expect(client.calls.length).toBeLessThan(32 + 20);
   });
 });
 

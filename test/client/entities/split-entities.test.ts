@@ -55,7 +55,7 @@ test("a write whose condition fails says which, and changes nothing", async () =
   const { products } = await start();
   const sell = () => products.update("p", "inventory", { add: { stock: -1 }, atLeast: { stock: 1 } });
   await expect(products.update("p", "inventory", { set: { a: 1 } })).rejects.toThrow(
-    'Cannot change "p" in test: its part inventory does not exist. Put it first.',
+    'Cannot change "p" in test: its part inventory does not exist.',
   );
   await products.put("p", "inventory", { stock: 1 });
   await sell();
@@ -96,12 +96,15 @@ test.each([
   [[{ op: "put", part: "sumary", value: {} }], /^part is "sumary", which was not declared. Use one of: summary, inv/],
   [[{ op: "upsert", part: "summary" }], /^op is "upsert"/],
   [[{ op: "update", part: "summary", set: { reviewCount: 9 } }], /^reviewCount is a list's count/],
-  [[{ op: "update", part: "inventory" }], /^update changes nothing/],
+  [[{ op: "update", part: "inventory" }], /^changes is empty/],
   [[{ op: "update", part: "inventory", add: { stock: "1" } }], /^add.stock is not a number/],
   [[{ op: "update", part: "inventory", set: { a: 1 }, remove: ["a"] }], /^a is changed twice/],
-  [[{ op: "update", part: "inventory", add: { stock: -1 }, atleast: { stock: 1 } }], /^atleast has no meaning in/],
-  [[{ op: "put", part: "inventory", value: {}, expect: { stock: 1 } }], /^expect has no meaning in put/],
-  [[{ ...review(1), expect: { at: 1 } }], /^expect has no meaning in append/],
+  [
+    [{ op: "update", part: "inventory", add: { stock: -1 }, atleast: { stock: 1 } }],
+    /^atleast is not an option here. Did you mean atLeast/,
+  ],
+  [[{ op: "put", part: "inventory", value: {}, add: { stock: 1 } }], /^add is not an option here/],
+  [[{ ...review(1), expect: { at: 1 } }], /^expect is not an option here/],
   [[{ op: "update", part: "inventory", add: { stock: -1 }, atLeast: { stock: undefined } }], /^atLeast.stock is undef/],
   [
     [{ op: "update", part: "inventory", add: { stock: -1 }, expect: new Map([["stock", 1]]) }],

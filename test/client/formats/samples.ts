@@ -1,4 +1,4 @@
-import { Feeds, LargeValues, ShardedKeys, SplitEntities } from "../../../client";
+import { Feeds, LargeValues, ShardedCounter, ShardedKeys, SplitEntities } from "../../../client";
 import { directDynalite } from "../../support/direct-dynalite";
 import { noise, patternWorld, through, withPlainTransactions } from "../../support/pattern-world";
 
@@ -31,14 +31,14 @@ export const POSTS = [
 
 export async function sampleWorld(s3) {
   const client = withPlainTransactions(await directDynalite("app"));
-  return patternWorld({ client, s3, bucket: "values", pieceBytes: 1024, random: () => 0.99 });
+  return patternWorld({ client, s3, bucket: "values", random: () => 0.99 });
 }
 
 export function clients(options) {
   const reviews = { sortBy: "at", id: "author", count: { part: "summary", field: "reviewCount" } };
   return {
     products: new SplitEntities({ ...options, parts: ["summary", "inventory"], lists: { reviews } }),
-    values: new LargeValues(options),
+    values: new LargeValues({ ...options, pieceBytes: 1024 }),
     readings: new ShardedKeys({ ...options, shards: 4, sortBy: "at", id: "sensor", shardBy: "sensor" }),
     feeds: new Feeds(options),
   };
@@ -51,7 +51,7 @@ export async function writeSamples(options) {
   await products.put(ID, "inventory", PRODUCT.inventory);
   for (const review of PRODUCT.reviews) await products.append(ID, "reviews", review);
 
-  const withoutBucket = { ...options, bucket: undefined };
+  const withoutBucket = { ...options, bucket: undefined, pieceBytes: 1024 };
   for (const [id, value] of Object.entries(VALUES)) {
     await (id === "chunks" ? new LargeValues(withoutBucket) : values).put(id, value, { fields: { title: id } });
   }
@@ -65,4 +65,6 @@ export async function writeSamples(options) {
   for (const post of POSTS) await feeds.add(post.input, post);
   await feeds.setInputs(ID, ["a"]);
   await feeds.addInput(ID, "b");
+  await feeds.remove("b", { id: "p0", time: 1 });
+  await new ShardedCounter({ ...options, shards: 2 }).add(ID, 3);
 }

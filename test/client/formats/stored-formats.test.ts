@@ -45,16 +45,21 @@ test.each(FIXTURES)("the records in %s are read, swept and written to", async (f
 test("the client writes exactly the newest fixture, and the docs name all that is in it", async () => {
   const { options, records } = await sampleWorld(bucket.s3);
   await writeSamples(options);
-  // Builds of zlib differ in the bytes that they write.
+  // Builds of zlib differ in the bytes that they write, and the ids of writes are random.
+  const isRandom = (item, name) => /^_tk_w\d$/.test(name) || (name === "_tk_data" && item._tk_encoding?.S === "gzip");
   const comparable = (items) =>
-    items.map((item) => (item._tk_encoding?.S === "gzip" ? { ...item, _tk_data: {} } : item));
+    items.map((item) =>
+      Object.fromEntries(
+        Object.entries(item).map(([name, value]) => [name, isRandom(item, name) ? Object.keys(value) : value]),
+      ),
+    );
   const { items } = load(FIXTURES.at(-1));
   expect(comparable(await records())).toEqual(comparable(items));
 
   const docs = readFileSync(join(__dirname, "../../../docs/stored-formats.md"), "utf8");
   const names = items.flatMap((item) => [
     item.pk.S.match(/^tk#\w+#/)[0],
-    ...Object.keys(item).filter((name) => name.startsWith("_tk_")),
+    ...Object.keys(item).filter((name) => /^_tk_(?!w[1-4])/.test(name)),
   ]);
   expect([...new Set(names)].filter((name) => !docs.includes(name))).toEqual([]);
 });

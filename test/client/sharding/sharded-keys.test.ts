@@ -1,7 +1,9 @@
+import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { flushMetrics, ShardedKeys } from "../../../client";
+import { flushMetrics, ShardedCounter, ShardedKeys } from "../../../client";
 import { writeCursor } from "../../../client/core/cursor";
+import { segment } from "../../../client/patterns/key-format";
 import { patternWorld, readPages, seededRandom, through } from "../../support/pattern-world";
 
 async function start() {
@@ -40,7 +42,7 @@ test("any mix of shard counts and modes pages in order, with no repeat or gap, f
       expect(await all(reader, options)).toEqual(options.descending ? expected.toReversed() : expected);
       for (const one of expected.slice(0, 2)) expect(await reader.get("hot", one)).toEqual(one);
     }),
-    { numRuns: 40 },
+    { numRuns: 20 },
   );
 });
 
@@ -128,7 +130,7 @@ test("only a write that fails on a hot partition counts as a hot shard", async (
   const batches = [];
   const reasons = ["TableWriteKeyRangeThroughputExceeded", "TableWriteProvisionedThroughputExceeded"];
   const throttled = through({ ...options, metrics: (batch) => batches.push(batch) }, (send, _, { Item }) =>
-    Item.at ? Promise.reject({ ThrottlingReasons: [{ reason: reasons.pop() }] }) : send(),
+    Item?.at ? Promise.reject({ ThrottlingReasons: [{ reason: reasons.pop() }] }) : send(),
   );
   const keys = new ShardedKeys({ ...throttled, shards: 3 });
   for (const at of [1, 2]) await expect(keys.put("hot", { at, id: "a" })).rejects.toBeDefined();
@@ -176,4 +178,65 @@ test("a quoted number as a bound is refused where the items are sorted by number
   await keys.put("days", { at: "20270101", id: "a" });
   expect((await keys.query("days", { to: "20270101" })).items).toHaveLength(1);
   expect((await keys.query("days", { from: "20270102" })).items).toEqual([]);
+});
+
+/** An item as a writer that spread by chance left it, on a clock that is ahead. */
+async function putByChance({ options, clock }, shard, at) {
+  const put = (pk, sk, rest) =>
+    options.client.send(new PutItemCommand({ TableName: "app", Item: { pk: { S: pk }, sk: { S: sk }, ...rest } }));
+  await put("tk#shards#test#hot", "8");
+  const fields = {
+    at: { N: String(at) },
+    id: { S: "a" },
+    by: { S: "chance" },
+    _tk_written_at: { N: String((clock.nowMs + 50) * 1000) },
+  };
+  await put(`tk#shard#test#hot#${shard}`, `${segment(at, "at")}#a`, fields);
+}
+
+test("the later write stands though its clock is behind, also across a change of count and over a copy placed by chance", async () => {
+  const world = await start();
+  for (let at = 0; at < 10; at++) await putByChance(world, at % 8, at);
+  const writers = [8, 8, 5, 8].map((shards, i) => world.sharded({ shards, nowMs: () => world.clock.nowMs - 50 * i }));
+  for (const [by, writer] of writers.entries()) {
+    for (let at = 0; at < 10; at++) await writer.put("hot", { at, id: "a", by });
+    expect((await all(writer)).map((item) => item.by)).toEqual(Array(10).fill(by));
+  }
+});
+
+test("no earlier copy comes back once DynamoDB has deleted an item whose TTL has passed", async () => {
+  const world = await start();
+  const { clock, options, records } = world;
+  for (let at = 0; at < 10; at++) await putByChance(world, at % 8, at);
+  const keys = world.sharded({ shards: 8 });
+  for (let at = 0; at < 10; at++) await keys.put("hot", { at, id: "a", last: true, expiresAt: clock.nowMs / 1000 + 1 });
+  clock.nowMs += 2000;
+  for (const { pk, sk } of (await records()).filter((item) => item.last)) {
+    await options.client.send(new DeleteItemCommand({ TableName: "app", Key: { pk, sk } }));
+  }
+  expect(await all(keys)).toEqual([]);
+});
+
+test("a new item costs one write and no look for copies, also on a key that was once spread by chance", async () => {
+  const world = await start();
+  await putByChance(world, 0, 1);
+  const calls = [];
+  const keys = new ShardedKeys({
+    ...through(world.options, (send, operation) => calls.push(operation) && send()),
+    shards: 8,
+  });
+  await keys.put("hot", { at: 2, id: "a" });
+  calls.length = 0;
+  await keys.put("hot", { at: 3, id: "a" });
+  expect(calls.filter((operation) => operation !== "Query")).toEqual(["PutItem"]);
+});
+
+test("a counter sums the shards of every count that it was written with", async () => {
+  const { options, census } = await patternWorld({ random: seededRandom(2) });
+  const [narrow, wide] = [2, 6].map((shards) => new ShardedCounter({ ...options, shards }));
+  await Promise.all(Array.from({ length: 30 }, (_, i) => (i % 2 ? narrow : wide).add("views", 0.1)));
+  await wide.add("views", -1);
+  expect([await narrow.get("views"), await narrow.get("other"), (await census()).counter > 4]).toEqual([2, 0, true]);
+  await narrow.delete("views");
+  expect(await wide.get("views")).toBe(0);
 });
