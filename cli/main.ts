@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { join } from "node:path";
 import { Command } from "commander";
 
 const COMMANDS: Record<string, string> = {
@@ -31,7 +32,7 @@ const asked = first === "help" ? second : first;
 
 for (const [name, summary] of Object.entries(COMMANDS)) {
   const command = program.command(name).description(summary);
-  if (name === asked) (require(`./${name}`) as CommandModule).configure(command);
+  if (name === asked) (require(join(__dirname, name)) as CommandModule).configure(command);
 }
 
 program.parseAsync().catch((error: Error) => {

@@ -2,6 +2,7 @@ import type { Server } from "node:http";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { Presets, SingleBar } from "cli-progress";
 import type { Command } from "commander";
+import { requireOptional } from "../model/optional-package";
 import type { PlannedResource } from "../plan/planned-resource";
 import { runProgram, type StackChoice } from "../plan/program";
 import { goOffline } from "../plan/program/offline";
@@ -28,7 +29,7 @@ interface RehearsalOptions extends StackChoice {
   preview: string;
 }
 
-const dynalite: (options: { createTableMs: number }) => Server = require("dynalite");
+type Dynalite = (options: { createTableMs: number }) => Server;
 
 function say(lines: string[]): void {
   process.stdout.write(blocks(lines.map((line) => `    ${line}`)));
@@ -147,7 +148,7 @@ async function rehearse(options: RehearsalOptions): Promise<void> {
     `${inAws} AWS resources, of which ${alarms} are alarms, for: ${tables.map(({ context }) => context.key).join(", ")}`,
   ]);
 
-  const database = dynalite({ createTableMs: 0 });
+  const database = requireOptional<Dynalite>("dynalite", "tablekeeper rehearse")({ createTableMs: 0 });
   const result = await whileServing(database, async (endpoint) => {
     await showData(resources, tables, endpoint);
     return showIncident(tables, database);

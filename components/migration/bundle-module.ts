@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
+import { requireOptional } from "../../model/optional-package";
 
 /** The user's module and its imports, as one file. */
 export function bundleModule(name: string, module: string): pulumi.asset.Asset {
   // Only a program that has a Migration pays for loading the bundler.
-  const { buildSync } = require("esbuild") as typeof import("esbuild");
+  const { buildSync } = requireOptional<typeof import("esbuild")>("esbuild", `The Migration ${name}`);
   try {
     const { outputFiles } = buildSync({
       entryPoints: [resolve(module)],

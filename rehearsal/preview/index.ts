@@ -1,24 +1,17 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { buildSync } from "esbuild";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { builtFile } from "../../model/built-files";
 import type { PlannedResource } from "../../plan/planned-resource";
 import type { Recording } from "../recording";
 import { pageData } from "./page-data";
-
-/** The page's script and styles, with uPlot's. */
-function bundle(): { script?: string; styles?: string } {
-  const entryPoints = [join(__dirname, "assets", "page.mjs")];
-  const { outputFiles } = buildSync({ entryPoints, bundle: true, minify: true, write: false, outdir: "." });
-  const textOf = (extension: string): string | undefined =>
-    outputFiles.find(({ path }) => path.endsWith(extension))?.text;
-  return { script: textOf(".js"), styles: textOf(".css") };
-}
 
 /** One HTML file that draws the stack's real dashboards with each recording's data. It fetches nothing. */
 export function previewPage(resources: PlannedResource[], recordings: Recording[]): string {
   // No "<" is left, so no text in the data can end its script element.
   const data = JSON.stringify(pageData(resources, recordings)).replaceAll("<", "\\u003c");
-  const { script, styles } = bundle();
+  const [script, styles] = ["page.js", "page.css"].map((file) =>
+    readFileSync(builtFile("rehearsal", "preview", file), "utf8"),
+  );
   return `<!doctype html>
 <html lang="en">
 <head>

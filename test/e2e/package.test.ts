@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { ROOT } from "../support/plan";
+import { newTable } from "./patterns/place";
 import { run, succeed } from "./support/stack";
 
 // Both installs are of the last commit.
 const scratch = mkdtempSync(join(tmpdir(), "tablekeeper-"));
-const { version, devDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+const { version, devDependencies, peerDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 const tarball = join(scratch, `tablekeeper-${version}.tgz`);
 const peers = ["@pulumi/pulumi", "@pulumi/aws", "typescript", "@types/node"].map(
   (name) => `${name}@${devDependencies[name]}`,
@@ -72,8 +73,26 @@ describe.each([
   });
 });
 
-it("gives an application the client without Pulumi", async () => {
-  const { cwd, inProject } = await project("application", [tarball]);
-  expect(existsSync(join(cwd, "node_modules", "@pulumi"))).toBe(false);
+it("gives an application the client on the oldest SDK that it names, and no tool until a command asks for it", async () => {
+  const sdk = `@aws-sdk/client-dynamodb@${peerDependencies["@aws-sdk/client-dynamodb"].slice(1)}`;
+  const { cwd, inProject } = await project("application", [tarball, sdk, "aws-sdk-client-mock@4"]);
+  const unwanted = ["@pulumi", "dynalite", "esbuild", "tsx", "tablekeeper/node_modules/@aws-sdk/client-dynamodb"];
+  expect(unwanted.filter((name) => existsSync(join(cwd, "node_modules", name)))).toEqual([]);
   expect(await exportedTypes(inProject, "tablekeeper/client", "Collection")).toEqual(["function", "function"]);
+
+  const script = `
+    const sdk = require("@aws-sdk/client-dynamodb");
+    const { Collection } = require("tablekeeper/client");
+    const table = { table: "${await newTable()}", partitionKey: "pk", sortKey: "sk" };
+    const progress = new Collection({ ...table, client: new sdk.DynamoDBClient(), id: "id", metrics: false });
+    (async () => {
+      await progress.upsert("k", "a", { add: { plays: 2 } });
+      const { items } = await progress.readAll("k");
+      const mock = require("aws-sdk-client-mock").mockClient(sdk.DynamoDBClient);
+      mock.on(sdk.UpdateItemCommand).resolves({ Attributes: { plays: { N: "7" } } });
+      console.log(JSON.stringify([items[0].plays, (await progress.upsert("k", "a", { add: { plays: 1 } })).plays]));
+    })();`;
+  expect((await inProject("node", "-e", script)).stdout.trim()).toBe("[2,7]");
+  const demo = await run("npx", ["tablekeeper", "migrate", "demo"], { cwd });
+  expect(demo.stderr).toContain("Run: npm install --save-dev dynalite");
 });
