@@ -66,7 +66,7 @@ it("the built function sizes a raise from metrics, pages once, and lets go when 
       MetricName: "ReadProvisionedThroughputThrottleEvents",
       Dimensions: [{ Name: "TableName", Value: TableName }],
       Timestamp: new Date(Date.now() - minutesAgo * 60_000),
-      Value: 700 * 4 * 60,
+      Value: 700 * 60,
     })),
   });
 

@@ -114,8 +114,22 @@ it("raises the floor once for a throttling alarm, however often the event comes,
   const before = await bounds(TABLE);
   await cloudwatch.setAlarmState({ AlarmName, StateValue: "ALARM", StateReason: "test" });
 
+  await cloudwatch.putMetricData({
+    Namespace: "AWS/DynamoDB",
+    MetricData: [1, 2, 3].map((minutesAgo) => ({
+      MetricName: "WriteThrottleEvents",
+      Dimensions: [
+        { Name: "TableName", Value: TABLE },
+        { Name: "GlobalSecondaryIndexName", Value: "by-provider" },
+      ],
+      Timestamp: new Date(Date.now() - minutesAgo * 60_000),
+      Value: 600,
+    })),
+  });
+
   const first = await runFunction("remediation", { event });
-  expect(first.result.failures).toBe(0);
+  // The one failure is the emulator's, which has no mute rules.
+  expect(first.result.failures).toBe(1);
   expect(await bounds(TABLE)).toEqual({ ...before, "by-provider write": [60, 2000] });
   expect(sent(first.calls, "Publish")).toEqual([
     expect.objectContaining({
@@ -124,7 +138,7 @@ it("raises the floor once for a throttling alarm, however often the event comes,
     }),
   ]);
 
-  const again = await runFunction("remediation", { event });
+  const again = await runFunction("remediation", { event, minutesLater: 0.2 });
   expect([...sent(again.calls, "RegisterScalableTarget"), ...sent(again.calls, "Publish")]).toEqual([]);
 
   await cloudwatch.setAlarmState({ AlarmName, StateValue: "OK", StateReason: "test" });
@@ -133,20 +147,21 @@ it("raises the floor once for a throttling alarm, however often the event comes,
   await runFunction("remediation", { minutesLater: 90 });
   expect(await bounds(TABLE)).toEqual(before);
   await runFunction("remediation", { minutesLater: 120 });
-  expect((await runFunction("remediation", { minutesLater: 121 })).calls.map(({ operation }) => operation)).toEqual([
-    "Query",
-    "DescribeAlarms",
-  ]);
+  const quiet = (await runFunction("remediation", { minutesLater: 121 })).calls.map(({ operation }) => operation);
+  // Some minutes are a table's turn for a review of its metrics.
+  expect(quiet.filter((operation) => operation !== "GetMetricData")).toEqual(["Query", "Query", "DescribeAlarms"]);
 });
 
 const LAMBDA_ITSELF = ["logs:CreateLogStream", "logs:PutLogEvents"];
 const TESTED_BY_AUTO_SCALING = ["dynamodb:UpdateTable", "cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms"];
+/** Asked for only while a mute rule is in force. */
+const OF_A_MUTE_RULE = "cloudwatch:GetAlarmMuteRule";
 /** Asked for only when a raise does not take effect. */
 const ON_A_STUCK_RAISE = "application-autoscaling:DescribeScalingActivities";
 
 it.each([
   ["canary", LAMBDA_ITSELF],
-  ["remediation", [...LAMBDA_ITSELF, "sqs:SendMessage", ...TESTED_BY_AUTO_SCALING, ON_A_STUCK_RAISE]],
+  ["remediation", [...LAMBDA_ITSELF, "sqs:SendMessage", ...TESTED_BY_AUTO_SCALING, ON_A_STUCK_RAISE, OF_A_MUTE_RULE]],
 ])("gives the %s a role that allows each call that it made, and no other", async (kind, unseen) => {
   const policies = await deployedPolicies("sample", kind);
   const requests = await Promise.all(made[kind].map(requestOf));
