@@ -10,17 +10,12 @@ export interface BusEvent {
 }
 
 function envelope(atMs: number, region: string): object {
-  return { version: "0", id: `event-${atMs}`, account: MADE_UP_ACCOUNT, time: new Date(atMs).toISOString(), region };
+  return { version: "0", id: "simulated", account: MADE_UP_ACCOUNT, time: new Date(atMs).toISOString(), region };
 }
 
 export function scheduledEvent(atMs: number, region: string): BusEvent {
-  return {
-    ...envelope(atMs, region),
-    source: "aws.events",
-    "detail-type": "Scheduled Event",
-    resources: [],
-    detail: {},
-  };
+  const event = { source: "aws.events", "detail-type": "Scheduled Event", resources: [], detail: {} };
+  return Object.assign(event, envelope(atMs, region));
 }
 
 export function stateChangeEvent({ atMs, alarm, state, previous, actions }: StateChange): BusEvent {

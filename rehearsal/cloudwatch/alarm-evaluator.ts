@@ -40,13 +40,23 @@ function thresholdRule(test: Threshold, store: MetricStore, region: string): Nex
   const count = test.evaluationPeriods + EXTRA_PERIODS;
   /** The state in which the alarm is known to stay for as long as its metrics are empty. Most are, most of the time. */
   let resting: AlarmState | undefined;
+  /** The last window's verdicts, and the time before which they cannot change. */
+  const verdicts: (boolean | undefined)[] = Array(count).fill(undefined);
+  let [lastMs, settledBeforeMs] = [0, 0];
+  const periodMs = signal.periodSeconds * 1000;
   return (nowMs, current) => {
-    const startMs = nowMs - count * signal.periodSeconds * 1000;
+    const startMs = nowMs - count * periodMs;
     const isEmpty = signal.isEmptySince(startMs);
     if (isEmpty && current === resting) return current;
-    const verdicts = signal
-      .read(startMs, count)
-      .map((point) => (point === undefined ? point : breaches(point, test.threshold)));
+    const canSlide = signal.isPointwise && nowMs - lastMs === periodMs;
+    const kept = canSlide ? Math.max(0, Math.floor((settledBeforeMs - startMs) / periodMs)) : 0;
+    const points = signal.read(startMs + kept * periodMs, count - kept);
+    for (let i = 0; i < count; i++) {
+      const point = i < kept ? undefined : points[i - kept];
+      verdicts[i] = i < kept ? verdicts[i + 1] : point === undefined ? point : breaches(point, test.threshold);
+    }
+    lastMs = nowMs;
+    settledBeforeMs = Math.min(nowMs, store.settledBeforeMs);
     const state = nextState(verdicts, test, current);
     if (isEmpty && state === current) resting = state;
     return state;

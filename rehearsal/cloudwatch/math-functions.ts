@@ -1,50 +1,65 @@
-import type { Series } from "./metric-store";
+import type { Periods, Points } from "./metric-store";
 
-/** The three types of metric math: a scalar, a time series, and an array of time series. */
-export type Value = number | Series | { many: Series[] };
+/** The three types of metric math. A scalar has the same point in every period. */
+export type Value = Single | { type: "array"; members: Points[] };
+type Single = { type: "scalar" | "series"; at: Points };
 
-/** `count` is the number of periods in the range that is being evaluated. */
-export type MathFunction = (args: Value[], count: number) => Value;
+export type MathFunction = (...args: Value[]) => Value;
 
-export function isMany(value: Value): value is { many: Series[] } {
-  return typeof value === "object" && "many" in value;
+export const scalar = (value: number): Value => ({ type: "scalar", at: () => value });
+export const series = (at: Points): Value => ({ type: "series", at });
+
+function single(value: Value): Single {
+  if (value.type === "array") throw new Error("it has an array where one time series belongs");
+  return value;
+}
+
+export function membersOf(value: Value): Points[] {
+  if (value.type === "scalar") throw new Error("it has a scalar where a time series belongs");
+  return value.type === "array" ? value.members : [value.at];
+}
+
+function eachSeries(value: Value, change: (at: Points) => Points): Value {
+  const members = membersOf(value).map(change);
+  return value.type === "array" ? { type: "array", members } : series(members[0] as Points);
+}
+
+/** For points that depend on others: `compute` is given the whole range, once for each range. */
+function overRange(at: Points, compute: (points: (number | undefined)[]) => (number | undefined)[]): Points {
+  let range: Periods | undefined;
+  let results: (number | undefined)[] = [];
+  return (i, periods) => {
+    if (periods !== range) results = compute(pointsOf(at, periods));
+    range = periods;
+    return results[i];
+  };
+}
+
+export function pointsOf(at: Points, periods: Periods): (number | undefined)[] {
+  const points = [];
+  for (let i = 0; i < periods.count; i++) points.push(at(i, periods));
+  return points;
 }
 
 /** A division by zero drops the point. */
 const finite = (value: number): number | undefined => (Number.isFinite(value) ? value : undefined);
-const pointOf = (value: number | Series, i: number): number | undefined =>
-  typeof value === "number" ? value : value[i];
-const generate = (count: number, point: (i: number) => number | undefined): Series => {
-  const series: Series = [];
-  for (let i = 0; i < count; i++) series.push(point(i));
-  return series;
-};
 
 /** A result exists wherever either series has a point, and the other's gap counts as 0. */
-function combine(left: Value, right: Value, operate: (a: number, b: number) => number): Value {
-  if (isMany(left)) return { many: left.many.map((one) => single(combine(one, right, operate))) };
-  if (isMany(right)) return { many: right.many.map((one) => single(combine(left, one, operate))) };
-  if (typeof left === "number") {
-    if (typeof right === "number") return operate(left, right);
-    return right.map((b) => (b === undefined ? b : finite(operate(left, b))));
-  }
-  if (typeof right === "number") return left.map((a) => (a === undefined ? a : finite(operate(a, right))));
-  return left.map((a, i) => ((a ?? right[i]) === undefined ? undefined : finite(operate(a ?? 0, right[i] ?? 0))));
+function operator(operate: (a: number, b: number) => number | boolean): MathFunction {
+  return function combine(left: Value, right: Value): Value {
+    if (left.type === "array") return eachSeries(left, (at) => single(combine(series(at), right)).at);
+    if (right.type === "array") return eachSeries(right, (at) => single(combine(left, series(at))).at);
+    const [isLeftSeries, isRightSeries] = [left.type === "series", right.type === "series"];
+    const type = isLeftSeries || isRightSeries ? "series" : "scalar";
+    const at: Points = (i, periods) => {
+      const a = left.at(i, periods);
+      const b = right.at(i, periods);
+      const exists = (isLeftSeries && a !== undefined) || (isRightSeries && b !== undefined) || type === "scalar";
+      return exists ? finite(Number(operate(a ?? 0, b ?? 0))) : undefined;
+    };
+    return { type, at };
+  };
 }
-
-function single(value: Value | undefined): Series {
-  if (!Array.isArray(value)) throw new Error("it has a scalar or an array where one time series belongs");
-  return value;
-}
-
-function notMany(value: Value | undefined): number | Series {
-  return typeof value === "number" ? value : single(value);
-}
-
-const operator =
-  (operate: (a: number, b: number) => number | boolean): MathFunction =>
-  ([left = 0, right = 0]) =>
-    combine(left, right, (a, b) => Number(operate(a, b)));
 
 const and = operator((a, b) => a !== 0 && b !== 0);
 const or = operator((a, b) => a !== 0 || b !== 0);
@@ -67,64 +82,80 @@ export const OPERATORS = new Map<string, MathFunction>([
   ["||", or],
 ]);
 
-function eachSeries(value: Value | undefined, change: (series: Series) => Series): Value {
-  return value !== undefined && isMany(value) ? { many: value.many.map(change) } : change(single(value));
-}
-
 const pointwise =
   (change: (point: number) => number): MathFunction =>
-  ([value]) =>
-    eachSeries(value, (series) => series.map((point) => (point === undefined ? point : finite(change(point)))));
+  (value) =>
+    eachSeries(value, (at) => (i, periods) => {
+      const point = at(i, periods);
+      return point === undefined ? point : change(point);
+    });
 
-const present = (series: Series): number[] => series.filter((point) => point !== undefined);
-const total = (points: number[]): number => points.reduce((a, b) => a + b, 0);
-
-/** Of one series, a scalar. Of an array, a series. */
-const aggregate =
-  (summarise: (points: number[], width: number) => number): MathFunction =>
-  ([value], count) => {
-    if (value === undefined || !isMany(value)) {
-      const points = present(single(value));
-      return summarise(points, points.length);
+/** Of one series, a scalar. Of an array, a series. `isMean` divides by the points of the one, or the members of the other. */
+function aggregate(join: (a: number, b: number) => number, isMean = false): MathFunction {
+  return (value) => {
+    const members = membersOf(value);
+    if (value.type === "array") {
+      return series((i, periods) => {
+        let result: number | undefined;
+        for (const at of members) {
+          const point = at(i, periods);
+          if (point !== undefined) result = result === undefined ? point : join(result, point);
+        }
+        return result && result / (isMean ? members.length : 1);
+      });
     }
-    return generate(count, (i) => {
-      const points = present(value.many.map((series) => series[i]));
-      return points.length > 0 ? summarise(points, value.many.length) : undefined;
+    const at = overRange(value.at, (points) => {
+      const present = points.filter((point) => point !== undefined);
+      return points.fill(
+        present.length > 0 ? present.reduce((a, b) => join(a, b)) / (isMean ? present.length : 1) : undefined,
+      );
     });
+    return { type: "scalar", at };
   };
+}
 
-export const repeatLast: MathFunction = ([value]) =>
-  eachSeries(value, (series) => {
-    let last: number | undefined;
-    return series.map((point) => {
-      last = point ?? last;
-      return last;
-    });
-  });
+/** `change` is given each point, and the last one before it. */
+const withLast =
+  (change: (point?: number, last?: number) => number | undefined): MathFunction =>
+  (value) =>
+    eachSeries(value, (at) =>
+      overRange(at, (points) => {
+        let last: number | undefined;
+        return points.map((point) => {
+          const result = change(point, last);
+          last = point ?? last;
+          return result;
+        });
+      }),
+    );
 
-const choose: MathFunction = ([test, whenTrue, whenFalse], count) => {
-  const condition = notMany(test);
-  const yes = notMany(whenTrue);
-  const no = whenFalse === undefined ? [] : notMany(whenFalse);
-  if (typeof condition === "number") return generate(count, (i) => pointOf(condition === 0 ? no : yes, i));
-  return condition.map((point, i) => {
+export const repeatLast = withLast((point, last) => point ?? last);
+
+const choose: MathFunction = (test, whenTrue, whenFalse = series(() => undefined)) => {
+  const [condition, yes, no] = [single(test), single(whenTrue), single(whenFalse)];
+  return series((i, periods) => {
+    const point = condition.at(i, periods);
     if (point === undefined) return point;
-    return point === 0 ? pointOf(no, i) : (pointOf(yes, i) ?? 0);
+    return point === 0 ? no.at(i, periods) : (yes.at(i, periods) ?? (condition.type === "series" ? 0 : undefined));
   });
 };
 
-const fill: MathFunction = ([value, filler]) =>
-  eachSeries(value, (series) => series.map((point, i) => point ?? pointOf(notMany(filler), i)));
+const fill: MathFunction = (value, filler) => {
+  const otherwise = single(filler).at;
+  return eachSeries(value, (at) => (i, periods) => at(i, periods) ?? otherwise(i, periods));
+};
 
-export const FUNCTIONS = new Map<string, { arity: number[]; apply: MathFunction }>([
+/** `spans` says when a point depends on other periods than its own: always, or if the argument is one series. */
+export const FUNCTIONS = new Map<string, { arity: number[]; apply: MathFunction; spans?: "always" | "series" }>([
   ["ABS", { arity: [1], apply: pointwise(Math.abs) }],
   ["CEIL", { arity: [1], apply: pointwise(Math.ceil) }],
   ["FLOOR", { arity: [1], apply: pointwise(Math.floor) }],
-  ["SUM", { arity: [1], apply: aggregate(total) }],
-  ["AVG", { arity: [1], apply: aggregate((points, width) => total(points) / width) }],
-  ["MIN", { arity: [1], apply: aggregate((points) => Math.min(...points)) }],
-  ["MAX", { arity: [1], apply: aggregate((points) => Math.max(...points)) }],
+  ["SUM", { arity: [1], apply: aggregate((a, b) => a + b), spans: "series" }],
+  ["AVG", { arity: [1], apply: aggregate((a, b) => a + b, true), spans: "series" }],
+  ["MIN", { arity: [1], apply: aggregate(Math.min), spans: "series" }],
+  ["MAX", { arity: [1], apply: aggregate(Math.max), spans: "series" }],
+  ["DIFF", { arity: [1], apply: withLast((point, last) => finite(Number(point) - Number(last))), spans: "always" }],
   ["IF", { arity: [2, 3], apply: choose }],
   ["FILL", { arity: [2], apply: fill }],
-  ["TIME_SERIES", { arity: [1], apply: ([value], count) => generate(count, (i) => pointOf(notMany(value), i)) }],
+  ["TIME_SERIES", { arity: [1], apply: (value) => series(single(value).at) }],
 ]);

@@ -1,7 +1,7 @@
 import jsep from "jsep";
 import type { MetricQuery } from "../../alarms/definition";
-import { FUNCTIONS, isMany, type MathFunction, OPERATORS, repeatLast, type Value } from "./math-functions";
-import type { MetricReader, MetricStore, Periods, Series } from "./metric-store";
+import { FUNCTIONS, membersOf, OPERATORS, pointsOf, repeatLast, scalar, series, type Value } from "./math-functions";
+import type { MetricReader, MetricStore, Series } from "./metric-store";
 
 export type Syntax = jsep.CoreExpression;
 
@@ -25,9 +25,9 @@ export interface CompiledQuery {
   read(startMs: number, count: number): Series;
   /** Whether all that it reads is empty from this time on, so that every such range gives the same series. */
   isEmptySince(atMs: number): boolean;
+  /** Whether each point depends on its own period alone, and so is the same in whichever range it is read. */
+  isPointwise: boolean;
 }
-
-type Term = (periods: Periods) => Value;
 
 interface Scope {
   queries: readonly Query[];
@@ -37,6 +37,8 @@ interface Scope {
   periods: Set<number>;
   /** For each source of data that it has reached. */
   emptiness: ((sinceMs: number) => boolean)[];
+  /** The functions reached so far whose points depend on other periods. */
+  spanning: string[];
   /** The ids that are being compiled, outermost first. */
   path: string[];
 }
@@ -49,7 +51,7 @@ function find(id: string, { queries }: Scope): Query {
   return query;
 }
 
-function queryTerm({ id, metric, expression = "", region, period }: Query, scope: Scope): Term {
+function queryTerm({ id, metric, expression = "", region, period }: Query, scope: Scope): Value {
   if (scope.path.includes(id)) throw new Error(`"${id}" refers to itself`);
   if (!metric && !isInsightsQuery(expression)) {
     return term(parseSyntax(expression), { ...scope, path: [...scope.path, id] });
@@ -61,89 +63,74 @@ function queryTerm({ id, metric, expression = "", region, period }: Query, scope
     ? scope.store.reader(region ?? scope.region, metric, metric.stat)
     : insightsReader(expression, scope.store, region ?? scope.region);
   scope.emptiness.push(reader.isEmptySince);
-  return reader;
+  return series(reader.at);
 }
 
-function applied(apply: MathFunction, args: Term[]): Term {
-  return (periods) =>
-    apply(
-      args.map((arg) => arg(periods)),
-      periods.count,
-    );
-}
+const arrayOf = (values: Value[]): Value => ({ type: "array", members: values.flatMap(membersOf) });
 
-const gather: MathFunction = (values) => ({
-  many: values.flatMap((value) => {
-    if (typeof value === "number") throw new Error("an array holds a scalar");
-    return isMany(value) ? value.many : [value];
-  }),
-});
-
-function callTerm(name: string, args: Syntax[], scope: Scope): Term {
+function callTerm(name: string, args: Syntax[], scope: Scope): Value {
   const [first, second] = args;
   if (name === "PERIOD") {
     const metric = first?.type === "Identifier" ? find(first.name, scope).metric : undefined;
     if (!metric) throw new Error("PERIOD takes the id of a metric, not an expression");
-    return () => metric.period;
+    return scalar(metric.period);
   }
   if (name === "EPOCH" && first) {
     // The argument lends only its period.
     term(first, scope);
     scope.emptiness.push(() => false);
-    return ({ startMs, periodSeconds, count }) =>
-      Array.from({ length: count }, (_, i) => startMs / 1000 + i * periodSeconds);
+    return series((i, { startMs, periodSeconds }) => startMs / 1000 + i * periodSeconds);
   }
   if (name === "METRICS") {
     const part = first?.type === "Literal" ? String(first.value) : "";
     const metrics = scope.queries.filter(({ id, metric }) => metric && id.includes(part));
-    return applied(
-      gather,
-      metrics.map((query) => queryTerm(query, scope)),
-    );
+    return arrayOf(metrics.map((query) => queryTerm(query, scope)));
   }
   if (name === "FILL" && first && second?.type === "Identifier" && second.name === "REPEAT") {
-    return applied(repeatLast, [term(first, scope)]);
+    scope.spanning.push(name);
+    return repeatLast(term(first, scope));
   }
   const known = FUNCTIONS.get(name);
   if (!known) throw new Error(`the function ${name} is not modelled`);
   if (!known.arity.includes(args.length)) throw new Error(`${name} takes ${known.arity.join(" or ")} arguments`);
-  return applied(known.apply, terms(args, scope));
+  const values = terms(args, scope);
+  if (known.spans === "always" || known.spans === values[0]?.type) scope.spanning.push(name);
+  return known.apply(...values);
 }
 
-function operatorTerm(symbol: string, operands: Term[]): Term {
+function operatorTerm(symbol: string, operands: Value[]): Value {
   const operator = OPERATORS.get(symbol);
   if (!operator) throw new Error(`${symbol} is not an operator of metric math`);
-  return applied(operator, operands);
+  return operator(...operands);
 }
 
-function terms(nodes: unknown[], scope: Scope): Term[] {
+function terms(nodes: unknown[], scope: Scope): Value[] {
   return nodes.map((node) => term(node as Syntax, scope));
 }
 
-function term(node: Syntax, scope: Scope): Term {
-  if (node.type === "Literal" && typeof node.value === "number") return () => Number(node.value);
+function term(node: Syntax, scope: Scope): Value {
+  if (node.type === "Literal" && typeof node.value === "number") return scalar(node.value);
   if (node.type === "Identifier") return queryTerm(find(node.name, scope), scope);
-  if (node.type === "ArrayExpression") return applied(gather, terms(node.elements, scope));
+  if (node.type === "ArrayExpression") return arrayOf(terms(node.elements, scope));
   if (node.type === "BinaryExpression") return operatorTerm(node.operator, terms([node.left, node.right], scope));
   if (node.type === "UnaryExpression" && node.operator === "-") {
-    return operatorTerm("-", [() => 0, ...terms([node.argument], scope)]);
+    return operatorTerm("-", [scalar(0), ...terms([node.argument], scope)]);
   }
   if (node.type === "CallExpression") return callTerm(String(node.callee.name), node.arguments as Syntax[], scope);
   throw new Error("it is not metric math");
 }
 
 function compile(query: Query, scope: Scope): CompiledQuery {
-  const evaluate = queryTerm(query, scope);
+  const value = queryTerm(query, scope);
   if (scope.periods.size > 1) throw new Error(`it mixes periods of ${[...scope.periods].join(" and ")} seconds`);
+  if (value.type !== "series") throw new Error("it is not one time series");
   const [periodSeconds = DEFAULT_PERIOD_SECONDS] = scope.periods;
-  // Types do not depend on the data, so one trial finds every wrong one.
-  if (!query.metric && !Array.isArray(evaluate({ startMs: 0, periodSeconds, count: 1 })))
-    throw new Error("it is not one time series");
   return {
     query,
     periodSeconds,
-    read: (startMs, count) => evaluate({ startMs, periodSeconds, count }) as Series,
+    read: (startMs, count) => pointsOf(value.at, { startMs, periodSeconds, count }),
     isEmptySince: (atMs) => scope.emptiness.every((isEmpty) => isEmpty(atMs)),
+    isPointwise: scope.spanning.length === 0,
   };
 }
 
@@ -153,7 +140,7 @@ export function compileQueries(queries: readonly Query[], store: MetricStore, re
     .filter(({ returnData }) => returnData)
     .map((query) => {
       try {
-        return compile(query, { queries, store, region, periods: new Set(), emptiness: [], path: [] });
+        return compile(query, { queries, store, region, periods: new Set(), emptiness: [], spanning: [], path: [] });
       } catch (cause) {
         const source = query.expression ?? query.metric?.metricName;
         throw new Error(`Cannot evaluate ${query.id} (${source}): ${(cause as Error).message}.`, { cause });

@@ -125,7 +125,7 @@ export async function play(table: PlannedTable, drill: Drill, responder: Respond
   const isDue = (scheduled: PlannedFunction | undefined): boolean =>
     account.nowMs % ((scheduled?.everyMinutes ?? Infinity) * MINUTE_MS) === tickSecond * 1000;
   for (const [namespace, minutes] of Object.entries(namespaceDelayMinutes)) {
-    store.extraDelayMinutes[namespace] = minutes - metricDelayMinutes;
+    store.extraDelayMinutes.set(namespace, minutes - metricDelayMinutes);
   }
 
   for (;;) {

@@ -28,8 +28,8 @@ const IDLE: Conditions = {
   alarmActions: "enabled",
 };
 
-/** A ramp is followed in steps of this length. */
-const RAMP_STEP_SECONDS = 10;
+/** A ramp is followed in stretches of at most this length, each at its mean. */
+const RAMP_STEP_SECONDS = 30;
 
 /** A number on its way from its old value to that of the last step that named it. */
 interface Ramp {
@@ -76,12 +76,11 @@ function spellAt(spell: Step, now: number): { isOn: boolean; until: number } {
     : { isOn: false, until: start + period < until * 60 ? start + period : Infinity };
 }
 
-function changed(conditions: Conditions, { indexes, ...own }: Partial<Conditions>): Conditions {
-  const next = { ...conditions, ...own };
+function change(conditions: Conditions, { indexes, ...own }: Partial<Conditions>): Conditions {
   for (const [name, values] of Object.entries(indexes ?? {})) {
-    next.indexes = { ...next.indexes, [name]: { ...next.indexes[name], ...values } };
+    conditions.indexes = { ...conditions.indexes, [name]: { ...conditions.indexes[name], ...values } };
   }
-  return next;
+  return Object.assign(conditions, own);
 }
 
 /** Follows a drill's steps. Each setting ramps by itself, so a step does not disturb another's ramp. */
@@ -91,7 +90,7 @@ export class Timetable {
   private readonly steps: Step[];
   private readonly spells: Step[];
   /** The conditions without spells, and with them. */
-  private lasting = IDLE;
+  private readonly lasting = { ...IDLE };
   private current = IDLE;
   private ramps: Ramp[] = [];
   private taken = 0;
@@ -101,21 +100,27 @@ export class Timetable {
     this.spells = steps.filter(({ forMinutes }) => forMinutes);
   }
 
-  /** The conditions at a second, which never goes back. Before the start they are those of second 0, without spells. */
+  /** The conditions at a second, which never goes back. They hold until the next call. Before the start they are those of second 0, without spells. */
   at(second: number): Conditions {
     const now = Math.max(0, second);
     if (second < this.nextChangeSecond) return this.current;
     let step = this.steps[this.taken];
     for (; step && startSecond(step) <= now; step = this.steps[++this.taken]) this.take(step);
     this.moveRamps(now);
-    this.current = this.lasting;
     this.nextChangeSecond = step ? startSecond(step) : Infinity;
-    if (this.ramps.length > 0) this.changeBy(now - (now % RAMP_STEP_SECONDS) + RAMP_STEP_SECONDS);
-    for (const spell of this.spells) {
-      const { isOn, until } = spellAt(spell, second);
-      if (isOn) this.current = changed(this.current, settingsOf(spell));
-      this.changeBy(until);
+    for (const { start, seconds } of this.ramps) {
+      this.changeBy(
+        second < 0 ? 0 : Math.min(Math.ceil(start + seconds), now - (now % RAMP_STEP_SECONDS) + RAMP_STEP_SECONDS),
+      );
     }
+    const spells = this.spells.filter((spell) => {
+      const { isOn, until } = spellAt(spell, second);
+      this.changeBy(until);
+      return isOn;
+    });
+    if (this.ramps.length > 0) this.moveRamps((now + this.nextChangeSecond) / 2);
+    this.current = spells.length > 0 ? { ...this.lasting } : this.lasting;
+    for (const spell of spells) change(this.current, settingsOf(spell));
     return this.current;
   }
 
@@ -125,29 +130,39 @@ export class Timetable {
 
   private moveRamps(now: number): void {
     for (const { index, key, from, to, start, seconds } of this.ramps) {
-      const value = { [key]: now >= start + seconds ? to : from + ((to - from) * (now - start)) / seconds };
-      this.lasting = changed(this.lasting, index === undefined ? value : { indexes: { [index]: value } });
+      const value = now >= start + seconds ? to : from + ((to - from) * (now - start)) / seconds;
+      if (index === undefined) Reflect.set(this.lasting, key, value);
+      else change(this.lasting, { indexes: { [index]: { [key]: value } } });
     }
-    this.ramps = this.ramps.filter(({ start, seconds }) => now < start + seconds);
+    const isRunning = ({ start, seconds }: Ramp): boolean => now < start + seconds;
+    if (!this.ramps.every(isRunning)) this.ramps = this.ramps.filter(isRunning);
   }
 
   private take(step: Step): void {
     const [start, seconds] = [startSecond(step), (step.rampMinutes ?? 0) * 60];
     this.moveRamps(start);
-    const before = this.lasting;
+    const { lasting } = this;
     const settings = settingsOf(step);
     const ramp = (values: object, old: object, index?: string): void => {
       for (const [key, to] of Object.entries(values)) {
         this.ramps = this.ramps.filter((one) => one.key !== key || one.index !== index);
-        if (seconds > 0 && typeof to === "number")
-          this.ramps.push({ index, key, from: Reflect.get(old, key), to, start, seconds });
+        if (seconds === 0 || typeof to !== "number") continue;
+        // Only p99Ms can be unset.
+        this.ramps.push({
+          index,
+          key,
+          from: Reflect.get(old, key) ?? TAIL_FACTOR * lasting.latencyMs,
+          to,
+          start,
+          seconds,
+        });
       }
     };
-    ramp(settings, { ...before, p99Ms: before.p99Ms ?? TAIL_FACTOR * before.latencyMs });
+    ramp(settings, lasting);
     for (const [index, values] of Object.entries(settings.indexes ?? {})) {
-      ramp(values, { reads: 0, writeUnits: before.writeUnits, ...before.indexes[index] }, index);
+      ramp(values, { reads: 0, writeUnits: lasting.writeUnits, ...lasting.indexes[index] }, index);
     }
-    this.lasting = changed(before, settings);
+    change(lasting, settings);
   }
 }
 
@@ -166,7 +181,8 @@ export function stepWords(step: Step): string {
     ...Object.entries(indexes).flatMap(([name, values]) => pairs(values, `${name} `)),
     table && `on ${table}`,
     rampMinutes && `over ${rampMinutes} minutes`,
-    forMinutes && `for ${forMinutes} minutes${everyMinutes ? ` in every ${everyMinutes}` : ""}`,
+    forMinutes &&
+      `for ${forMinutes} minute${forMinutes === 1 ? "" : "s"}${everyMinutes ? ` in every ${everyMinutes}` : ""}`,
     until && `until minute ${until}`,
   ]
     .filter(Boolean)

@@ -1,3 +1,4 @@
+import { BURST_SECONDS } from "../../model/auto-scaling";
 import type { Side } from "../../model/spec";
 
 export const TAIL_FACTOR = 2.5;
@@ -63,7 +64,7 @@ export const DEFAULT_ASSUMPTIONS: Assumptions = {
   metricDelayMinutes: 1,
   namespaceDelayMinutes: {},
   updateSeconds: 35,
-  burstSeconds: 300,
+  burstSeconds: BURST_SECONDS,
   attempts: 4,
   clients: 10,
   scaleOutFrom: "newest",

@@ -1,3 +1,4 @@
+import { decreasesToday } from "../../model/auto-scaling";
 import { SIDES } from "../../model/scalable";
 import { boundsAt, nextRunMs, type Schedule } from "../../model/schedule";
 import type { Side } from "../../model/spec";
@@ -55,15 +56,8 @@ export class ScaledTable {
 
   describe(nowMs: number): DescribedTable {
     const holders = [undefined, ...this.model.indexNames].map((index): DescribedHolder => {
-      const updates = this.updatesOf(index);
-      const { isUpdating, lastIncreaseMs, lastDecreaseMs } = updates;
-      const holder = {
-        index,
-        isUpdating,
-        lastIncreaseMs,
-        lastDecreaseMs,
-        decreasesToday: updates.decreasesToday(nowMs),
-      };
+      const { isUpdating, lastIncreaseMs, decreases } = this.updatesOf(index);
+      const holder = { index, isUpdating, lastIncreaseMs, lastDecreaseMs: decreases.lastMs || undefined, decreasesToday: decreasesToday(decreases, nowMs) };
       const [read, write] = SIDES.map((side) => this.model.throughputOf(side, index));
       if (read instanceof OnDemandThroughput && write instanceof OnDemandThroughput) {
         const warmUnits = { read: Math.ceil(read.warmUnits), write: Math.ceil(write.warmUnits) };

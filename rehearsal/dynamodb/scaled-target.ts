@@ -1,15 +1,10 @@
+import { MINUTES_TO_SCALE_IN, MINUTES_TO_SCALE_OUT, scaleInPercent } from "../../model/auto-scaling";
 import type { Bounds } from "../../model/schedule";
 import type { Side } from "../../model/spec";
 import type { PlannedScaling } from "../../plan/stack/planned-capacity";
 import type { TargetState } from "../aws/auto-scaling";
 import type { Assumptions, SizingMinute } from "./load";
 import type { CapacityUpdates, ProvisionedThroughput } from "./throughput";
-
-const MINUTES_TO_SCALE_OUT = 2;
-const MINUTES_TO_SCALE_IN = 15;
-
-/** At a target of 70, scale-in was measured to start under 50. The level for targets under 40 is a guess. */
-const scaleInPercent = (targetPercent: number): number => Math.max(targetPercent - 20, targetPercent / 2);
 
 const SIZING: Record<SizingMinute, (minutes: number[]) => number> = {
   newest: (minutes) => minutes.at(-1) ?? 0,
@@ -54,7 +49,7 @@ export class ScaledTarget implements TargetState {
     const { policy } = this.scaling;
     usage.push((throughput.consumedUnits - this.consumedSoFar) / 60);
     this.consumedSoFar = throughput.consumedUnits;
-    if (usage.length > 60) usage.shift();
+    if (usage.length > 1000) usage.splice(0, 900);
     if (!policy || this.updates.isUpdating) return;
 
     const { targetPercent } = policy;
@@ -70,7 +65,9 @@ export class ScaledTarget implements TargetState {
     const busy = lasting(MINUTES_TO_SCALE_OUT, (percent) => percent > targetPercent + 1e-6);
     if (busy && this.scaleTo(nowMs, unitsFor(busy, assumptions.scaleOutFrom))) this.coolUntilMs = 0;
     const quiet =
-      nowMs >= this.coolUntilMs && lasting(MINUTES_TO_SCALE_IN, (percent) => percent < scaleInPercent(targetPercent));
+      nowMs >= this.coolUntilMs &&
+      throughput.units > this.min &&
+      lasting(MINUTES_TO_SCALE_IN, (percent) => percent < scaleInPercent(targetPercent));
     if (quiet && this.scaleTo(nowMs, unitsFor(quiet, assumptions.scaleInFrom))) {
       this.coolUntilMs = nowMs + policy.scaleInCooldownSeconds * 1000;
     }

@@ -69,8 +69,12 @@ export class TableModel {
         sources: flow.draws.map(({ index }) => this.throughputOf(flow.side, index)),
         retries: new RetryQuota(this.assumptions),
       };
+      if (flow.perSecond + flow.hotPerSecond === 0) {
+        for (const source of this.flows[i].sources) source.spend(0, seconds);
+        return;
+      }
       const result = this.serveFlow(flow, this.flows[i], startMs, seconds, load.throttlePercent / 100);
-      if (result.requests > 0) this.report(flow, this.flows[i].sources, result, startMs, load);
+      this.report(flow, this.flows[i].sources, result, startMs, load);
     });
   }
 

@@ -1,3 +1,4 @@
+import { NO_DECREASES, withDecrease } from "../../model/auto-scaling";
 import type { Side } from "../../model/spec";
 import type { Assumptions } from "./load";
 
@@ -8,10 +9,6 @@ export const PARTITION_UNITS: Record<Side, number> = { read: 3000, write: 1000 }
 export const TABLE_QUOTA_UNITS = 40_000;
 
 const WARMING_SECONDS = 30 * 60;
-const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
-/** In each UTC day. After those, a decrease must come an hour after the last. */
-const FREE_DECREASES_PER_DAY = 4;
 
 /** The capacity of one side of a table or an index, second by second. */
 export abstract class Throughput {
@@ -97,16 +94,16 @@ export class OnDemandThroughput extends Throughput {
   spend(units: number, seconds: number): void {
     this.consumedUnits += units * seconds;
     this.peakUnits = Math.max(this.peakUnits, units);
+    const hasWarmed = seconds >= this.secondsAt();
     this.seconds += seconds;
-    if (this.seconds % WARMING_SECONDS === 0) this.warmUnits = Math.max(this.warmUnits, 2 * this.peakUnits);
+    if (hasWarmed) this.warmUnits = Math.max(this.warmUnits, 2 * this.peakUnits);
   }
 }
 
 /** UpdateTable for one table or index: it takes time, runs one at a time, and may lower capacity only so often. */
 export class CapacityUpdates {
   lastIncreaseMs?: number;
-  lastDecreaseMs?: number;
-  private decreasesThatDay = 0;
+  decreases = NO_DECREASES;
   private pending?: { throughput: ProvisionedThroughput; units: number; doneMs: number };
 
   constructor(private readonly updateSeconds: number) {}
@@ -120,20 +117,13 @@ export class CapacityUpdates {
     return this.pending?.doneMs ?? Infinity;
   }
 
-  decreasesToday(nowMs: number): number {
-    return Math.floor((this.lastDecreaseMs ?? 0) / DAY_MS) === Math.floor(nowMs / DAY_MS) ? this.decreasesThatDay : 0;
-  }
-
   /** Starts an update, or says why DynamoDB refuses it. */
   start(nowMs: number, throughput: ProvisionedThroughput, units: number): string | undefined {
     if (this.pending) return "ResourceInUseException: another update is under way";
     if (units < throughput.units) {
-      const decreases = this.decreasesToday(nowMs);
-      if (decreases >= FREE_DECREASES_PER_DAY && nowMs < (this.lastDecreaseMs ?? 0) + HOUR_MS) {
-        return "LimitExceededException: the last decrease was less than an hour ago";
-      }
-      this.decreasesThatDay = decreases + 1;
-      this.lastDecreaseMs = nowMs;
+      const decreases = withDecrease(this.decreases, nowMs);
+      if (!decreases) return "LimitExceededException: the last decrease was less than an hour ago";
+      this.decreases = decreases;
     }
     this.pending = { throughput, units, doneMs: nowMs + this.updateSeconds * 1000 };
     return undefined;

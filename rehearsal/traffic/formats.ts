@@ -101,7 +101,9 @@ function csvSeries(text: string): FileSeries[] {
         );
       });
   }
-  throw new Error(`has no row with a time and a number, such as "2026-01-31 18:00,1200".${syntaxError}`);
+  throw new Error(
+    `has no row with a time and a number, such as "2026-01-31 18:00,1200". Dates must be in digits, not month names or a spreadsheet's day numbers.${syntaxError}`,
+  );
 }
 
 const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
@@ -142,8 +144,8 @@ function jsonSeries(text: string): FileSeries[] {
   const results = MetricDataResults.filter(isMap);
   return [...new Set(results.map(({ Id }) => Id))].map((id) => {
     const pages = results.filter(({ Id }) => Id === id);
-    const status = NextToken ? "a NextToken" : (pages.at(-1)?.StatusCode ?? "Complete");
-    if (status !== "Complete") throw new Error(`has ${status} for ${id}, so points are missing. Fetch every page.`);
+    const status = NextToken ? "a NextToken" : String(pages.at(-1)?.StatusCode ?? "Complete");
+    if (!/complete/i.test(status)) throw new Error(`has ${status} for ${id}, so points are missing. Fetch every page.`);
     const all = (key: string): Cell[] => cellsOf(pages.flatMap((page) => listIn(page[key])));
     const [times, values] = [all("Timestamps"), all("Values")];
     if (times.length !== values.length)

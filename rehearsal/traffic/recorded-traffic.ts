@@ -98,7 +98,10 @@ function trafficOf(series: FileSeries, { values, gaps }: TrafficSource): Recorde
     }
     points.push({ atMs, perSecond: [...all].reduce((a, b) => a + b) / all.size / seconds });
   }
+  const [firstMs = 0, lastMs = 0] = [points[0]?.atMs, points.at(-1)?.atMs];
+  const emptyEnds = rows.filter(({ atMs }) => atMs < firstMs || atMs > lastMs).length;
   const notes = [
+    ...(emptyEnds > 0 ? [`${emptyEnds} empty at its ends and left out`] : []),
     ...(missing > 0 ? [`${missing} missing ${gaps === "zero" ? "and taken as 0" : "and bridged"}`] : []),
     ...(repeated.length > 0 ? [`${repeated.length} given twice and averaged`] : []),
   ];

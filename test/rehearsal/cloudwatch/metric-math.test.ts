@@ -41,6 +41,7 @@ test.each([
   ["MAX([a, b])", [6, 0, 4, 3, _]],
   ["AVG([a, b] * 2)", [8, 0, 4, 3, _]],
   ["a - AVG(a)", [3, -3, _, 0, _]],
+  ["DIFF(a)", [_, -6, _, 3, _]],
   ["CEIL(a / 4)", [2, 0, _, 1, _]],
   ["EPOCH(a)", [0, 60, 120, 180, 240]],
   ["TIME_SERIES(7)", [7, 7, 7, 7, 7]],
@@ -69,7 +70,7 @@ test("only the exact dimensions and region match, in any order", () => {
   const store = new MetricStore();
   store.add("r", metric("m", { dimensions: { A: "1", B: "2" } }), 0, 5);
   const read = (region, dimensions) =>
-    store.reader(region, metric("m", { dimensions }), "Sum")({ startMs: 0, periodSeconds: 60, count: 1 })[0];
+    store.reader(region, metric("m", { dimensions }), "Sum").at(0, { startMs: 0, periodSeconds: 60, count: 1 });
   expect([read("r", { B: "2", A: "1" }), read("r", { A: "1" }), read("s", { A: "1", B: "2" })]).toEqual([5, _, _]);
 });
 
@@ -79,7 +80,7 @@ test("statistics weigh each sample, span the period and leave out what has not a
   store.add("r", metric("m"), 61_000, 102, 1);
   store.add("r", metric("m"), 120_000, 1000);
   store.arrivedBeforeMs = 120_000;
-  const read = (stat) => store.reader("r", metric("m"), stat)({ startMs: 0, periodSeconds: 300, count: 1 })[0];
+  const read = (stat) => store.reader("r", metric("m"), stat).at(0, { startMs: 0, periodSeconds: 300, count: 1 });
   const stats = ["Sum", "SampleCount", "Average", "Minimum", "Maximum", "p99", "p99.9"];
   expect(stats.map(read)).toEqual([300, 100, 3, 2, 102, 2, 102]);
   expect(() => read("tm99")).toThrow("not modelled");

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { pointsOf } from "../../../rehearsal/cloudwatch/math-functions";
 import { MetricStore } from "../../../rehearsal/cloudwatch/metric-store";
 import { Timetable } from "../../../rehearsal/drill/timetable";
 import { DEFAULT_ASSUMPTIONS } from "../../../rehearsal/dynamodb/load";
@@ -36,18 +37,16 @@ function run(holders, steps, minutes, { assume = {}, each = (_table, _minute, _a
     if (second % 60 === 0) readCapacity.push(table.targets[0]?.throughput.units);
     table.model.serve(START + second * 1000, 10, timetable.at(second));
   }
-  const metric = (metricName, dimensions = {}, stat = "Sum") =>
-    store
-      .reader(
-        "r",
-        { namespace: "AWS/DynamoDB", metricName, dimensions: { TableName: "t", ...dimensions } },
-        stat,
-      )({
-        startMs: START,
-        periodSeconds: 60,
-        count: minutes,
-      })
-      .map((value) => value && Math.round(value));
+  const metric = (metricName, dimensions = {}, stat = "Sum") => {
+    const { at } = store.reader(
+      "r",
+      { namespace: "AWS/DynamoDB", metricName, dimensions: { TableName: "t", ...dimensions } },
+      stat,
+    );
+    return pointsOf(at, { startMs: START, periodSeconds: 60, count: minutes }).map(
+      (value) => value && Math.round(value),
+    );
+  };
   return { table, metric, readCapacity, ...table.model.throttling };
 }
 
@@ -255,7 +254,7 @@ test("a step does not disturb another setting's ramp", () => {
     { minute: 10, rampMinutes: 10, reads: 200, indexes: { gsi: { reads: 10 } } },
     { minute: 12, latencyMs: 50 },
   ]);
-  expect(timetable.at(15 * 60)).toMatchObject({ reads: 150, latencyMs: 50, indexes: { gsi: { reads: 5 } } });
+  expect(timetable.at(15 * 60)).toMatchObject({ reads: 152.5, latencyMs: 50, indexes: { gsi: { reads: 5.25 } } });
 });
 
 test("a spell starts at its second, repeats until its end, and leaves things as they would have been", () => {

@@ -106,7 +106,8 @@ test("a drill takes its start and length from its traffic, and moves evenly betw
     const timetable = new Timetable(recorded.steps);
     return [0, 600, 750, 900].map((second) => timetable.at(second).reads);
   };
-  expect(ratesOf("")).toEqual([10, 0, 4000, 8000]);
+  // Each is the mean of the next 30 seconds.
+  expect(ratesOf("")).toEqual([10.50025, 400, 4400, 8000]);
   expect(ratesOf(", between: hold")).toEqual([10, 0, 0, 8000]);
 });
 

@@ -1,0 +1,125 @@
+/** The values of one period, of which the first `size` count. It is reused, since a long drill reads millions of periods. */
+class Sample {
+  readonly values: number[] = [];
+  readonly counts: number[] = [];
+  size = 0;
+
+  add(value: number, count: number): void {
+    this.values[this.size] = value;
+    this.counts[this.size++] = count;
+  }
+}
+
+export type Statistic = (sample: Sample) => number;
+
+const MINUTES_PER_BLOCK = 256;
+/** Two values, each followed by how often it was observed. Few minutes have more. */
+const SLOTS_PER_MINUTE = 4;
+
+/** What one metric holds, by the minute since the epoch. */
+export class Observations {
+  lastMinute = -Infinity;
+  private readonly blocks = new Map<number, Float64Array>();
+  /** How often each further value of a minute was observed. */
+  private readonly overflow = new Map<number, Map<number, number>>();
+
+  add(minute: number, value: number, count: number): void {
+    if (count <= 0) return;
+    this.lastMinute = Math.max(this.lastMinute, minute);
+    const block = this.blockOf(minute) ?? this.addBlock(minute);
+    for (let slot = slotOf(minute), end = slot + SLOTS_PER_MINUTE; slot < end; slot += 2) {
+      const earlier = block[slot + 1] as number;
+      if (earlier > 0 && block[slot] !== value) continue;
+      block[slot] = value;
+      block[slot + 1] = earlier + count;
+      return;
+    }
+    const more = this.overflow.get(minute) ?? new Map<number, number>();
+    this.overflow.set(minute, more.set(value, (more.get(value) ?? 0) + count));
+  }
+
+  erase(minute: number): void {
+    this.blockOf(minute)?.fill(0, slotOf(minute), slotOf(minute) + SLOTS_PER_MINUTE);
+    this.overflow.delete(minute);
+  }
+
+  collect(minute: number, sample: Sample): void {
+    const block = this.blockOf(minute);
+    for (let slot = slotOf(minute), end = slot + SLOTS_PER_MINUTE; slot < end; slot += 2) {
+      if (!block?.[slot + 1]) return;
+      sample.add(block[slot] as number, block[slot + 1] as number);
+    }
+    if (this.overflow.size > 0) for (const [value, count] of this.overflow.get(minute) ?? []) sample.add(value, count);
+  }
+
+  private blockOf(minute: number): Float64Array | undefined {
+    return this.blocks.get(Math.floor(minute / MINUTES_PER_BLOCK));
+  }
+
+  private addBlock(minute: number): Float64Array {
+    const block = new Float64Array(MINUTES_PER_BLOCK * SLOTS_PER_MINUTE);
+    this.blocks.set(Math.floor(minute / MINUTES_PER_BLOCK), block);
+    return block;
+  }
+}
+
+const slotOf = (minute: number): number => (minute & (MINUTES_PER_BLOCK - 1)) * SLOTS_PER_MINUTE;
+
+const sample = new Sample();
+
+/** A statistic of all that some metrics hold from one minute until another. Undefined if that is nothing. */
+export function summaryOf(
+  sources: readonly Observations[],
+  from: number,
+  until: number,
+  summarise: Statistic,
+): number | undefined {
+  sample.size = 0;
+  for (const source of sources) {
+    for (let minute = from; minute < until && minute <= source.lastMinute; minute++) source.collect(minute, sample);
+  }
+  return sample.size > 0 ? summarise(sample) : undefined;
+}
+
+function folded(start: number, step: (result: number, value: number, count: number) => number): Statistic {
+  return ({ values, counts, size }) => {
+    let result = start;
+    for (let i = 0; i < size; i++) result = step(result, values[i] as number, counts[i] as number);
+    return result;
+  };
+}
+
+const sum = folded(0, (total, value, count) => total + value * count);
+const sampleCount = folded(0, (total, _value, count) => total + count);
+
+/** The lowest value that at least this share of observations do not pass. A period has too few values to be worth sorting. */
+function percentile(percent: number): Statistic {
+  return (sample) => {
+    const { values, counts, size } = sample;
+    const rank = (sampleCount(sample) * percent) / 100;
+    let lowest = Infinity;
+    for (let i = 0; i < size; i++) {
+      const value = values[i] as number;
+      let reached = 0;
+      for (let j = 0; j < size && value < lowest; j++)
+        if ((values[j] as number) <= value) reached += counts[j] as number;
+      if (value < lowest && reached >= rank * (1 - 1e-12)) lowest = value;
+    }
+    return lowest;
+  };
+}
+
+const STATISTICS = new Map<string, Statistic>([
+  ["Sum", sum],
+  ["SampleCount", sampleCount],
+  ["Average", (sample) => sum(sample) / sampleCount(sample)],
+  ["Minimum", folded(Infinity, (least, value) => Math.min(least, value))],
+  ["Maximum", folded(-Infinity, (most, value) => Math.max(most, value))],
+]);
+
+export function statistic(name: string): Statistic {
+  const known = STATISTICS.get(name);
+  if (known) return known;
+  if (/^p(100|\d\d?(\.\d+)?)$/.test(name)) return percentile(Number(name.slice(1)));
+  throw new Error(`the statistic "${name}" is not modelled. Use ${[...STATISTICS.keys()].join(", ")} or a percentile`);
+}
