@@ -41,6 +41,8 @@ export interface Judgement {
 
 export interface MetricAlarmDefinition extends AlarmBase, Judgement {
   type: "metric";
+  /** Set if it only wakes the remediation function. It tells nobody, whatever its route. */
+  wakesOnly?: true;
   /** What the alarm watches. Names its settings and its runbook. */
   kind: string;
   /** A few words that tell it from its table's or index's other alarms, such as "Read throttling". */

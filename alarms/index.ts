@@ -14,12 +14,14 @@ import { alarmsUrl, dashboardUrl, tableGraphsUrl } from "./links";
 import { PATTERN_ROWS } from "./patterns";
 import { type AlarmRow, type AlarmScope, layerAt, shortened } from "./row";
 import type { ArgsOfRows, Switchable } from "./settings";
+import { surge } from "./surge";
 import { USAGE_ROWS } from "./usage";
 
 export { keeperAlarmNames } from "./composites";
 
 export const TABLE_ROWS = [
   ...CAPACITY_ROWS,
+  surge,
   ...CALL_ROWS,
   ...COLLECTION_ROWS,
   ...FEATURE_ROWS,

@@ -91,7 +91,7 @@ export function anyOf(...names: (keyof TableShape)[]): Needs {
 }
 
 /** What the config, the docs and the dashboards know of a kind of alarm. */
-export interface AlarmKind {
+export interface AlarmKind extends Pick<MetricAlarmDefinition, "wakesOnly"> {
   /** Names its alarms and its runbook. */
   kind: string;
   /** The key of its settings. Left out of a row: `kind`. */
@@ -230,7 +230,7 @@ function isAskedFor(setting: string, { index }: Subject, settings: AlarmSettings
 }
 
 function definition(
-  { kind, title: kindTitle, nextStep }: AlarmKind,
+  { kind, title: kindTitle, nextStep, wakesOnly }: AlarmKind,
   { index, side, operation, name }: Subject,
   condition: Condition,
   tuning: Tuning,
@@ -247,8 +247,9 @@ function definition(
     name: alarmName(scope.keeper, [...scope.owner, ...id]),
     region: scope.region,
     description: `${about}: ${meaning} ${nextStep} ${linksOf(kindTitle, scope)}`,
-    route,
-    notifies: !confirm && (route === "ticket" || scope.pagesDirectly),
+    route: wakesOnly ? "ticket" : route,
+    wakesOnly,
+    notifies: !confirm && !wakesOnly && (route === "ticket" || scope.pagesDirectly),
     harm,
     byHarmAlone,
     confirm,

@@ -33,6 +33,7 @@ export function costText(cost: MonthlyCost): string {
   const fixed = FIXED_COSTS.filter((name) => cost[name] > 0);
   const hasDashboards = cost.tables.some(({ monitoring }) => monitoring.dashboards > 0);
   const labels = hasDashboards ? LABELS : { ...LABELS, monitoring: "Monitoring" };
+  const { alarms, mostForMetrics } = cost.earlyWarning;
   const heading = ["Table", "Billing", "Capacity at min", "at max", "Monitoring", "Sum at min", "at max"];
   return [
     "Monthly cost (us-east-1 list prices, before any free tier)",
@@ -45,6 +46,11 @@ export function costText(cost: MonthlyCost): string {
       [LABELS.total, ...range(cost.total)],
     ]),
     ...cost.tables.flatMap(backupLine),
+    ...(alarms > 0
+      ? [
+          `  The early warning is ${dollars(alarms)} of monitoring. Remediation's metrics add to that while traffic surges: ${dollars(mostForMetrics)} if it never stopped.`,
+        ]
+      : []),
     `  Billed by use, and not counted: ${cost.notCounted.join(", ")}.`,
   ].join("\n");
 }

@@ -46,7 +46,8 @@ export class FullMonitoring implements ParentKeeper {
   addTable(setting: TableSetting, { outline, resolved }: Contexts): pulumi.Resource[] {
     this.overview.add(resolved);
     const canaryRights = setting.spec.collection ? this.ensureCanary().allowTable(setting) : [];
-    return [...this.remediation.allowTable(setting, outline.owned), ...canaryRights];
+    // An older function would take the alarms that it does not know for faults, so it is updated first.
+    return [this.remediation.function, ...this.remediation.allowTable(setting, outline.owned), ...canaryRights];
   }
 
   private ensureCanary(): Canary {

@@ -4,7 +4,7 @@ import { MIGRATION_ROWS } from "../alarms/migration";
 import { type AlarmKind, layerAt } from "../alarms/row";
 import type { Settings } from "../alarms/settings";
 import type { AlarmSettings, TableShape } from "../model/spec";
-import { amount, asFlag, choice, flag, isMap, named, section, suggest, whole } from "./fields";
+import { amount, asFlag, choice, field, flag, isMap, named, section, suggest, whole } from "./fields";
 import { type Intact, type Path, type Problem, problemIf } from "./problems";
 
 type Fields = Record<string, z.ZodType>;
@@ -40,8 +40,15 @@ function alarmSchema(settings: Settings): z.ZodType {
   return level({ minutes: whole(1, 720), ...Object.fromEntries(own) });
 }
 
+const wakingSchema = level({
+  minutes: whole(1, 720),
+  route: field("no route, since this alarm only wakes remediation", () => false),
+});
+
 function fieldsOf(rows: readonly AlarmKind[]): Fields {
-  return Object.fromEntries(rows.map(({ setting, settings }) => [setting, alarmSchema(settings)]));
+  return Object.fromEntries(
+    rows.map(({ setting, settings, wakesOnly }) => [setting, wakesOnly ? wakingSchema : alarmSchema(settings)]),
+  );
 }
 
 const indexes = namedLevels("index", level(fieldsOf(TABLE_ROWS.filter(({ per }) => per === "index"))));

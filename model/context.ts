@@ -25,6 +25,8 @@ export interface TableContext {
   owned: boolean;
   /** The Keeper's setting. Left out for "full". */
   monitoring?: Exclude<MonitoringMode, "full">;
+  /** Left out by the first release, whose function cannot restore a maximum that a lease has lifted. */
+  leaseFormat?: 2;
   spec: TableShape;
   /** The function name behind each stream subscriber. */
   subscriberFunctions: Record<string, string>;

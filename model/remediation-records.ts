@@ -34,6 +34,8 @@ export interface HistoryEntry extends Partial<Subject> {
   text: string;
   from?: number;
   to?: number;
+  /** Set on a raise that answered a surge and no throttling alarm. Nobody is told of it. */
+  early?: true;
 }
 
 /** A change that is written down before it is made, and enters the history once it is known to have been made. */
@@ -57,6 +59,38 @@ export interface Lease extends Subject {
   /** The minimums that count as ours, oldest first: the live one, and any that may still land. */
   sent: { min: number; replaces?: number; atMs: number }[];
   pending?: Change;
+  /** Left out: the lease runs until `endsAtMs`, whether or not its floor is used. */
+  use?: FloorUse;
+  /** Set if a person asked for it with `tablekeeper raise`. */
+  byHand?: true;
+  /** Set while that person has the maximum lifted too. */
+  maximum?: { liftedTo: number; restoreTo: number; configuredMax: number };
+}
+
+/** What is known of a raised floor's use. remediation/decide/floor-use.ts keeps it up to date. */
+export interface FloorUse {
+  /** When its surge could first have been seen. */
+  seenAtMs: number;
+  /** For a burst that has come before: how long the floor waits for the next one. */
+  returnMs?: number;
+  /** The most units a second that were asked for under the lease. */
+  peakUnits: number;
+  usedAtMs: number;
+  reviewAtMs: number;
+}
+
+/** A table's raises of the last few days. */
+export interface RecentRaises {
+  /** When each lease opened, or was renewed by a burst that came back. Oldest first. */
+  timesMs: number[];
+  /** The last raise of each subject. */
+  last: (Subject & { atMs: number })[];
+  /** Set while advice on the table's settings is owed. */
+  isAdviceDue?: true;
+  /** No advice is due before this. */
+  advisedUntilMs?: number;
+  /** When none of this is of use any more. */
+  forgetAtMs: number;
 }
 
 /** One cause within an incident. */
@@ -129,6 +163,7 @@ export interface TableState {
   incident?: Incident;
   memory?: PagingMemory;
   segments?: SegmentTuning;
+  raises?: RecentRaises;
   /** When each thing that is to be said or done only once in an incident was last true. */
   seen: Record<string, number>;
   outbox: Notice[];
@@ -165,7 +200,7 @@ export function isEmptyState(state: TableState): boolean {
   const { leases, incident, segments, seen, outbox, journal } = state;
   const { toldUntilMs, ticketedAtMs, reading } = memoryOf(state);
   const lists = [leases, outbox, journal, ...[seen, toldUntilMs, ticketedAtMs].map(Object.keys)];
-  return !incident && !segments && !reading && lists.every((list) => list.length === 0);
+  return !incident && !segments && !state.raises && !reading && lists.every((list) => list.length === 0);
 }
 
 export function sameSubject(a: Partial<Subject>, b: Partial<Subject>): boolean {

@@ -26,6 +26,21 @@ function tableWarnings({ context: { key }, capacities }: StackTable): string[] {
     );
 }
 
+/** An index may well take only some of its table's writes, so only one with under half the table's limit is named. */
+function indexWarnings({ context: { key }, capacities }: StackTable): string[] {
+  const [table, ...indexes] = capacities
+    .filter(({ side }) => side === "write")
+    .map(({ index, scaling, onDemandMax }) => ({ index, units: scaling?.max ?? onDemandMax ?? Infinity }));
+  const tableUnits = Math.min(table?.units ?? 0, DEFAULT_QUOTAS.tableUnits);
+  return indexes
+    .filter(({ units }) => units < tableUnits / 2)
+    .map(
+      ({ index, units }) =>
+        `Index ${index} of table ${key} is limited to ${figure(units)} write units, and the table to ${figure(tableUnits)}. ` +
+        "An index that is short throttles writes to its table. Raise its write maximum, unless few writes reach it.",
+    );
+}
+
 function regionWarnings(region: string, tables: StackTable[]): string[] {
   const { accountProvisionedUnits: quota, insightsAlarms } = DEFAULT_QUOTAS;
   const bounds = provisionedBounds(tables.flatMap(({ capacities }) => capacities));
@@ -51,12 +66,13 @@ function regionWarnings(region: string, tables: StackTable[]): string[] {
   return [...capacity, ...(queries > insightsAlarms ? [tooMany] : [])];
 }
 
-/** What in a program passes AWS's default quotas. Other stacks in the account use the same quotas, unseen. */
+/** What in a program passes AWS's default quotas, or would throttle its own table. Other stacks in the account use the same quotas, unseen. */
 export function quotaWarnings(resources: PlannedResource[]): string[] {
   const { tables } = readStack(resources);
   const regions = new Set(tables.map(({ context }) => context.region));
   return [
     ...tables.flatMap(tableWarnings),
+    ...tables.flatMap(indexWarnings),
     ...[...regions].flatMap((region) =>
       regionWarnings(
         region,

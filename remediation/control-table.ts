@@ -13,7 +13,7 @@ import {
   type RemediationRecords,
   STATE_PARTITION,
 } from "../model/remediation-records";
-import type { Invocation } from "./invocation";
+import type { CapacityAccess } from "./invocation";
 import { errorWords } from "./words";
 
 export interface TableContexts {
@@ -110,6 +110,6 @@ interface Condition {
   ExpressionAttributeValues?: RawItem;
 }
 
-export function controlStoreOf({ clients, settings }: Pick<Invocation, "clients" | "settings">): ControlStore {
+export function controlStoreOf({ clients, settings }: Pick<CapacityAccess, "clients" | "settings">): ControlStore {
   return new ControlStore(clients.dynamodb, settings.controlTable);
 }

@@ -29,6 +29,12 @@ export interface Invocation {
   alarmName?: string;
 }
 
+/** What it takes to change a table's floors and its record. The `raise` command has no more than this. */
+export interface CapacityAccess extends Pick<Invocation, "now" | "id"> {
+  settings: Pick<RemediationSettings, "controlTable">;
+  clients: Pick<RemediationClients, "dynamodb" | "scaling">;
+}
+
 export interface MetricValue {
   name: keyof typeof REMEDIATION_METRICS;
   dimensions: Record<string, string>;

@@ -7,7 +7,7 @@ import {
   type TableState,
 } from "../model/remediation-records";
 import { controlStoreOf } from "./control-table";
-import type { Invocation } from "./invocation";
+import type { CapacityAccess } from "./invocation";
 
 /** Longer than an invocation can last (50 s), and shorter than the wait for the next tick. */
 const LOCK_MS = 55_000;
@@ -20,7 +20,7 @@ export class StateStore {
   private writes = 0;
 
   constructor(
-    private readonly invocation: Invocation,
+    private readonly invocation: CapacityAccess,
     private readonly tableName: string,
     private stored: StateRecord = { state: emptyState(), busyUntilMs: 0 },
   ) {}

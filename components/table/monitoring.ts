@@ -37,6 +37,7 @@ export function contextsOf(
     tableName: key,
     region: HOME_REGION,
     owned,
+    leaseFormat: 2,
     spec: shapeOf(spec),
     subscriberFunctions: functionNames(() => key),
     ...mode,

@@ -1,5 +1,6 @@
 import { tableAlarms } from "../../alarms";
 import { reviewedMetricsPerHour } from "../../alarms/review";
+import { isSurgeAlarm } from "../../alarms/surge";
 import { backupsKept } from "../../model/backups";
 import { CANARY_METRICS, REMEDIATION_METRICS } from "../../model/metrics/own";
 import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../../model/prices";
@@ -52,12 +53,16 @@ export interface MonthlyCost extends Record<FixedCost, number> {
   currency: "USD";
   tables: TableCost[];
   capacity: CostRange;
+  /** The surge alarms, which `monitoring` includes, and what their metrics would add if each were on all month. */
+  earlyWarning: { alarms: number; mostForMetrics: number };
   total: CostRange;
   /** What is billed by a use that the config does not tell. */
   notCounted: string[];
 }
 
 const ALARMS_PER_SCALING_POLICY = 4;
+/** What remediation fetches each minute while a surge alarm is on: consumed units, and throttles for lack of them. */
+const METRICS_PER_SURGE = 2;
 
 const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
 
@@ -132,6 +137,12 @@ function notCounted(tables: StackTable[], resources: PlannedResource[]): string[
   return Object.entries(uses).flatMap(([use, applies]) => (applies ? [use] : []));
 }
 
+function earlyWarningCost(resources: PlannedResource[]): MonthlyCost["earlyWarning"] {
+  const count = outputsOf<{ name: string }>(resources, "MetricAlarm").filter(({ name }) => isSurgeAlarm(name)).length;
+  const fetches = count * METRICS_PER_SURGE * HOURS_PER_MONTH * 60;
+  return { alarms: count * PRICES.alarmMetricMonth, mostForMetrics: (fetches * PRICES.cloudWatchThousandCalls) / 1000 };
+}
+
 function inCents(cost: MonthlyCost): MonthlyCost {
   const round = (_key: string, value: unknown): unknown =>
     typeof value === "number" ? Number(value.toFixed(2)) : value;
@@ -168,5 +179,13 @@ export function monthlyCost(resources: PlannedResource[]): MonthlyCost {
     patterns: sum([...tables.map((table) => table.patterns), ...migrations]),
   };
   const total = sumOfRanges([capacity], sum(Object.values(fixed)));
-  return inCents({ currency: "USD", tables, capacity, ...fixed, total, notCounted: notCounted(planned, resources) });
+  return inCents({
+    currency: "USD",
+    tables,
+    capacity,
+    ...fixed,
+    earlyWarning: earlyWarningCost(resources),
+    total,
+    notCounted: notCounted(planned, resources),
+  });
 }

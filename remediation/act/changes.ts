@@ -4,7 +4,7 @@ import { scalableDimension, scalingResourceId } from "../../model/scalable";
 import { controlStoreOf } from "../control-table";
 import type { Decision } from "../decide";
 import { atMinimum } from "../decide/leases";
-import type { Invocation } from "../invocation";
+import type { CapacityAccess } from "../invocation";
 
 export interface AppliedChanges {
   /** With each change that was made moved to the journal. The rest stay pending for the next tick. */
@@ -21,9 +21,9 @@ function isBusy({ name }: Error): boolean {
 
 /** Makes the changes that have been written down. One that fails holds up no other. */
 export async function makeChanges(
-  invocation: Invocation,
+  invocation: CapacityAccess,
   tableName: string,
-  { state, floors }: Decision,
+  { state, floors }: Pick<Decision, "state" | "floors">,
 ): Promise<AppliedChanges> {
   const [leases, journal] = [[...state.leases], [...state.journal]];
   const applied: AppliedChanges = { state: { ...state, leases, journal }, errors: [], refusals: [] };
@@ -31,15 +31,17 @@ export async function makeChanges(
     const floor = floors.find((candidate) => sameSubject(candidate, lease));
     if (!floor) continue;
     try {
-      // Only the minimum is sent: the maximum is Pulumi's, and is the spending limit.
+      // The maximum is Pulumi's, and is the spending limit. It is sent only for a person who has lifted it.
       await invocation.clients.scaling.send(
         new RegisterScalableTargetCommand({
           ServiceNamespace: "dynamodb",
           ResourceId: scalingResourceId(tableName, floor.index),
           ScalableDimension: scalableDimension(floor.side, floor.index),
           MinCapacity: floor.min,
+          ...(floor.max !== undefined && { MaxCapacity: floor.max }),
         }),
       );
+      if (floor.min === undefined) continue;
       if (lease.pending) journal.push(lease.pending);
       leases[i] = atMinimum(lease, floor.min, invocation.now());
     } catch (error) {

@@ -50,7 +50,11 @@ export interface TableView {
   minutes(subject: Subject): TrafficMinute[];
 }
 
-export function viewOf(observation: Observation, situation: Situation, leases: Lease[]): TableView {
+export function viewOf(
+  observation: Pick<Observation, "targets" | "capacities" | "traffic">,
+  situation: Situation,
+  leases: Lease[],
+): TableView {
   const find = <T extends Subject>(list: T[] | undefined, subject: Subject): T | undefined =>
     list?.find((item) => sameSubject(item, subject));
   return {

@@ -17,15 +17,15 @@ function unitsPerEvent(side: Side, minutes: TrafficMinute[]): number {
 }
 
 /**
- * The units a second that callers wanted in the worst of these minutes.
+ * The units a second that callers wanted in each of these minutes.
  *
  * Tries are what was served plus what was throttled. If a share p of tries is throttled, a request makes
  * 1 + p + p² + p³ of them on average, but only while its client has retry tokens. Those last for 100 retries. After
  * that, retries are paid for by successes, so heavy throttling is hardly retried at all.
  */
-export function demandUnits(side: Side, minutes: TrafficMinute[]): number {
+export function minuteDemands(side: Side, minutes: TrafficMinute[]): number[] {
   const eventUnits = unitsPerEvent(side, minutes);
-  const demands = minutes.map(({ units, provisioned }) => {
+  return minutes.map(({ units, provisioned }) => {
     const tried = units + provisioned * eventUnits;
     if (units === tried) return units / 60;
     const p = 1 - units / tried;
@@ -33,7 +33,63 @@ export function demandUnits(side: Side, minutes: TrafficMinute[]): number {
     const affordable = 1 + (1 - p) / (TOKENS_PER_RETRY * p);
     return tried / Math.min(wanted, affordable) / 60;
   });
-  return Math.max(0, ...demands);
+}
+
+/** The demand of the worst of these minutes. */
+export function demandUnits(side: Side, minutes: TrafficMinute[]): number {
+  return Math.max(0, ...minuteDemands(side, minutes));
+}
+
+/** What callers want of a capacity, in units a second, as far as the newest minute shows. */
+export interface Demand {
+  startMs: number;
+  units: number;
+  /** Since the minute before. Negative for a fall. */
+  rise: number;
+  /** Whether it has risen three minutes running, which a jump to a new level does not. */
+  isGrowing: boolean;
+  /** For how many minutes before this one it was over half as high. */
+  earlierMinutes: number;
+}
+
+/** A minute's metrics may be incomplete for this long after its end. */
+const SETTLING_MS = 30_000;
+const LEAST_GROWTH = 1.1;
+
+/** Undefined if no minute is recent. */
+export function currentDemand(side: Side, minutes: TrafficMinute[], nowMs: number): Demand | undefined {
+  const newestFirst = minuteDemands(side, minutes)
+    .map((units, i) => ({ units, startMs: minutes[i]?.startMs ?? 0 }))
+    .reverse();
+  // An incomplete minute can show a rise, but not a fall.
+  const first = newestFirst.findIndex(
+    ({ startMs, units }, i) => nowMs >= startMs + 60_000 + SETTLING_MS || units >= (newestFirst[i + 1]?.units ?? 0),
+  );
+  const newest = newestFirst[first];
+  if (!newest || recentMinutes([newest], nowMs).length === 0) return undefined;
+  const before = (count: number): number =>
+    newestFirst.find(({ startMs }) => startMs === newest.startMs - count * 60_000)?.units ?? Infinity;
+  let earlierMinutes = 0;
+  while (before(earlierMinutes + 1) > newest.units / 2 && before(earlierMinutes + 1) < Infinity) earlierMinutes++;
+  return {
+    ...newest,
+    earlierMinutes,
+    rise: before(1) < Infinity ? newest.units - before(1) : 0,
+    isGrowing: [0, 1, 2].every((count) => before(count) > LEAST_GROWTH * before(count + 1)),
+  };
+}
+
+/** Demand that has lost half of itself in a minute is a burst's last minute. Nothing is bought for it. */
+export function isEnding({ units, rise }: Demand): boolean {
+  return -rise >= units;
+}
+
+/** By the time a raise takes effect, the newest minute is two minutes old, and the next raise is one more away. */
+export const MINUTES_AHEAD = 3;
+
+/** Where demand is heading, if it goes on rising as it last did. */
+export function headingUnits({ units, rise }: Demand): number {
+  return units + MINUTES_AHEAD * Math.max(0, rise);
 }
 
 /** The units a second consumed in the busiest of these minutes. The newest may be incomplete, so a mean would run low. */
@@ -42,6 +98,6 @@ export function peakUnits(minutes: TrafficMinute[]): number {
 }
 
 /** Metrics can be several minutes late, so "now" is the last seven. */
-export function recentMinutes(minutes: TrafficMinute[], nowMs: number): TrafficMinute[] {
+export function recentMinutes<Minute extends { startMs: number }>(minutes: Minute[], nowMs: number): Minute[] {
   return minutes.filter(({ startMs }) => startMs >= nowMs - 420_000);
 }

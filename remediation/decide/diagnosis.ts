@@ -8,9 +8,10 @@ import { peakUnits, recentMinutes } from "./demand";
 import { type Finding, seenKey } from "./finding";
 import { withIndexesInStep } from "./indexes";
 import { decline, raiseVerdict } from "./raise";
+import { explainSurge } from "./surge";
 import { explainThrottling, guessThrottling } from "./throttling";
 
-/** A finding for each cause behind a table's throttling and latency alarms. */
+/** A finding for each cause behind a table's throttling, latency and surge alarms. */
 export function diagnose(
   view: TableView,
   observation: Observation,
@@ -19,8 +20,8 @@ export function diagnose(
 ): Finding[] {
   const { alarms, targets, capacities, traffic, errors } = observation;
   const [throttled, slow] = [alarmedSubjects(alarms, "throttling"), alarmedSubjects(alarms, "latency")];
-  if (throttled.length + slow.length === 0) return [];
   if (!targets || !capacities || !traffic) {
+    if (throttled.length + slow.length === 0) return [];
     const diagnosis = `Remediation could not look into it (${errors.map(errorWords).join("; ")}).`;
     const nextStep = "Read the cause from the dashboard. Remediation tries again every minute.";
     return [{ cause: "undiagnosed", diagnosis, nextStep, needsPerson: true }];
@@ -29,7 +30,12 @@ export function diagnose(
   const reported = throttlingSuspects(alarms, situation).flatMap((subject) =>
     explainThrottling(view.capacityState(subject), situation, view.minutes(subject)),
   );
-  const explained = withIndexesInStep(reported, view, situation);
+  const surges = alarmedSubjects(alarms, "surge")
+    .filter((subject) => !reported.some((one) => sameSubject(one.subject ?? {}, subject) && (one.raiseTo || one.needsPerson)))
+    .flatMap((subject) => explainSurge(subject, view, situation));
+  const all = withIndexesInStep([...surges, ...reported], view, situation);
+  const explained = all.filter(({ early }) => !early);
+  const isRaisedEarly = (subject: Subject): boolean => all.some((one) => one.early && sameSubject(one.subject ?? {}, subject));
   const isExplained = (subject: Subject): boolean =>
     explained.some(({ subject: known = subject }) =>
       sameSubject(subject, TABLE_WRITES) ? known.side === "write" : sameSubject(known, subject),
@@ -37,14 +43,14 @@ export function diagnose(
   const guessed = throttled
     .filter((subject) => !isExplained(subject))
     .map((subject) =>
-      guessThrottling(view.capacityState(subject), situation, view.minutes(subject), tried("unexplained", subject)),
+      guessThrottling(view.capacityState(subject), situation, view.minutes(subject), tried("unexplained", subject) || isRaisedEarly(subject)),
     );
   const latency = slow.map((subject) => {
     const isThrottled = [...explained, ...guessed].some((finding) => sameSubject(finding.subject ?? {}, subject));
-    const mustNotRaise = isThrottled || tried("latency-under-load", subject);
+    const mustNotRaise = isThrottled || isRaisedEarly(subject) || tried("latency-under-load", subject);
     return explainLatency(view.capacityState(subject), situation, view.minutes(subject), mustNotRaise);
   });
-  return [...explained, ...guessed, ...latency];
+  return [...all, ...guessed, ...latency];
 }
 
 const LATENCY_STEP =

@@ -1,4 +1,5 @@
 import type { Subject } from "../../model/remediation-records";
+import type { Demand } from "./demand";
 
 export type Cause =
   | "capacity"
@@ -19,8 +20,10 @@ export interface Finding {
   cause: Cause;
   subject?: Subject;
   diagnosis: string;
-  /** The units a second that a raise was sized for. */
-  demandUnits?: number;
+  /** What a raise was sized for. */
+  demand?: Demand;
+  /** Set if it answers a surge and no throttling alarm. Nobody is told of it. */
+  early?: true;
   /** The floor to ask for now. */
   raiseTo?: number;
   /** Why nothing is changed. `reason` is a fixed word, so that the same refusal is recorded once. */

@@ -5,13 +5,11 @@ import type { TableView } from "./capacity-state";
 import { promisedUnits } from "./capacity-state";
 import type { Finding } from "./finding";
 import { raiseVerdict } from "./raise";
-import { lastThrottled } from "./throttling";
+import { MINUTES_AHEAD } from "./demand";
 
-/** The units that an index took for each of the table's, while the table was throttled. */
-function shareOfWrites(view: TableView, index: Subject): number {
-  const throttled = lastThrottled(view.minutes(TABLE_WRITES));
-  const beside = view.minutes(index).filter((minute) => throttled.some(({ startMs }) => startMs === minute.startMs));
-  const [tableUnits = 0, indexUnits = 0] = [throttled, beside].map((list) => list.reduce((sum, m) => sum + m.units, 0));
+/** The units that an index took for each of the table's, in one minute. */
+function shareOfWrites(view: TableView, index: Subject, atMs: number): number {
+  const [tableUnits = 0, indexUnits = 0] = [TABLE_WRITES, index].map((subject) => view.minutes(subject).find(({ startMs }) => startMs === atMs)?.units);
   return tableUnits > 0 ? indexUnits / tableUnits : 0;
 }
 
@@ -22,17 +20,22 @@ function shareOfWrites(view: TableView, index: Subject): number {
 export function withIndexesInStep(findings: Finding[], view: TableView, situation: Situation): Finding[] {
   const about = (subject: Subject): Finding[] =>
     findings.filter((finding) => sameSubject(finding.subject ?? {}, subject));
-  const { raiseTo = 0, demandUnits = 0 } = about(TABLE_WRITES).find(({ cause }) => cause === "capacity") ?? {};
+  const { raiseTo, demand: ofTable, early } = about(TABLE_WRITES).find((finding) => finding.raiseTo) ?? {};
+  if (!raiseTo || !ofTable) return findings;
   const ahead = Object.keys(situation.table?.spec.indexes ?? {}).flatMap((index): Finding[] => {
     const subject: Subject = { index, side: "write" };
     const current = view.capacityState(subject);
-    const demand = Math.min(demandUnits, raiseTo) * shareOfWrites(view, subject);
-    const isSettled = about(subject).some((own) => own.cause !== "capacity" || (own.demandUnits ?? 0) >= demand);
-    if (isSettled || demand <= promisedUnits(current)) return [];
+    const share = shareOfWrites(view, subject, ofTable.startMs);
+    // No more can reach the index than the table will take.
+    const units = Math.min(ofTable.units, raiseTo);
+    const demand = { ...ofTable, units: units * share, rise: Math.min(ofTable.rise, (raiseTo - units) / MINUTES_AHEAD) * share };
+    const isSettled = about(subject).some((own) => own.cause !== "capacity" || (own.demand?.units ?? 0) >= demand.units);
+    if (isSettled || demand.units <= promisedUnits(current)) return [];
+    const verdict = raiseVerdict(current, situation, demand);
     const diagnosis =
-      `Index ${index} would throttle those writes next: its share is about ${countWords(demand)} units a second, ` +
+      `Index ${index} would throttle those writes next: its share is about ${countWords(demand.units)} units a second, ` +
       `and ${countWords(current.capacity?.units ?? 0)} are provisioned.`;
-    return [{ cause: "capacity", subject, diagnosis, ...raiseVerdict(current, situation, demand) }];
+    return early && !verdict.raiseTo ? [] : [{ cause: "capacity", subject, diagnosis, demand, early, ...verdict }];
   });
   return [
     ...findings.filter((old) => !ahead.some(({ subject = {} }) => sameSubject(old.subject ?? {}, subject))),

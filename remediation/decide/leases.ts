@@ -13,9 +13,11 @@ import { type CapacityState, ceilingOf, mayChange } from "./capacity-state";
  * | held          | The minimum is ours, and capacity has not followed | held    | The floor     |
  * | held, yielded | A deploy or a scheduled action cleared the floor   | held    | The floor     |
  * | held          | A person set the minimum, or changes are paused    | yielded | Nothing       |
- * | held, yielded | Its time is up, or a pause releases it             | ended   | `restoreTo`, if the minimum is ours |
+ * | held, yielded | Its time is up, it goes unused, or a pause releases it | ended   | `restoreTo`, if the minimum is ours |
  * | ended         | A late call of ours lands                          | ended   | `restoreTo`   |
  * | ended         | No call of ours can still land                     | none    | Nothing       |
+ * | held          | A deploy or a scheduled action lowered a lifted maximum | held | Both bounds |
+ * | ended         | The maximum is still the lifted one                | ended   | The maximum from before |
  * | any           | The target is gone                                 | none    | Nothing       |
  */
 
@@ -31,11 +33,13 @@ export interface LeaseStep {
   lease?: Lease;
   /** The minimum to register, once the lease has been saved. */
   send?: number;
+  /** The maximum to register with it. Only a lease that has lifted the maximum sends one. */
+  sendMax?: number;
   entries: HistoryEntry[];
 }
 
 /** A subject whose target exists, and whether its minimum is one that we sent. */
-type TargetState = CapacityState & { target: LiveTarget; isOurs: boolean };
+type TargetState = CapacityState & { target: LiveTarget; isOurs: boolean; why?: string };
 
 function entryOf({ index, side }: Lease, { tableName, nowMs }: Situation, action: Action, text: string): HistoryEntry {
   return { atMs: nowMs, tableName, index, side, action, text };
@@ -70,12 +74,17 @@ function baseline(lease: Lease, { configured, target, isOurs }: TargetState): nu
   return configured.min === lease.configuredMin ? lease.restoreTo : Math.max(lease.restoreTo, configured.min);
 }
 
-function end(before: Lease, { target, isOurs }: TargetState, situation: Situation): LeaseStep {
+function end(before: Lease, { target, isOurs, why = "" }: TargetState, situation: Situation): LeaseStep {
   const { nowMs } = situation;
   const lease: Lease = { ...before, phase: "ended", endsAtMs: Math.min(before.endsAtMs, nowMs), pending: undefined };
   const to = Math.min(lease.restoreTo, target.max);
   if (isOurs && target.min !== to) {
-    return sending(lease, to, nowMs, changeOf(lease, situation, "restored", target.min, to, "The lease has ended."));
+    return sending(
+      lease,
+      to,
+      nowMs,
+      changeOf(lease, situation, "restored", target.min, to, `The lease has ended. ${why}`.trim()),
+    );
   }
   const text = `The lease on ${floorWords(lease)} has ended. The floor stays at ${countWords(target.min)} units.`;
   return {
@@ -84,9 +93,14 @@ function end(before: Lease, { target, isOurs }: TargetState, situation: Situatio
   };
 }
 
-function hold(before: Lease, { target, configured, capacity, isOurs }: TargetState, situation: Situation): LeaseStep {
+function hold(
+  before: Lease,
+  { target, configured, capacity, isOurs, why: reviewed }: TargetState,
+  situation: Situation,
+): LeaseStep {
   const { nowMs } = situation;
-  const floor = Math.min(before.floor, ceilingOf(target, configured));
+  const floor = Math.min(before.floor, ceilingOf(target, before.byHand ? undefined : configured));
+  const mayHold = mayChange(situation) || before.byHand;
   const settledUnits = capacity?.updating ? undefined : capacity?.units;
   const inEffectAtMs = before.inEffectAtMs ?? ((settledUnits ?? 0) >= floor ? nowMs : undefined);
   const lease: Lease = { ...before, floor, inEffectAtMs, phase: "held" };
@@ -95,14 +109,14 @@ function hold(before: Lease, { target, configured, capacity, isOurs }: TargetSta
   if (isOurs && target.min === to) {
     // DynamoDB refuses a change while the table is updating. Registering again makes auto scaling try again.
     const isRetryDue = (settledUnits ?? floor) < floor && sinceSentMs(lease, nowMs) >= RESEND_MS;
-    return isRetryDue && mayChange(situation)
-      ? sending(lease, to, nowMs)
-      : { lease: { ...lease, pending: undefined }, entries: [] };
+    return isRetryDue && mayHold ? sending(lease, to, nowMs) : { lease: { ...lease, pending: undefined }, entries: [] };
   }
   const neverLanded = lease.pending?.from === target.min;
   const wasCleared = target.min < floor && (neverLanded || configured?.mins.includes(target.min));
-  if ((isOurs || wasCleared) && (mayChange(situation) || to < target.min)) {
-    const why = isOurs ? "Its bounds have changed." : "A deploy or a scheduled action had cleared the lease's floor.";
+  if ((isOurs || wasCleared) && (mayHold || to < target.min)) {
+    const why = isOurs
+      ? (reviewed ?? "Its bounds have changed.")
+      : "A deploy or a scheduled action had cleared the lease's floor.";
     const change =
       lease.pending?.to === to ? lease.pending : changeOf(lease, situation, "put-back", target.min, to, why);
     return sending(lease, to, nowMs, change);
@@ -114,8 +128,27 @@ function hold(before: Lease, { target, configured, capacity, isOurs }: TargetSta
   };
 }
 
-/** Brings a lease up to date with the live target, the config and the time. */
-export function keepLease(old: Lease, current: CapacityState, situation: Situation): LeaseStep {
+/** The maximum that should be live, under a lease with which a person has lifted it. Someone else's maximum stays. */
+function keepMaximum(
+  lease: Lease,
+  { target, configured }: TargetState,
+  isOver: boolean,
+): Pick<Lease, "maximum"> & { max: number } {
+  if (!lease.maximum) return { max: target.max };
+  const { liftedTo, restoreTo: before, configuredMax: wasConfigured } = lease.maximum;
+  const configuredMax = configured?.max ?? wasConfigured;
+  const isOurs = target.max === liftedTo || lease.sent.some(({ min }) => min === target.max);
+  if (!isOurs && target.max !== before && target.max !== configuredMax) return { max: target.max };
+  const restoreTo = before === wasConfigured || target.max === configuredMax ? configuredMax : before;
+  const maximum = { liftedTo, restoreTo, configuredMax };
+  if (!isOver && lease.byHand && lease.floor === liftedTo) return { maximum, max: Math.max(liftedTo, restoreTo) };
+  // A minimum that a person has set since must still fit.
+  const leastMax = lease.sent.some(({ min }) => min === target.min) ? 0 : target.min;
+  return { maximum, max: isOurs ? Math.max(restoreTo, leastMax) : target.max };
+}
+
+/** Brings a lease up to date with the live target, the config and the time. `why` explains a lower floor or an early end. */
+export function keepLease(old: Lease, current: CapacityState, situation: Situation, why?: string): LeaseStep {
   const { target, configured } = current;
   const { nowMs, pause } = situation;
   if (!target) {
@@ -126,32 +159,43 @@ export function keepLease(old: Lease, current: CapacityState, situation: Situati
   const mayBeStale =
     !old.pending && sinceSentMs(old, nowMs) < STALE_READ_MS && target.min === old.sent.at(-1)?.replaces;
   if (mayBeStale) return { lease: old, entries: [] };
-  const found = { ...current, target, isOurs: old.sent.some(({ min }) => min === target.min) };
+  const found = { ...current, target, why, isOurs: old.sent.some(({ min }) => min === target.min) };
   const lease: Lease = {
     ...atMinimum(old, target.min, nowMs),
     restoreTo: baseline(old, found),
     configuredMin: configured?.min ?? old.configuredMin,
   };
-  const isOver = lease.phase === "ended" || nowMs >= lease.endsAtMs || pause?.release;
-  const step = (isOver ? end : hold)(lease, found, situation);
+  const isOver = lease.phase === "ended" || nowMs >= lease.endsAtMs || pause?.release === true;
+  const { maximum, max } = keepMaximum(lease, found, isOver);
+  const step = (isOver ? end : hold)({ ...lease, maximum }, { ...found, target: { ...target, max } }, situation);
+  if (max !== target.max) Object.assign(step, { lease: step.lease ?? { ...lease, phase: "ended" }, sendMax: max });
   return old.pending?.to === target.min ? { ...step, entries: [old.pending, ...step.entries] } : step;
 }
 
-/** Opens a lease, or starts an open one afresh at a higher floor. */
-export function raiseLease(current: CapacityState, situation: Situation, floor: number, why: string): Lease {
+export interface Raise extends Pick<Lease, "floor" | "use" | "byHand" | "maximum">, Pick<HistoryEntry, "early"> {
+  why: string;
+}
+
+/** Opens a lease, or starts an open one afresh at another floor. A person's lease keeps its time and its maximum. */
+export function raiseLease(current: CapacityState, situation: Situation, { why, early, ...raise }: Raise): Lease {
   const { subject, target, configured, capacity, lease: open } = current;
   const { nowMs, leaseMinutes } = situation;
   const [live, configuredMin] = [target?.min ?? 0, configured?.min ?? 0];
+  const isOpen = open && open.phase !== "ended";
+  const persons = isOpen && open.byHand && !raise.byHand ? open : undefined;
   const lease: Lease = {
     ...subject,
     phase: "held",
-    floor,
-    startUnits: open && open.phase !== "ended" ? open.startUnits : (capacity?.units ?? live),
+    startUnits: isOpen ? open.startUnits : (capacity?.units ?? live),
     raisedAtMs: nowMs,
-    endsAtMs: nowMs + leaseMinutes * 60_000,
+    endsAtMs: Math.max(nowMs + leaseMinutes * 60_000, persons?.endsAtMs ?? 0),
     restoreTo: open?.restoreTo ?? (configured?.mins.includes(live) ? configuredMin : live),
     configuredMin: open?.configuredMin ?? configuredMin,
     sent: open?.sent ?? [],
+    byHand: persons?.byHand,
+    maximum: open?.maximum,
+    ...raise,
   };
-  return sending(lease, floor, nowMs, changeOf(lease, situation, "raised", live, floor, why)).lease;
+  return sending(lease, raise.floor, nowMs, { ...changeOf(lease, situation, "raised", live, raise.floor, why), early })
+    .lease;
 }

@@ -1,6 +1,7 @@
 import type { Situation } from "../invocation";
 import { countWords, floorWords, pauseWords } from "../words";
 import { type CapacityState, ceilingOf, promisedUnits } from "./capacity-state";
+import { type Demand, headingUnits } from "./demand";
 import type { Finding } from "./finding";
 
 const LEAST_STEP_PERCENT = 20;
@@ -42,8 +43,8 @@ function maximumWords({ subject, target, configured }: CapacityState, { table }:
   ];
 }
 
-/** Raises to what `demand` needs at the target use, by 20% at least, or says what stands in the way. */
-export function raiseVerdict(current: CapacityState, situation: Situation, demand = 0): Verdict {
+/** Raises to what demand needs at the target use or where it is heading, by 20% at least, or says what stands in the way. */
+export function raiseVerdict(current: CapacityState, situation: Situation, demand?: Demand): Verdict {
   const { subject, configured, target, capacity } = current;
   if (!configured || capacity?.units === undefined) {
     return decline(
@@ -69,11 +70,12 @@ export function raiseVerdict(current: CapacityState, situation: Situation, deman
       "Resume scaling out, or set the capacity yourself.",
     );
   }
-  const needed = Math.max((promised * (100 + LEAST_STEP_PERCENT)) / 100, demand / configured.targetUse);
-  const raiseTo = Math.min(Math.ceil(needed), ceiling);
+  const units = demand?.units ?? 0;
+  const needed = Math.max((promised * (100 + LEAST_STEP_PERCENT)) / 100, units / configured.targetUse, demand ? headingUnits(demand) : 0);
+  const raiseTo = Math.min(Math.ceil(needed - 1e-6), ceiling);
   const refusal = switchedOff(situation, `raised ${floorWords(subject)} to ${countWords(raiseTo)} units`);
   if (refusal) return refusal;
-  if (demand > ceiling) return { raiseTo, nextStep: `Demand is over ${maximum}. ${liftIt}`, needsPerson: true };
+  if (units > ceiling) return { raiseTo, nextStep: `Demand is over ${maximum}. ${liftIt}`, needsPerson: true };
   return { raiseTo, ...HANDLED };
 }
 

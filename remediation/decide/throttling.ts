@@ -2,7 +2,7 @@ import type { Situation } from "../invocation";
 import { THROTTLE_REASONS, type ThrottleReason, type TrafficMinute } from "../observe/traffic";
 import { countWords, floorWords, holderWords } from "../words";
 import { type CapacityState, promisedUnits } from "./capacity-state";
-import { demandUnits, peakUnits, recentMinutes } from "./demand";
+import { currentDemand, demandUnits, isEnding, peakUnits, recentMinutes } from "./demand";
 import type { Finding } from "./finding";
 import { decline, HANDLED, raiseVerdict } from "./raise";
 
@@ -36,25 +36,24 @@ function settledAtMs(current: CapacityState): number {
 function shortage(
   current: CapacityState,
   situation: Situation,
-  throttled: TrafficMinute[],
+  minutes: TrafficMinute[],
   besideHotKey: boolean,
 ): Finding {
   const { subject, capacity, lease } = current;
-  const demand = demandUnits(subject.side, throttled);
   const diagnosis =
-    `${throttledWords(current)} for lack of provisioned capacity: demand reached about ${countWords(demand)} ` +
-    `units a second, and ${countWords(capacity?.units ?? 0)} are provisioned.`;
-  const newestMs = recentMinutes(throttled, situation.nowMs).findLast((minute) => minute.provisioned > 0)?.startMs;
+    `${throttledWords(current)} for lack of provisioned capacity: demand reached about ` +
+    `${countWords(demandUnits(subject.side, lastThrottled(minutes)))} units a second, and ${countWords(capacity?.units ?? 0)} are provisioned.`;
+  const newest = currentDemand(subject.side, minutes, situation.nowMs);
+  const isStillThrottled = minutes.some(
+    ({ startMs, provisioned }) => provisioned > 0 && startMs >= (newest?.startMs ?? Infinity),
+  );
   // A hot key's retries pass for demand, so beside one, capacity rises only by the least step.
-  const trusted = besideHotKey ? 0 : demand;
-  if (newestMs !== undefined && (trusted > promisedUnits(current) || newestMs >= settledAtMs(current))) {
-    return {
-      cause: "capacity",
-      subject,
-      diagnosis,
-      demandUnits: trusted,
-      ...raiseVerdict(current, situation, trusted),
-    };
+  const demand = besideHotKey ? undefined : newest;
+  const isShort =
+    (demand?.units ?? 0) > promisedUnits(current) ||
+    (isStillThrottled && (newest?.startMs ?? 0) >= settledAtMs(current));
+  if (isShort && !(newest && isEnding(newest))) {
+    return { cause: "capacity", subject, diagnosis, demand, ...raiseVerdict(current, situation, demand) };
   }
   if (lease?.phase === "held" && !lease.inEffectAtMs && situation.nowMs - lease.raisedAtMs >= STALLED_MS) {
     return {
@@ -65,7 +64,7 @@ function shortage(
       needsPerson: true,
     };
   }
-  const covered = lease?.phase === "held" ? "" : " Auto scaling has already covered that, or is changing capacity now.";
+  const covered = lease?.phase === "held" ? "" : " Auto scaling has already covered that, or demand has fallen since.";
   return { cause: "capacity", subject, diagnosis: diagnosis + covered, ...HANDLED };
 }
 
@@ -147,7 +146,7 @@ export function explainThrottling(current: CapacityState, situation: Situation, 
   const reasons = THROTTLE_REASONS.filter((reason) => events(throttled, [reason]) >= least);
   return reasons.map((reason) =>
     reason === "provisioned"
-      ? shortage(current, situation, throttled, reasons.includes("keyRange"))
+      ? shortage(current, situation, minutes, reasons.includes("keyRange"))
       : reason === "keyRange"
         ? keyRangeLimit(current, situation, throttled)
         : limit(reason, current, situation),

@@ -8,6 +8,7 @@ import {
 import { LRUCache } from "lru-cache";
 import { keeperAlarmNames, tableAlarms } from "../../alarms";
 import type { AlarmDefinition, MetricAlarmDefinition } from "../../alarms/definition";
+import { isSurgeAlarm } from "../../alarms/surge";
 import { forEachAtOnce } from "../../client/core/limiter";
 import type { TableContext } from "../../model/context";
 import { alarmPrefix, type KeeperIdentity } from "../../model/names";
@@ -126,7 +127,7 @@ export function unlistedAmong(live: LiveAlarm[], known: FiringAlarm[], keeper: K
   return live
     .filter(
       ({ AlarmName, AlarmActions = [], isComposite }) =>
-        !isComposite && AlarmActions.length === 0 && !listed.has(AlarmName),
+        !isComposite && AlarmActions.length === 0 && !listed.has(AlarmName) && !isSurgeAlarm(AlarmName),
     )
     .map(({ AlarmName, AlarmDescription = "" }) => ({
       name: AlarmName,

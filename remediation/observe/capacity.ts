@@ -1,5 +1,6 @@
 import { DescribeScalableTargetsCommand } from "@aws-sdk/client-application-auto-scaling";
 import { DescribeTableCommand, type TableDescription } from "@aws-sdk/client-dynamodb";
+import type { Decreases } from "../../model/auto-scaling";
 import type { Subject } from "../../model/remediation-records";
 import { SIDES, scalableDimension, scalingResourceId } from "../../model/scalable";
 import type { RemediationClients } from "../invocation";
@@ -20,6 +21,7 @@ export interface LiveCapacity extends Subject {
   warmUnits?: number;
   updating: boolean;
   increasedAtMs: number;
+  decreases: Decreases;
 }
 
 /** The targets of the table and of the named indexes. A watched table may have none. */
@@ -62,6 +64,10 @@ function capacitiesOf(table: TableDescription): LiveCapacity[] {
           units: onDemand || !units ? undefined : units,
           onDemandMax: max !== undefined && max > 0 ? max : undefined,
           warmUnits: WarmThroughput?.[side === "read" ? "ReadUnitsPerSecond" : "WriteUnitsPerSecond"],
+          decreases: {
+            lastMs: ProvisionedThroughput?.LastDecreaseDateTime?.getTime() ?? 0,
+            count: ProvisionedThroughput?.NumberOfDecreasesToday ?? 0,
+          },
           updating: table.TableStatus !== "ACTIVE" || IndexStatus !== "ACTIVE",
           increasedAtMs: ProvisionedThroughput?.LastIncreaseDateTime?.getTime() ?? 0,
         };
@@ -70,7 +76,10 @@ function capacitiesOf(table: TableDescription): LiveCapacity[] {
 }
 
 /** Empty if the table is gone. */
-export async function readCapacities({ dynamodb }: RemediationClients, TableName: string): Promise<LiveCapacity[]> {
+export async function readCapacities(
+  { dynamodb }: Pick<RemediationClients, "dynamodb">,
+  TableName: string,
+): Promise<LiveCapacity[]> {
   try {
     const { Table } = await dynamodb.send(new DescribeTableCommand({ TableName }));
     return Table ? capacitiesOf(Table) : [];

@@ -3,6 +3,7 @@ import { SIDES } from "../../model/scalable";
 import type { Invocation, Situation } from "../invocation";
 import type { FiringAlarm } from "./alarms";
 import { type LiveCapacity, type LiveTarget, readCapacities, readTargets } from "./capacity";
+import { type CapacityHistory, readCapacityHistory } from "./capacity-history";
 import { readLargeReadBytes, type SizeWindow } from "./metrics";
 import { type ObservedTraffic, readTraffic } from "./traffic";
 
@@ -13,11 +14,12 @@ export interface Observation {
   capacities?: LiveCapacity[];
   traffic?: ObservedTraffic[];
   largeReadBytes?: number;
+  history?: CapacityHistory;
   errors: Error[];
 }
 
 /** What the alarms of one kind are about. One that names no side, as for PartiQL, is about both. */
-export function alarmedSubjects(alarms: FiringAlarm[], kind: "throttling" | "latency"): Subject[] {
+export function alarmedSubjects(alarms: FiringAlarm[], kind: "throttling" | "latency" | "surge"): Subject[] {
   const subjects = alarms
     .filter((alarm) => alarm.kind === kind)
     .flatMap(({ index, side }) => (side ? [side] : SIDES).map((each) => ({ index, side: each })));
@@ -28,12 +30,24 @@ function distinct(subjects: Subject[]): Subject[] {
   return subjects.filter((subject, i) => subjects.findIndex((other) => sameSubject(subject, other)) === i);
 }
 
+function withIndexWrites(subjects: Subject[], { table }: Situation): Subject[] {
+  const indexes = subjects.some((subject) => sameSubject(subject, TABLE_WRITES)) ? Object.keys(table?.spec.indexes ?? {}) : [];
+  return distinct([...subjects, ...indexes.map((index): Subject => ({ index, side: "write" }))]);
+}
+
 /** A write to the table can be throttled by any of its indexes, so those are suspects too. */
-export function throttlingSuspects(alarms: FiringAlarm[], { table }: Situation): Subject[] {
-  const alarmed = alarmedSubjects(alarms, "throttling");
-  const writesFail = alarmed.some((subject) => sameSubject(subject, TABLE_WRITES));
-  const indexes = writesFail ? Object.keys(table?.spec.indexes ?? {}) : [];
-  return distinct([...alarmed, ...indexes.map((index): Subject => ({ index, side: "write" }))]);
+export function throttlingSuspects(alarms: FiringAlarm[], situation: Situation): Subject[] {
+  return withIndexWrites(alarmedSubjects(alarms, "throttling"), situation);
+}
+
+/** Every metric of the suspects. Of those that are only `watched`, two will do until they show throttles. */
+async function readNeededTraffic(invocation: Invocation, situation: Situation, suspects: Subject[], watched: Subject[]): Promise<ObservedTraffic[]> {
+  const isAmong = (list: Subject[], subject: Subject): boolean => list.some((other) => sameSubject(subject, other));
+  const others = distinct(watched).filter((subject) => !isAmong(suspects, subject));
+  const brief = await readTraffic(invocation, situation.tableName, others, { fields: ["units", "provisioned"] });
+  const throttled = brief.filter(({ minutes }) => minutes.slice(-2).some(({ provisioned }) => provisioned > 0));
+  const full = distinct([...suspects, ...withIndexWrites(throttled, situation)]);
+  return [...(await readTraffic(invocation, situation.tableName, full)), ...brief.filter((one) => !isAmong(full, one))];
 }
 
 /** Reads only what the alarms and leases call for, since metrics are billed. One failed read spoils no other. */
@@ -49,13 +63,18 @@ export async function observe(
   const attempt = <T>(reading: Promise<T> | undefined): Promise<T | undefined> | undefined =>
     reading?.catch((error: Error) => void errors.push(error));
   const suspects = distinct([...throttlingSuspects(alarms, situation), ...alarmedSubjects(alarms, "latency")]);
-  const subjects = [...suspects, ...state.leases];
-  const hasTargets = state.leases.length > 0 || (suspects.length > 0 && table?.spec.capacity !== undefined);
-  const [targets, capacities, traffic, largeReadBytes] = await Promise.all([
+  const surging = alarmedSubjects(alarms, "surge");
+  const due = state.leases.filter(({ phase, use }) => phase === "held" && use && situation.nowMs >= use.reviewAtMs);
+  const watched = [...surging, ...due].map(({ index, side }) => ({ index, side }));
+  const subjects = withIndexWrites([...suspects, ...surging, ...state.leases], situation);
+  const hasTargets = state.leases.length > 0 || (subjects.length > 0 && table?.spec.capacity !== undefined);
+  const { raises } = state;
+  const [targets, capacities, traffic, largeReadBytes, history] = await Promise.all([
     hasTargets ? attempt(readTargets(invocation.clients.scaling, tableName, subjects)) : [],
     attempt(subjects.length > 0 && table ? readCapacities(invocation.clients, tableName) : undefined),
-    attempt(suspects.length > 0 ? readTraffic(invocation, tableName, suspects) : undefined),
+    attempt(readNeededTraffic(invocation, situation, suspects, watched)),
     attempt(sizes && readLargeReadBytes(invocation, tableName, sizes)),
+    attempt(raises?.isAdviceDue && table?.spec.capacity ? readCapacityHistory(invocation, table, raises) : undefined),
   ]);
-  return { alarms, targets, capacities, traffic, largeReadBytes, errors };
+  return { alarms, targets, capacities, traffic, largeReadBytes, history, errors };
 }

@@ -22,7 +22,7 @@ export interface ObservedTraffic extends Subject {
 type Field = Exclude<keyof TrafficMinute, "startMs">;
 
 /** Longer than an alarm can linger after its last breach, so that its cause is always in view. */
-const WINDOW = { periodSeconds: 60, periods: 15 };
+const WINDOW_MINUTES = 15;
 
 function queriesOf(TableName: string, { index, side }: Subject): [Field, SeriesQuery][] {
   const Side = side === "read" ? "Read" : "Write";
@@ -48,25 +48,30 @@ function queriesOf(TableName: string, { index, side }: Subject): [Field, SeriesQ
 
 const NOTHING = { units: 0, requests: 0, batches: 0, provisioned: 0, keyRange: 0, onDemandMax: 0, accountLimit: 0 };
 
+/** `fields` limits what is fetched, since each metric is billed. The others read as 0. */
 export async function readTraffic(
   invocation: Invocation,
   tableName: string,
   subjects: Subject[],
+  { fields, minutes: periods = WINDOW_MINUTES }: { fields?: Field[]; minutes?: number } = {},
 ): Promise<ObservedTraffic[]> {
+  if (subjects.length === 0) return [];
   const asked = subjects.flatMap((subject) =>
-    queriesOf(tableName, subject).map(([field, query]) => ({ subject, field, query })),
+    queriesOf(tableName, subject).filter(([field]) => fields?.includes(field) ?? true).map(([field, query]) => ({ subject, field, query })),
   );
   const series = await readSeries(
     invocation,
     asked.map(({ query }) => query),
-    WINDOW,
+    { periodSeconds: 60, periods },
   );
   return subjects.map((subject) => {
     const minutes = new Map<number, TrafficMinute>();
     for (const [i, { field, subject: owner }] of asked.entries()) {
       if (owner !== subject) continue;
       for (const [startMs, value] of series[i] ?? []) {
-        minutes.set(startMs, { ...(minutes.get(startMs) ?? { startMs, ...NOTHING }), [field]: value });
+        const minute = minutes.get(startMs) ?? { startMs, ...NOTHING };
+        minute[field] = value;
+        minutes.set(startMs, minute);
       }
     }
     return { ...subject, minutes: [...minutes.values()].sort((a, b) => a.startMs - b.startMs) };

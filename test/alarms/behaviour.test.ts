@@ -24,7 +24,7 @@ function minutesOn(alarms, send, { treatMissingData = undefined, lateMinutes = 1
     );
   }
   const on = {};
-  for (const alarm of alarms.filter(({ type }) => type === "metric")) {
+  for (const alarm of alarms.filter(({ type, wakesOnly }) => type === "metric" && !wakesOnly)) {
     const [{ read, periodSeconds }] = compileQueries(alarm.metricQueries, store, alarm.region);
     const breaches = {
       GreaterThanThreshold: (value) => value > alarm.threshold,

@@ -59,7 +59,7 @@ describe.each(Object.entries(LARGEST_TABLES))("the largest table, %s,", (_name, 
   });
 
   test("has every page alarm under a composite that pages", () => {
-    const pages = alarms.filter(({ type }) => type === "metric").map(({ name }) => name);
+    const pages = alarms.filter(({ type, wakesOnly }) => type === "metric" && !wakesOnly).map(({ name }) => name);
     expect(covered(alarms)).toEqual(new Set([...pages, ...Object.values(keeperAlarmNames(LONG_IDENTITY))]));
   });
 });

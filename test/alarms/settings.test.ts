@@ -45,7 +45,8 @@ const thresholdsOf = ({ defaults: { route, minutes, wanted, ...thresholds } }) =
 test.each(KINDS)("%s can be rerouted, slowed, tuned and switched off", (kind, row, alarmsWith) => {
   const [usual] = alarmsWith({});
   const route = usual.route === "page" ? "ticket" : "page";
-  expect(new Set(alarmsWith(settingsFor(kind, route)).map((alarm) => alarm.route))).toEqual(new Set([route]));
+  if (row.wakesOnly) expect(() => alarmsWith(settingsFor(kind, route))).toThrow("only wakes remediation");
+  else expect(new Set(alarmsWith(settingsFor(kind, route)).map((alarm) => alarm.route))).toEqual(new Set([route]));
   const minutes = row.defaults.minutes + 120;
   expect(alarmsWith(settingsFor(kind, { minutes }))[0].datapointsToAlarm).toBeGreaterThan(usual.datapointsToAlarm);
   for (const [name, value] of thresholdsOf(row)) {

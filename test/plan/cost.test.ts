@@ -30,7 +30,7 @@ beforeAll(async () => {
 
 test("default monitoring of a table with an index and a collection costs under $12, in either billing mode", () => {
   const shared = { composites: 1.5, dashboards: 3, customMetrics: 1.5, reviews: 0.22 };
-  expect(table("provisioned").monitoring).toEqual({ ...shared, alarms: 5.3, total: 11.52 });
+  expect(table("provisioned").monitoring).toEqual({ ...shared, alarms: 5.7, total: 11.92 });
   expect(table("on-demand").monitoring).toEqual({ ...shared, alarms: 5.7, total: 11.92 });
 });
 
@@ -39,7 +39,7 @@ test("provisioned capacity is priced at its minimum and maximum, indexes and aut
   expect(table("provisioned")).toMatchObject({
     capacity: { min: 85.41, max: 2657.2 },
     scalingAlarms: 1.6,
-    total: { min: 98.53, max: 2670.32 },
+    total: { min: 98.93, max: 2670.72 },
   });
 });
 
@@ -79,7 +79,7 @@ test("the canary and remediation are apart, and the parts make the total", () =>
 
 test("the text has each table's sum, and says what is left out", () => {
   const text = costText(cost);
-  expect(text).toMatch(/provisioned +provisioned +\$85\.41 +\$2,657\.20 +\$11\.52 +\$98\.53 +\$2,670\.32\n/);
+  expect(text).toMatch(/provisioned +provisioned +\$85\.41 +\$2,657\.20 +\$11\.92 +\$98\.93 +\$2,670\.72\n/);
   expect(text).toMatch(/Total +\$[\d.]+ +no limit\n/);
   expect(text).toContain("not counted: storage and backups, on-demand requests, transfer between regions");
 });

@@ -163,7 +163,8 @@ describe("a limit", () => {
     account.target("read").max = 9000;
     account.fire("throttling", "read");
     await sustain(account, 8000, 8);
-    expect(account.floorsSent()).toEqual([4000]);
+    // The first is what the budget allows until the surge has lasted.
+    expect(account.floorsSent()).toEqual([2901, 4000]);
     expect(account.events()).toEqual(["opened"]);
     expect(account.pages()[0].Message).toMatch(/configured maximum of 4,000 units.*capacity\.read\.max of orders/);
   });

@@ -22,6 +22,7 @@ function contextFor(read, hasIndex) {
 
 const shared = new Account().add(contextFor(CAPACITY.read, true));
 const READS = shared.alarm("throttling", "read");
+const SURGE = shared.alarm("surge", "read");
 const INDEX_WRITES = shared.alarm("throttling", "write", "gsi1");
 
 /**
@@ -39,6 +40,8 @@ export class Storm {
   isRaging = true;
   hasIndex = true;
   mostDemand = 0;
+  /** The highest floor that any one minute's demand and rise call for. */
+  mostNeeded = 0;
   /** Counts others' writes to the read target. */
   edits = 0;
 
@@ -129,8 +132,7 @@ export class Storm {
       if (min > 60) this.problems.push(`the index was raised twice, to ${min}`);
       return answer;
     }
-    if (min > Math.max(1400, Math.ceil(this.mostDemand / 0.7) + 1))
-      this.problems.push(`reads were raised twice, to ${min}`);
+    if (min > Math.max(1400, this.mostNeeded + 2)) this.problems.push(`reads were raised twice, to ${min}`);
     if (run.editsSeen !== this.edits && this.count("blind overwrites")) {
       // No API shows a write that ours replaced unseen. Config tells of a new minimum, but nothing tells of the rest.
       const isKnowable = this.edits - run.editsSeen === 1 && /new minimum|scheduled/.test(this.lastEdit);
@@ -199,7 +201,9 @@ export class Storm {
   scheduleMinute(minute) {
     const { account } = this;
     const soon = (happen) => this.after(this.chance(70) ? this.between(0, 20) / 10 : this.between(0, 59), happen);
-    if (minute === 0 || (minute < 4 && this.chance(40))) this.mostDemand += this.between(1000, 1600);
+    const rise = minute === 0 ? this.between(1000, 1600) : minute < 4 && this.chance(40) ? this.between(100, 600) : 0;
+    this.mostDemand += rise;
+    this.mostNeeded = Math.max(this.mostNeeded, this.mostDemand / 0.7, minute > 0 ? this.mostDemand + 3 * rise : 0);
     account.offer("read", minute < 5 ? this.mostDemand : 100);
     if (minute === 8) account.alarms.clear();
     if (this.chance(70)) soon(() => account.followFloors());
@@ -221,7 +225,7 @@ export class Storm {
 
   async play() {
     const { account } = this;
-    for (const alarm of [READS, INDEX_WRITES]) account.alarms.set(alarm.AlarmName, alarm);
+    for (const alarm of [READS, INDEX_WRITES, SURGE]) account.alarms.set(alarm.AlarmName, alarm);
     for (let minute = 0; minute < STORM_MINUTES; minute++) {
       this.scheduleMinute(minute);
       await this.playUntil(START_MS + (minute + 1) * MINUTE);
@@ -231,6 +235,10 @@ export class Storm {
       this.start();
       await this.playUntil(START_MS + (STORM_MINUTES + minute) * MINUTE);
     }
+    // Raises are remembered for four days.
+    account.nowMs += 4 * 1440 * MINUTE;
+    this.start();
+    await this.playUntil(account.nowMs + MINUTE);
     return this.verdict();
   }
 

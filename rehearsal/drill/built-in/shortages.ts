@@ -11,9 +11,11 @@ const AFTERMATH_MINUTES = 30;
 const RATE = { read: "reads", write: "writes" } as const;
 
 /** Ten times the load that the floor carries at its target, or as near as the maximum allows. */
+const tenfold = ({ min, max, target }: CapacityRange): number => Math.min(10 * min * target, 0.95 * max);
+const hasRoom = (range: CapacityRange): boolean => tenfold(range) > (1.5 * range.min) / range.target;
+
 function peakOf(range: CapacityRange): number {
-  const peak = Math.min(10 * range.min * range.target, 0.95 * range.max);
-  if (peak > (1.5 * range.min) / range.target) return peak;
+  if (hasRoom(range)) return tenfold(range);
   throw new Inapplicable(
     `${capacityWords(range)} has too little room between ${range.min} and ${range.max} to need a raise`,
   );
@@ -25,23 +27,36 @@ const outrunsBurst = (range: CapacityRange): boolean => peakOf(range) >= 6 * ran
 function shortage(sizer: DrillSizer, range: CapacityRange, steps: Step[], repair: Expectations): Scenario {
   const throttling = sizer.expectAlarm({ alarm: "throttling", side: range.side, index: range.index });
   const curedBy = ONSET_MINUTE + CURE_MINUTES + throttling.extraMinutes;
-  const cure = { ...repair, throttlingEndsBy: curedBy, floorsRestored: true };
+  const { pages, extraMinutes } = throttling;
+  const firing = throttling.fires("first-throttle", 3);
+  const warnings = sizer.table.definitions.filter(
+    (one) =>
+      one.type === "metric" &&
+      one.kind === "surge" &&
+      one.side === range.side &&
+      one.index === range.index &&
+      one.datapointsToAlarm === 1,
+  );
+  // The early warning may end the throttling before a patient alarm comes on, or before it is worth a page.
+  const count = warnings.length > 0 ? { max: pages } : pages;
+  const fires = [
+    ...(warnings.length > 0 && extraMinutes > 0 ? [] : [firing]),
+    ...warnings.map(({ name }) => ({ alarm: name, from: ONSET_MINUTE, withinMinutes: 2 })),
+  ];
+  const cured = { ...repair, fires, pages: count, recoveries: count, throttlingEndsBy: curedBy, floorsRestored: true };
   return {
-    minutes:
-      ONSET_MINUTE + SURGE_MINUTES + sizer.table.settings.leaseMinutes + AFTERMATH_MINUTES + throttling.extraMinutes,
+    minutes: ONSET_MINUTE + SURGE_MINUTES + sizer.table.settings.leaseMinutes + AFTERMATH_MINUTES + extraMinutes,
     assume: outrunsBurst(range) ? undefined : { burstSeconds: 0 },
     steps,
-    expect: {
-      fires: [throttling.fires("first-throttle", 3)],
-      pages: throttling.pages,
-      recoveries: throttling.pages,
-      ...(sizer.expectsRepair ? cure : { raises: 0 }),
-    },
+    expect: sizer.expectsRepair ? cured : { fires: [firing], pages, recoveries: pages, raises: 0 },
   };
 }
 
 function spike(sizer: DrillSizer, side: Side): Scenario {
-  const range = sizer.range(side);
+  const tightest = sizer.range(side);
+  const [own = tightest] = sizer.ranges(side);
+  // An index with no room at all must not hide a spike that its table is set up to take.
+  const range = sizer.isProvisioned && !hasRoom(tightest) && hasRoom(own) ? own : tightest;
   const peak = sizer.isProvisioned ? peakOf(range) : range.min * range.target;
   const steps = [
     { minute: 0, ...sizer.calm, [RATE[side]]: peak / 10 },

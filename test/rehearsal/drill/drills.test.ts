@@ -81,7 +81,7 @@ describe("a sound stack", () => {
     const firings = entries([], "progress", tables, ["late-metrics"]).flatMap(({ drill }) => drill?.expect.fires ?? []);
     expect(firings.length).toBeGreaterThan(12);
     for (const { alarm, withinMinutes } of firings)
-      expect(withinMinutes).toBe(/throttling|unattended/.test(alarm) ? 3 : 5);
+      expect(withinMinutes).toBe(/surge/.test(alarm) ? 2 : /throttling|unattended/.test(alarm) ? 3 : 5);
   });
 
   test("passes the drill files", async () => {
@@ -140,7 +140,7 @@ test("the built functions run with their planned environment, and remediation's 
     const built = await playIncident(incident, database);
     const source = await runDrill(incident.table, incident.drill);
     expect(missesOf(built)).toEqual([]);
-    expect(built.outcome.floorChanges.map(({ to }) => to)).toEqual([2000, 200]);
+    expect(built.outcome.floorChanges.map(({ to }) => to)).toEqual([4383, 200]);
     expect(built.outcome.recording.timeline).toEqual(source.outcome.recording.timeline);
   });
 });
@@ -215,15 +215,15 @@ describe("a drill file", () => {
       says: hot key
       raises: 0
       raised: write
-      throttlingEndsBy: 8
+      throttlingEndsBy: 7
       failedRequests: { max: 10 }
-      floorsRestored: true
+      floorsRestored: false
       segments: 5`;
     const found = await misses(fileWith(SPIKE + wrong));
     expect(found).toHaveLength(15);
     expect(found.slice(0, 4)).toEqual([
       "throttling fires within 2 minutes of minute 5 (after 3:00)",
-      "throttling clears by minute 9 (at 18:00)",
+      "throttling clears by minute 9 (at 15:00)",
       "latency fires after minute 0 (it never fired)",
       "health fires after minute 15 (it fired too early, at 8:00)",
     ]);

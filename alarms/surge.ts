@@ -1,0 +1,46 @@
+import type { TableContext } from "../model/context";
+import { SIDE_WORD } from "../model/metrics/catalogue";
+import { scalableTargets } from "../model/scalable";
+import { consumed } from "./capacity";
+import { alarmRow, anyOf } from "./row";
+import { filled, perSecond } from "./signal";
+
+/**
+ * The early warning. It reads consumption alone: provisioned capacity would double its price, and is reported only
+ * every five minutes. The function that it wakes asks DynamoDB for that.
+ */
+export const surge = alarmRow({
+  kind: "surge",
+  title: "Surge",
+  watches:
+    "Consumed units that rise faster than auto scaling can follow, for reads and writes of a provisioned table and each index, where remediation may raise them.",
+  per: "index",
+  needs: anyOf("capacity"),
+  wakesOnly: true,
+  settings: {},
+  defaults: { route: "ticket", minutes: 1 },
+  whenUnset: "told to nobody",
+  nextStep: "Nothing: remediation raises the floor if burst credit is draining, and `tablekeeper status` shows it.",
+  steps: ["Switching it off leaves remediation to wait for throttling, by when most bursts are over."],
+  subjects: ({ spec, monitoring }: TableContext) => (spec.remediation && !monitoring ? scalableTargets(spec) : []),
+  condition: ({ tableName }, _limits, { index, side, target, ...scaling }) => {
+    const bounds = [scaling, ...Object.values(scaling.schedules)];
+    const lowest = Math.min(...bounds.map(({ min }) => min));
+    if (bounds.every(({ min, max = scaling.max }) => min >= max)) return undefined;
+    // Auto scaling is two minutes behind, so it keeps up for as long as two rises fit into its headroom.
+    const percent = Math.round(100 * (1 - Math.sqrt(target / 100)));
+    return {
+      metrics: { m: consumed(tableName, side, index) },
+      expression: `IF(${perSecond("m")} > ${(lowest * target) / 100}, 100 * DIFF(${filled("m")}) / ${filled("m")}, 0)`,
+      title: `${SIDE_WORD[side]} surge`,
+      unit: "% new in a minute",
+      alarmsWhen: ">",
+      threshold: percent,
+      meaning: `Over ${percent}% of the ${side} load is new since the minute before, which is faster than auto scaling can follow.`,
+    };
+  },
+});
+
+export function isSurgeAlarm(name: string): boolean {
+  return /\/surge-(read|write)$/.test(name);
+}

@@ -1,0 +1,59 @@
+import type { TableContext } from "../../model/context";
+import { SIDE_WORD } from "../../model/metrics/catalogue";
+import type { RecentRaises, Subject } from "../../model/remediation-records";
+import { scalableTargets } from "../../model/scalable";
+import type { Invocation } from "../invocation";
+import { readSeries } from "./metrics";
+import { type ObservedTraffic, readTraffic } from "./traffic";
+
+/** Keeps a table with many indexes within one invocation's time and memory. */
+const MOST_SUBJECTS = 8;
+
+/** The whole days in which a table needed its recent raises. */
+export interface CapacityHistory {
+  days: number;
+  /** Each side of the table and of each index: its mean provisioned units, and the mean units a second that it consumed. */
+  means: (Subject & { provisioned: number; consumed: number })[];
+  /** Minute by minute, for what was raised. */
+  traffic: ObservedTraffic[];
+}
+
+export async function readCapacityHistory(
+  invocation: Invocation,
+  { tableName, spec }: TableContext,
+  raises: RecentRaises,
+): Promise<CapacityHistory> {
+  const days = Math.ceil((invocation.now() - (raises.timesMs[0] ?? invocation.now()) + 1) / 86_400_000);
+  const subjects = scalableTargets(spec).map(({ index, side }): Subject => ({ index, side }));
+  const queries = subjects.flatMap(({ index, side }) => {
+    const holder = {
+      namespace: "AWS/DynamoDB",
+      dimensions: { TableName: tableName, ...(index !== undefined && { GlobalSecondaryIndexName: index }) },
+    };
+    return [
+      { ...holder, name: `Provisioned${SIDE_WORD[side]}CapacityUnits`, statistic: "Average" },
+      { ...holder, name: `Consumed${SIDE_WORD[side]}CapacityUnits`, statistic: "Sum" },
+    ];
+  });
+  const raised = raises.last.slice(-MOST_SUBJECTS).map(({ index, side }): Subject => ({ index, side }));
+  const [hourly, traffic] = await Promise.all([
+    readSeries(invocation, queries, { periodSeconds: 3600, periods: 24 * days + 1 }),
+    readTraffic(invocation, tableName, raised, {
+      fields: ["units", "requests", "batches", "provisioned"],
+      minutes: 1440 * days,
+    }),
+  ]);
+  const means = hourly.map((series) => {
+    const ended = [...series].filter(([startMs]) => startMs + 3_600_000 <= invocation.now());
+    return ended.reduce((sum, [, value]) => sum + value / ended.length, 0);
+  });
+  return {
+    days,
+    means: subjects.map((subject, i) => ({
+      ...subject,
+      provisioned: means[2 * i] ?? 0,
+      consumed: (means[2 * i + 1] ?? 0) / 3600,
+    })),
+    traffic,
+  };
+}
