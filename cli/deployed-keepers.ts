@@ -78,7 +78,8 @@ function placesIn(resources: PlannedResource[]): { controlTable: string; region?
   }));
 }
 
-async function placesOf({
+/** The control tables that the flags name. */
+export async function placesOf({
   stack,
   configFile,
   controlTable,

@@ -10,6 +10,7 @@ const COMMANDS: Record<string, string> = {
   describe: "Print the config for a live table",
   doctor: "Check that a deployed stack can see, repair and page",
   status: "Show a deployed stack's incidents, alarms, leases and recent actions",
+  raise: "Lift a table's floor for a while, past its maximum if you say so",
   mute: "Silence a table or a stack for a stated time",
   unmute: "End a mute early",
   pause: "Stop remediation from raising capacity",
