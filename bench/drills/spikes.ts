@@ -1,0 +1,70 @@
+import { columns } from "../../cli/columns";
+import { sizedFor } from "../../rehearsal/drill/built-in";
+import { tenfoldSpike } from "../../rehearsal/drill/built-in/shortages";
+import { DEFAULT_START_MS } from "../../rehearsal/drill/drill";
+import { compared, nameOf, percent, pooledFailures, range, times } from "./figures";
+
+const START_SECONDS = [0, 10, 20, 30, 40, 50];
+const BURSTS = [{ writes: 1500 }, { writes: 300 }, { reads: 1400 }, { reads: 4000 }, { reads: 4000, writes: 2000 }];
+
+async function all(table, drills) {
+  const results = [];
+  for (const drill of drills) results.push(await compared(table, drill));
+  return results;
+}
+
+function spikeDrills(table, assume) {
+  const { drill } = sizedFor(tenfoldSpike, table);
+  return START_SECONDS.map((second) => ({
+    ...drill,
+    assume,
+    steps: drill.steps.map((step) => (step.minute > 0 ? { ...step, second } : step)),
+  }));
+}
+
+/** Each burst, at each length up to four minutes and each start second, at the start of two hours. */
+function burstDrills(assume) {
+  const drillOf = (burst) => {
+    const steps = [
+      { minute: 0, reads: 140, writes: 20 },
+      { minute: 5, ...burst },
+    ];
+    return { name: "burst", startMs: DEFAULT_START_MS, minutes: 120, assume, steps, expect: {} };
+  };
+  return BURSTS.flatMap((load) =>
+    [1, 2, 3, 4].flatMap((forMinutes) => START_SECONDS.map((second) => drillOf({ ...load, forMinutes, second }))),
+  );
+}
+
+export async function spikes(table, assumptions) {
+  console.log(
+    "Made-up surges, against auto scaling alone (targets: spike failures at most 40% pooled, burst cost at most 2.5)",
+  );
+  const rows = [
+    [
+      "assuming",
+      "spike failed, pooled",
+      `starting at second ${START_SECONDS.join(" ")}`,
+      "spike cost",
+      "burst failed, pooled",
+      "burst cost",
+    ],
+  ];
+  for (const assume of [{}, ...assumptions]) {
+    const [spike, burst] = [await all(table, spikeDrills(table, assume)), await all(table, burstDrills(assume))];
+    const costs = (results) =>
+      range(
+        results.map(({ cost }) => cost),
+        times,
+      );
+    rows.push([
+      nameOf(assume),
+      percent(pooledFailures(spike)),
+      spike.map(({ failed }) => percent(failed)).join(" "),
+      costs(spike),
+      percent(pooledFailures(burst)),
+      costs(burst),
+    ]);
+  }
+  console.log(`${columns(rows).join("\n")}\n`);
+}

@@ -1,0 +1,11 @@
+config:
+  aws:region: us-east-1
+  tablekeeper:notify:
+    page: [oncall@example.com]
+    ticket: [team@example.com]
+  tablekeeper:tables:
+    traced:
+      partitionKey: pk
+      capacity:
+        read: { min: 5, max: 6000 }
+        write: 1
