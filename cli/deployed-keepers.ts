@@ -13,6 +13,7 @@ import { describeAlarms } from "../remediation/observe/alarms";
 export interface KeeperOptions {
   stack?: string;
   configFile?: string;
+  values?: string;
   controlTable?: string;
   region?: string;
 }
@@ -52,10 +53,11 @@ function controlTableName(text: string): string {
 
 /** There is no default stack: pausing dev in the belief that it is prod would go unnoticed. */
 export function withKeeperOptions(command: Command): Command {
-  const byStack = ["stack", "configFile"];
+  const byStack = ["stack", "configFile", "values"];
   return command
     .option("-s, --stack <name>", "the stack, from inside its Pulumi project")
     .option("--config-file <file>", "read this file in place of the stack's own")
+    .option("--values <file>", "real values for the program's lookups, as for plan")
     .addOption(
       new Option("--control-table <name>", "the Keeper's control table, from anywhere")
         .argParser(controlTableName)
@@ -82,12 +84,13 @@ function placesIn(resources: PlannedResource[]): { controlTable: string; region?
 export async function placesOf({
   stack,
   configFile,
+  values,
   controlTable,
   region,
 }: KeeperOptions): Promise<ReturnType<typeof placesIn>> {
   if (controlTable) return [{ controlTable, region }];
   if (!stack) throw new Error("Say which Keeper: --stack NAME in its project, or --control-table NAME from anywhere.");
-  const places = placesIn(await runProgram({ stack, configFile }));
+  const places = placesIn(await runProgram({ stack, configFile, values }));
   if (places.length === 0) throw new Error(`The stack ${stack} has no Keeper.`);
   return places;
 }
