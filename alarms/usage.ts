@@ -9,7 +9,8 @@ export const runawaySpend = alarmRow({
   title: "Runaway spend",
   watches:
     "On an on-demand table: requests that cost `dollarsPerDay` or more at list prices, and five times as much as at " +
-    "any time in the past week. Remediation reviews it every 24 minutes, and it has no CloudWatch alarm.",
+    "any time in the past week. It is reported again at 3, 9 and 27 times `dollarsPerDay`, and so on. Remediation " +
+    "reviews it every 24 minutes, and it has no CloudWatch alarm.",
   needs: { says: "on-demand capacity", has: ({ capacity }) => !capacity },
   settings: { dollarsPerDay: COUNT },
   defaults: { route: "ticket", minutes: 10, dollarsPerDay: 100 },

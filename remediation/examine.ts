@@ -47,7 +47,10 @@ function isReviewDue(invocation: Invocation, { tableName }: TableContext, everyM
   return invocation.alarmName === undefined && minute % everyMinutes === 0;
 }
 
-/** Reads the metrics that the table's alarms, its recent trouble or its schedule call for, and judges them. A replica's region that is not `reachable` is skipped, so that it cannot use up the time of the others. */
+/**
+ * Reads the metrics that the table's alarms, its recent trouble or its schedule call for, and judges them. A replica's
+ * region that is not `reachable` is skipped, so that it cannot use up the time of the others.
+ */
 export async function examine(
   invocation: Invocation,
   table: TableContext | undefined,

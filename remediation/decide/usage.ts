@@ -15,6 +15,8 @@ const PERIOD_MS = 300_000;
 const LATE_MS = 120_000;
 const PERIODS_A_DAY = 288;
 const SPEND_FACTOR = 5;
+/** Each time that spend grows by this factor, it has a new ticket. */
+const SPEND_GROWTH = 3;
 const STOPPED_SHARE = 0.01;
 /** Traffic that began from nothing less than six hours ago may be a one-off job. */
 const ESTABLISHED_PERIODS = 72;
@@ -73,11 +75,13 @@ function spendSymptoms(table: TableContext, readings: UsageReading[], nowMs: num
   if (least < limits.dollarsPerDay || start === undefined) return [];
   const before = Math.max(...valuesOf(daily.slice(0, start)));
   if (before * SPEND_FACTOR > least) return [];
-  const cost = `$${countWords(Math.max(...recent))} a day`;
+  // A first ticket may come while the table is still throttled, far under what it will cost.
+  const level = Math.floor(Math.log(least / limits.dollarsPerDay) / Math.log(SPEND_GROWTH));
+  const cost = `$${countWords(Number(Math.max(...recent).toPrecision(3)))} a day`;
   const text =
     `Requests have been costing about ${cost} at list prices since ${timeWords(daily[start]?.startMs ?? nowMs)}. ` +
     `The highest rate in the week before was $${before.toFixed(2)} a day.`;
-  return [symptomOf(runawaySpend, limits, "spend", nowMs, `spending ${cost}`, text)];
+  return [symptomOf(runawaySpend, limits, `spend/${level}`, nowMs, `spending ${cost}`, text)];
 }
 
 function stopSymptoms(table: TableContext, readings: UsageReading[], nowMs: number, side: Side): Symptom[] {

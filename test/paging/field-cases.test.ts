@@ -212,14 +212,13 @@ describe("what does little harm", () => {
 });
 
 describe("usage", () => {
-  test("that runs away is one ticket, with the daily cost", async () => {
+  test("that runs away is a ticket with the daily cost, and another each time that triples", async () => {
     const { tickets } = await run("feeds", 300, [
       { minute: 0, writes: 100 },
       { minute: 5, writes: 25_000, rampMinutes: 1 },
     ]);
-    expect(subjects(tickets).filter((text) => text.includes("spending"))).toEqual([
-      expect.stringMatching(/spending \$[\d,]+ a day/),
-    ]);
+    const costs = subjects(tickets).flatMap((text) => /spending (\S+) a day/.exec(text)?.[1] ?? []);
+    expect(costs).toEqual(["$434", "$1,350"]);
   });
 
   test("that stops is one ticket", async () => {
