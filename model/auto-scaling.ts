@@ -36,5 +36,7 @@ export function nextDecreaseMs(decreases: Decreases, nowMs: number): number {
 
 /** The decreases after one more at `nowMs`, or undefined if DynamoDB would refuse it. */
 export function withDecrease(decreases: Decreases, nowMs: number): Decreases | undefined {
-  return nextDecreaseMs(decreases, nowMs) > nowMs ? undefined : { lastMs: nowMs, count: decreasesToday(decreases, nowMs) + 1 };
+  return nextDecreaseMs(decreases, nowMs) > nowMs
+    ? undefined
+    : { lastMs: nowMs, count: decreasesToday(decreases, nowMs) + 1 };
 }

@@ -1,4 +1,5 @@
 import { DeleteItemCommand, PutItemCommand, QueryCommand, type QueryCommandInput } from "@aws-sdk/client-dynamodb";
+import { LRUCache } from "lru-cache";
 import type { RawItem } from "../client/core/decode";
 import { pagesOf } from "../client/core/paging";
 import type { DynamoClient } from "../client/core/send";
@@ -15,6 +16,12 @@ import {
 } from "../model/remediation-records";
 import type { CapacityAccess } from "./invocation";
 import { errorWords } from "./words";
+
+/** Every invocation reads every config record, and they change only with a deploy. */
+const contexts = new LRUCache<string, TableContext, RawItem>({
+  max: 200,
+  memoMethod: (_text, _stale, { context: item }) => decodeConfigRecord(item) as TableContext,
+});
 
 export interface TableContexts {
   tables: TableContext[];
@@ -59,7 +66,7 @@ export class ControlStore {
     const found: TableContexts = { tables: [], unreadable: [] };
     for (const item of await this.readPartition(CONFIG_PARTITION)) {
       try {
-        found.tables.push(decodeConfigRecord(item) as TableContext);
+        found.tables.push(contexts.memo(item.context?.S ?? "", { context: item }));
       } catch (error) {
         found.unreadable.push(error as Error);
       }

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { MetricAlarmDefinition } from "../alarms/definition";
 import { HARM_REVIEW_MINUTES, USAGE_REVIEW_MINUTES } from "../alarms/review";
 import type { TableContext } from "../model/context";
@@ -41,10 +42,22 @@ export function regionsOf({ region, spec }: TableContext): string[] {
 
 const regionOf = (regionSide: string): string => regionSide.replace(/\/.*/, "");
 
+const minuteOffsets = new LRUCache<string, number>({
+  max: 1000,
+  memoMethod: (name) => Number.parseInt(digest([name]), 16),
+});
+
 /** Only a tick reviews. Each table has its own minute, which spreads the calls. */
 function isReviewDue(invocation: Invocation, { tableName }: TableContext, everyMinutes: number): boolean {
-  const minute = Math.floor(invocation.now() / 60_000) + Number.parseInt(digest([tableName]), 16);
+  const minute = Math.floor(invocation.now() / 60_000) + minuteOffsets.memo(tableName);
   return invocation.alarmName === undefined && minute % everyMinutes === 0;
+}
+
+/** A change shows within a day and the hours before it. The week can only excuse one, so it is read only then. */
+async function reviewUsage(invocation: Invocation, table: TableContext): Promise<Symptom[]> {
+  const symptomsIn = async (span: "day" | "week"): Promise<Symptom[]> =>
+    usageSymptoms(table, await readUsage(invocation, table, span), invocation.now());
+  return (await symptomsIn("day")).length > 0 ? symptomsIn("week") : [];
 }
 
 /**
@@ -72,9 +85,11 @@ export async function examine(
 
   const reviewedRegions = isReviewDue(invocation, table, HARM_REVIEW_MINUTES) ? reachable : [];
   const [usage, ...reviewed] = await Promise.all([
-    isReviewDue(invocation, table, USAGE_REVIEW_MINUTES) ? orNone(readUsage(invocation, table)) : [],
+    isReviewDue(invocation, table, USAGE_REVIEW_MINUTES) ? orNone(reviewUsage(invocation, table)) : [],
     ...reviewedRegions.map((region) => orNone(reviewHarm(invocation, table, region))),
   ]);
+  if (firing.length + usage.length + reviewed.flat().length + errors.length === 0 && !memory.reading)
+    return { ...NOTHING_WRONG };
   const waking = firing.filter(({ harm, confirm }) => harm || confirm);
   const { sides: troubled = [], alarms: known = [], nextMs = 0 } = memory.reading ?? {};
   const sides = [
@@ -101,7 +116,7 @@ export async function examine(
   const reading = next.sides.length + next.alarms.length > 0 ? next : undefined;
   const alarms = [...confirmedAlarms(evidence), ...missedThrottling(assessment.symptoms, evidence)];
   return {
-    symptoms: [...assessment.symptoms, ...(usage.length > 0 ? usageSymptoms(table, usage, nowMs) : [])],
+    symptoms: [...assessment.symptoms, ...usage],
     alarms: alarms.filter(({ region }) => region === table.region),
     reading: isDue ? reading : memory.reading,
     isPartial,

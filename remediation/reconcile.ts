@@ -9,6 +9,7 @@ import {
   type Action,
   emptyState,
   inForce,
+  isEmptyState,
   muteOf,
   type RemediationRecords,
   type TableState,
@@ -123,6 +124,11 @@ async function silencedAlarms(
   return silenced;
 }
 
+/** Whether a record holds only past raises that it is too soon to forget. */
+function isAtRest({ raises, ...rest }: TableState, nowMs: number): boolean {
+  return raises !== undefined && !raises.isAdviceDue && nowMs < raises.forgetAtMs && isEmptyState(rest);
+}
+
 async function doWork(invocation: Invocation, work: TableWork, records: RemediationRecords): Promise<TableReport> {
   const { tableName, table, topics, stored, symptoms } = work;
   const nowMs = invocation.now();
@@ -134,7 +140,10 @@ async function doWork(invocation: Invocation, work: TableWork, records: Remediat
   });
   if (stored instanceof Error) return report(emptyState(), [stored]);
   const store = new StateStore(invocation, tableName, stored);
-  if (store.isLocked || (!stored && !work.reading && symptoms.length + work.alarms.length === 0))
+  if (
+    store.isLocked ||
+    ((!stored || isAtRest(store.state, nowMs)) && !work.reading && symptoms.length + work.alarms.length === 0)
+  )
     return report(store.state, []);
   const { leaseMinutes, dryRun } = invocation.settings;
   const situation = { tableName, table, topics, nowMs, leaseMinutes, dryRun, pause: inForce(records.pause, nowMs) };

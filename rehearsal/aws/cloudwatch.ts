@@ -77,7 +77,9 @@ export class CloudWatchService {
     const startMs = Math.floor(Number(StartTime) / MINUTE_MS) * MINUTE_MS;
     const queries = compileQueries(MetricDataQueries.map(queryOf), this.store, this.region);
     return {
-      MetricDataResults: queries.map(({ query, periodSeconds, read }) => {
+      MetricDataResults: queries.map(({ query, periodSeconds, read, isEmptySince }) => {
+        if (query.metric && isEmptySince(startMs))
+          return { Id: query.id, StatusCode: "Complete", Timestamps: [], Values: [] };
         const periodMs = periodSeconds * 1000;
         const points: { value: number; time: Date }[] = [];
         read(startMs, Math.ceil((Number(EndTime) - startMs) / periodMs)).forEach((value, i) => {

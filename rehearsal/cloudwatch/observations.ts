@@ -20,6 +20,8 @@ const SLOTS_PER_MINUTE = 4;
 export class Observations {
   lastMinute = -Infinity;
   private readonly blocks = new Map<number, Float64Array>();
+  private lastKey = 0;
+  private lastBlock?: Float64Array;
   /** How often each further value of a minute was observed. */
   private readonly overflow = new Map<number, Map<number, number>>();
 
@@ -53,7 +55,12 @@ export class Observations {
   }
 
   private blockOf(minute: number): Float64Array | undefined {
-    return this.blocks.get(Math.floor(minute / MINUTES_PER_BLOCK));
+    const key = Math.floor(minute / MINUTES_PER_BLOCK);
+    if (key !== this.lastKey || !this.lastBlock) {
+      this.lastKey = key;
+      this.lastBlock = this.blocks.get(key);
+    }
+    return this.lastBlock;
   }
 
   private addBlock(minute: number): Float64Array {

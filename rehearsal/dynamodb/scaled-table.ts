@@ -57,7 +57,13 @@ export class ScaledTable {
   describe(nowMs: number): DescribedTable {
     const holders = [undefined, ...this.model.indexNames].map((index): DescribedHolder => {
       const { isUpdating, lastIncreaseMs, decreases } = this.updatesOf(index);
-      const holder = { index, isUpdating, lastIncreaseMs, lastDecreaseMs: decreases.lastMs || undefined, decreasesToday: decreasesToday(decreases, nowMs) };
+      const holder = {
+        index,
+        isUpdating,
+        lastIncreaseMs,
+        lastDecreaseMs: decreases.lastMs || undefined,
+        decreasesToday: decreasesToday(decreases, nowMs),
+      };
       const [read, write] = SIDES.map((side) => this.model.throughputOf(side, index));
       if (read instanceof OnDemandThroughput && write instanceof OnDemandThroughput) {
         const warmUnits = { read: Math.ceil(read.warmUnits), write: Math.ceil(write.warmUnits) };

@@ -31,11 +31,14 @@ export function diagnose(
     explainThrottling(view.capacityState(subject), situation, view.minutes(subject)),
   );
   const surges = alarmedSubjects(alarms, "surge")
-    .filter((subject) => !reported.some((one) => sameSubject(one.subject ?? {}, subject) && (one.raiseTo || one.needsPerson)))
+    .filter(
+      (subject) => !reported.some((one) => sameSubject(one.subject ?? {}, subject) && (one.raiseTo || one.needsPerson)),
+    )
     .flatMap((subject) => explainSurge(subject, view, situation));
   const all = withIndexesInStep([...surges, ...reported], view, situation);
   const explained = all.filter(({ early }) => !early);
-  const isRaisedEarly = (subject: Subject): boolean => all.some((one) => one.early && sameSubject(one.subject ?? {}, subject));
+  const isRaisedEarly = (subject: Subject): boolean =>
+    all.some((one) => one.early && sameSubject(one.subject ?? {}, subject));
   const isExplained = (subject: Subject): boolean =>
     explained.some(({ subject: known = subject }) =>
       sameSubject(subject, TABLE_WRITES) ? known.side === "write" : sameSubject(known, subject),
@@ -43,7 +46,12 @@ export function diagnose(
   const guessed = throttled
     .filter((subject) => !isExplained(subject))
     .map((subject) =>
-      guessThrottling(view.capacityState(subject), situation, view.minutes(subject), tried("unexplained", subject) || isRaisedEarly(subject)),
+      guessThrottling(
+        view.capacityState(subject),
+        situation,
+        view.minutes(subject),
+        tried("unexplained", subject) || isRaisedEarly(subject),
+      ),
     );
   const latency = slow.map((subject) => {
     const isThrottled = [...explained, ...guessed].some((finding) => sameSubject(finding.subject ?? {}, subject));

@@ -216,7 +216,8 @@ function unticketed({ symptoms }: IncidentFacts, { ticketedAtMs }: PagingMemory,
 function isWorthATicket({ entries, alarms }: IncidentFacts, incident?: Incident): boolean {
   const isBeingJudged = !incident && alarms.some(({ harm }) => harm);
   return entries.some(
-    ({ action, early }) => !early && (action === "raised" || action === "segments" || (action === "declined" && !isBeingJudged)),
+    ({ action, early }) =>
+      !early && (action === "raised" || action === "segments" || (action === "declined" && !isBeingJudged)),
   );
 }
 

@@ -3,13 +3,15 @@ import type { Situation } from "../invocation";
 import { countWords } from "../words";
 import type { TableView } from "./capacity-state";
 import { promisedUnits } from "./capacity-state";
+import { MINUTES_AHEAD } from "./demand";
 import type { Finding } from "./finding";
 import { raiseVerdict } from "./raise";
-import { MINUTES_AHEAD } from "./demand";
 
 /** The units that an index took for each of the table's, in one minute. */
 function shareOfWrites(view: TableView, index: Subject, atMs: number): number {
-  const [tableUnits = 0, indexUnits = 0] = [TABLE_WRITES, index].map((subject) => view.minutes(subject).find(({ startMs }) => startMs === atMs)?.units);
+  const [tableUnits = 0, indexUnits = 0] = [TABLE_WRITES, index].map(
+    (subject) => view.minutes(subject).find(({ startMs }) => startMs === atMs)?.units,
+  );
   return tableUnits > 0 ? indexUnits / tableUnits : 0;
 }
 
@@ -28,8 +30,14 @@ export function withIndexesInStep(findings: Finding[], view: TableView, situatio
     const share = shareOfWrites(view, subject, ofTable.startMs);
     // No more can reach the index than the table will take.
     const units = Math.min(ofTable.units, raiseTo);
-    const demand = { ...ofTable, units: units * share, rise: Math.min(ofTable.rise, (raiseTo - units) / MINUTES_AHEAD) * share };
-    const isSettled = about(subject).some((own) => own.cause !== "capacity" || (own.demand?.units ?? 0) >= demand.units);
+    const demand = {
+      ...ofTable,
+      units: units * share,
+      rise: Math.min(ofTable.rise, (raiseTo - units) / MINUTES_AHEAD) * share,
+    };
+    const isSettled = about(subject).some(
+      (own) => own.cause !== "capacity" || (own.demand?.units ?? 0) >= demand.units,
+    );
     if (isSettled || demand.units <= promisedUnits(current)) return [];
     const verdict = raiseVerdict(current, situation, demand);
     const diagnosis =

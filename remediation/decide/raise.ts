@@ -53,6 +53,13 @@ export function raiseVerdict(current: CapacityState, situation: Situation, deman
       "Check that the table exists and that its capacity mode is the one in the config.",
     );
   }
+  if (!target && subject.index !== undefined && capacity.updating) {
+    return decline(
+      "no-target",
+      "No raise: the index is being built, and is not scaled until that ends.",
+      "Raise its capacity by hand, with UpdateTable.",
+    );
+  }
   if (!target) {
     return decline(
       "no-target",
@@ -71,7 +78,11 @@ export function raiseVerdict(current: CapacityState, situation: Situation, deman
     );
   }
   const units = demand?.units ?? 0;
-  const needed = Math.max((promised * (100 + LEAST_STEP_PERCENT)) / 100, units / configured.targetUse, demand ? headingUnits(demand) : 0);
+  const needed = Math.max(
+    (promised * (100 + LEAST_STEP_PERCENT)) / 100,
+    units / configured.targetUse,
+    demand ? headingUnits(demand) : 0,
+  );
   const raiseTo = Math.min(Math.ceil(needed - 1e-6), ceiling);
   const refusal = switchedOff(situation, `raised ${floorWords(subject)} to ${countWords(raiseTo)} units`);
   if (refusal) return refusal;

@@ -111,8 +111,12 @@ const definitions = new LRUCache<string, AlarmDefinition[]>({
   memoMethod: (context) => tableAlarms(JSON.parse(context)),
 });
 
+const definitionsByObject = new WeakMap<TableContext, AlarmDefinition[]>();
+
 export function definitionsOf(table: TableContext): AlarmDefinition[] {
-  return definitions.memo(JSON.stringify(table));
+  const known = definitionsByObject.get(table) ?? definitions.memo(JSON.stringify(table));
+  definitionsByObject.set(table, known);
+  return known;
 }
 
 /** Those of the live metric alarms that the table's config defines. */

@@ -38,7 +38,7 @@ export interface UsageReading {
 /** Six hours, and the time by which a review may be behind. Metrics are billed by the series, not by the point. */
 const HARM_WINDOW = { periodSeconds: 60, periods: 385 };
 const REVIEW_WINDOW = { periodSeconds: 60, periods: 2 * HARM_REVIEW_MINUTES };
-const USAGE_WINDOW = { periodSeconds: 300, periods: 8 * 288 };
+const USAGE_WINDOWS = { day: { periodSeconds: 300, periods: 31 * 12 }, week: { periodSeconds: 300, periods: 8 * 288 } };
 
 export function regionSideOf(alarm: MetricAlarmDefinition): string {
   return `${alarm.region}/${sideOf(alarm)}`;
@@ -111,9 +111,13 @@ export async function reviewHarm(invocation: Invocation, table: TableContext, re
     .map(regionSideOf);
 }
 
-export async function readUsage(invocation: Invocation, table: TableContext): Promise<UsageReading[]> {
+export async function readUsage(
+  invocation: Invocation,
+  table: TableContext,
+  span: keyof typeof USAGE_WINDOWS,
+): Promise<UsageReading[]> {
   const wanted = usageMetrics(table);
   const metrics = wanted.map(({ metric }) => metric);
-  const seriesOf = await readEach(invocation, table, table.region, metrics, USAGE_WINDOW);
+  const seriesOf = await readEach(invocation, table, table.region, metrics, USAGE_WINDOWS[span]);
   return wanted.map(({ side, index, metric }) => ({ side, index, units: seriesOf(metric) }));
 }

@@ -31,7 +31,9 @@ function distinct(subjects: Subject[]): Subject[] {
 }
 
 function withIndexWrites(subjects: Subject[], { table }: Situation): Subject[] {
-  const indexes = subjects.some((subject) => sameSubject(subject, TABLE_WRITES)) ? Object.keys(table?.spec.indexes ?? {}) : [];
+  const indexes = subjects.some((subject) => sameSubject(subject, TABLE_WRITES))
+    ? Object.keys(table?.spec.indexes ?? {})
+    : [];
   return distinct([...subjects, ...indexes.map((index): Subject => ({ index, side: "write" }))]);
 }
 
@@ -41,7 +43,12 @@ export function throttlingSuspects(alarms: FiringAlarm[], situation: Situation):
 }
 
 /** Every metric of the suspects. Of those that are only `watched`, two will do until they show throttles. */
-async function readNeededTraffic(invocation: Invocation, situation: Situation, suspects: Subject[], watched: Subject[]): Promise<ObservedTraffic[]> {
+async function readNeededTraffic(
+  invocation: Invocation,
+  situation: Situation,
+  suspects: Subject[],
+  watched: Subject[],
+): Promise<ObservedTraffic[]> {
   const isAmong = (list: Subject[], subject: Subject): boolean => list.some((other) => sameSubject(subject, other));
   const others = distinct(watched).filter((subject) => !isAmong(suspects, subject));
   const brief = await readTraffic(invocation, situation.tableName, others, { fields: ["units", "provisioned"] });

@@ -57,7 +57,9 @@ export async function readTraffic(
 ): Promise<ObservedTraffic[]> {
   if (subjects.length === 0) return [];
   const asked = subjects.flatMap((subject) =>
-    queriesOf(tableName, subject).filter(([field]) => fields?.includes(field) ?? true).map(([field, query]) => ({ subject, field, query })),
+    queriesOf(tableName, subject)
+      .filter(([field]) => fields?.includes(field) ?? true)
+      .map(([field, query]) => ({ subject, field, query })),
   );
   const series = await readSeries(
     invocation,
