@@ -46,7 +46,8 @@ export async function reconcileTable(
     const { state: changed, errors, refusals } = await makeChanges(invocation, tableName, decision);
     result.errors.push(...errors);
 
-    const state = { ...changed, memory: { ...memoryOf(changed), reading } };
+    const outbox = known.isMuted ? before.outbox : changed.outbox;
+    const state = { ...changed, outbox, memory: { ...memoryOf(changed), reading } };
     const facts = {
       ...known,
       situation,
