@@ -1,4 +1,3 @@
-import { isFailedCondition } from "../client/core/errors";
 import { forEachAtOnce } from "../client/core/limiter";
 import type { Intent } from "../client/migration/journal";
 import { revisionOf } from "../client/migration/old-table";
@@ -30,9 +29,7 @@ async function replayIntent({ pair, nowMs }: Worker, intent: Intent, epochMs: nu
     const entry = items.get(sortKey) ?? pair.new.tombstone(partition, sortKey);
     await pair.new.write(entry, Math.max(revisionOf(item), epochMs), "newer");
   }
-  await pair.journal.close(intent).catch((error) => {
-    if (!isFailedCondition(error)) throw error;
-  });
+  await pair.journal.close(intent);
   return true;
 }
 

@@ -1,9 +1,7 @@
 import { createHash } from "node:crypto";
-import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "../client/core/decode";
 import { encodeItem } from "../client/core/encode";
-import { queryItems } from "../client/core/paging";
-import type { DynamoClient } from "../client/core/send";
+import type { Store } from "../client/core/store";
 import {
   type Checkpoint,
   decodeRunRecord,
@@ -18,8 +16,7 @@ import { workPartition } from "../model/migration/tables";
 /** What runs leave in the work table. */
 export class RunStore {
   constructor(
-    private readonly client: DynamoClient,
-    private readonly workTable: string,
+    private readonly store: Store,
     private readonly table: string,
   ) {}
 
@@ -64,27 +61,15 @@ export class RunStore {
   }
 
   private async get<T>(pk: string, sk: string): Promise<T | undefined> {
-    const command = new GetItemCommand({
-      TableName: this.workTable,
-      Key: encodeItem({ pk, sk }),
-      ConsistentRead: true,
-    });
-    const { Item } = await this.client.send(command);
+    const Item = await this.store.get(encodeItem({ pk, sk }), true);
     return Item && decodeRunRecord(Item);
   }
 
   private async put(pk: string, sk: string, value: object): Promise<void> {
-    const Item = encodeRunRecord(pk, sk, value) as RawItem;
-    await this.client.send(new PutItemCommand({ TableName: this.workTable, Item }));
+    await this.store.put(encodeRunRecord(pk, sk, value) as RawItem);
   }
 
   private async *list<T>(pk: string): AsyncIterable<T> {
-    const found = queryItems(this.client, {
-      TableName: this.workTable,
-      KeyConditionExpression: "pk = :pk",
-      ExpressionAttributeValues: { ":pk": { S: pk } },
-      ConsistentRead: true,
-    });
-    for await (const item of found) yield decodeRunRecord<T>(item);
+    for await (const item of this.store.items({ S: pk }, true)) yield decodeRunRecord<T>(item);
   }
 }

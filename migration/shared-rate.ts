@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
+import type { RawItem } from "../client/core/decode";
 import { encodeItem } from "../client/core/encode";
-import { isFailedCondition } from "../client/core/errors";
+import { type Clause, clause, numberValue } from "../client/core/expression";
 import type { DynamoClient } from "../client/core/send";
+import { controlStore } from "../client/core/store";
 
 /** A slot is a twentieth of a second, which keeps bursts small and the one shared item far from its own limit. */
 const SLOTS_PER_SECOND = 20;
 const MAX_SLOT_UNITS = 250;
+const BOOKED = "bookedUntilMs";
 
 export interface RateOptions {
   client: DynamoClient;
@@ -47,31 +49,21 @@ export class SharedRate {
 
   /** Gives the start of the slot. Time that nobody booked is not saved up. */
   private async book(lengthMs: number): Promise<number> {
+    const { client, table, partition, nowMs } = this.options;
+    const store = controlStore(client, table);
+    const bookFrom = (start: Clause, condition: Clause): Promise<RawItem | undefined> =>
+      store.update(
+        encodeItem({ pk: partition, sk: "rate" }),
+        clause`SET ${BOOKED} = ${start} + ${numberValue(lengthMs)}`,
+        condition,
+        "UPDATED_NEW",
+      );
     for (;;) {
-      const now = Math.floor(this.options.nowMs());
-      const values = { ":now": now, ":length": lengthMs };
-      const endMs =
-        (await this.update("bookedUntilMs + :length", "bookedUntilMs >= :now", values)) ??
-        (await this.update(":now + :length", "attribute_not_exists(bookedUntilMs) OR bookedUntilMs < :now", values));
-      if (endMs !== undefined) return endMs - lengthMs;
-    }
-  }
-
-  private async update(value: string, condition: string, values: object): Promise<number | undefined> {
-    const { client, table, partition } = this.options;
-    const command = new UpdateItemCommand({
-      TableName: table,
-      Key: encodeItem({ pk: partition, sk: "rate" }),
-      UpdateExpression: `SET bookedUntilMs = ${value}`,
-      ConditionExpression: condition,
-      ExpressionAttributeValues: encodeItem(values),
-      ReturnValues: "UPDATED_NEW",
-    });
-    try {
-      return Number((await client.send(command)).Attributes?.bookedUntilMs?.N);
-    } catch (error) {
-      if (isFailedCondition(error)) return undefined;
-      throw error;
+      const now = numberValue(Math.floor(nowMs()));
+      const isBooked = clause`${BOOKED} >= ${now}`;
+      const booking =
+        (await bookFrom(clause`${BOOKED}`, isBooked)) ?? (await bookFrom(clause`${now}`, clause`NOT ${isBooked}`));
+      if (booking) return Number(booking[BOOKED]?.N) - lengthMs;
     }
   }
 }

@@ -5,6 +5,7 @@ import { isThrottle, MigrationError, StageError } from "../client/core/errors";
 import { Metrics, type MetricsDestination } from "../client/core/metrics";
 import { pacedClient, type RateLimit } from "../client/core/paced-client";
 import type { DynamoClient } from "../client/core/send";
+import { controlStore } from "../client/core/store";
 import { checkDefinition, type MigrationDefinition } from "../client/migration/format";
 import { StageWatch } from "../client/migration/stage-watch";
 import { TablePair } from "../client/migration/table-pair";
@@ -75,7 +76,7 @@ export class Worker {
     this.watch = new StageWatch(client, to, nowMs);
     this.client = this.pace(workTable);
     this.pair = new TablePair(this.client, definition, nowMs);
-    this.store = new RunStore(this.client, workTable, to.table);
+    this.store = new RunStore(controlStore(this.client, workTable), to.table);
     this.metrics = new Metrics(MIGRATION_METRICS, { TableName: to.table }, options.metrics, nowMs);
   }
 

@@ -3,14 +3,13 @@ import type { RawItem } from "../../client/core/decode";
 import { MigrationError } from "../../client/core/errors";
 import { clause, numberValue } from "../../client/core/expression";
 import { putOperation } from "../../client/core/operations";
-import { Store } from "../../client/core/store";
+import { controlStore } from "../../client/core/store";
 import { writeOnce } from "../../client/core/write-once";
 import { amount, choice } from "../../config/fields";
 import { dialRefusal, dialSteps, settledRecord, stepRecord } from "../../migration/dial";
 import { endingCap, endingExpiry } from "../../migration/ending-rules";
 import { replayJournal } from "../../migration/replay";
 import { Worker, type WorkerOptions } from "../../migration/worker";
-import { CONTROL_KEYS } from "../../model/control";
 import {
   type Dial,
   encodeStageRecord,
@@ -34,17 +33,16 @@ export interface DialOptions {
 }
 
 async function saveStage({ client, definition: { to } }: WorkerOptions, record: StageRecord): Promise<StageRecord> {
-  const store = new Store({
-    client,
-    table: to.controlTable,
-    partitionKey: CONTROL_KEYS.partition,
-    sortKey: CONTROL_KEYS.sort,
-  });
   const item = encodeStageRecord(to.table, record) as RawItem;
   const conditions = [
     clause`(attribute_not_exists(${"version"}) OR ${"version"} = ${numberValue(record.version - 1)})`,
   ];
-  const write = putOperation(store, item, {}, { conditions, isSelfGuarding: true }).write();
+  const write = putOperation(
+    controlStore(client, to.controlTable),
+    item,
+    {},
+    { conditions, isSelfGuarding: true },
+  ).write();
   if (!(await writeOnce(write)).isApplied)
     throw new MigrationError("Someone else has moved the dial meanwhile. See `tablekeeper migrate status`.");
   return record;

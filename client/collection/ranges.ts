@@ -1,6 +1,6 @@
 import type { AttributeValue, QueryCommandInput } from "@aws-sdk/client-dynamodb";
 import { MAX_SEGMENTS, PAGE_BYTES, segmentsFor } from "../../model/segments";
-import { Placeholders } from "../core/expression";
+import { clause, expressions } from "../core/expression";
 import { HASH_SPACE, hashOf, hexOf } from "./sort-key";
 
 /**
@@ -92,26 +92,21 @@ export function upperBound({ end }: KeyRange, prefix = ""): string | undefined {
   return prefix ? `${prefix}g` : undefined;
 }
 
-function rangeCondition(range: KeyRange, prefix: string, sortKey: string, placeholders: Placeholders): string {
-  const upper = upperBound(range, prefix);
-  const from = (range.start > 0 || prefix) && placeholders.value({ S: prefix + hexOf(range.start) });
-  const to = upper && placeholders.value({ S: upper });
-  if (!from && !to) return "";
-  const test = from && to ? `BETWEEN ${from} AND ${to}` : from ? `>= ${from}` : `< ${to}`;
-  return ` AND ${placeholders.name(sortKey)} ${test}`;
-}
-
 /** The Query for the next page of a range. */
 export function rangeQuery(target: RangeTarget, range: KeyRange): QueryCommandInput {
-  const { table, keyNames, partition, projection, consistent } = target;
+  const { table, keyNames, partition, projection, consistent, prefix = "" } = target;
   const [partitionKey, sortKey] = keyNames;
-  const placeholders = new Placeholders();
-  const inPartition = `${placeholders.name(partitionKey)} = ${placeholders.value(partition)}`;
+  const from = (range.start > 0 || prefix) && { S: prefix + hexOf(range.start) };
+  const to = upperBound(range, prefix);
+  const test =
+    from && to ? clause`BETWEEN ${from} AND ${{ S: to }}` : from ? clause`>= ${from}` : to && clause`< ${{ S: to }}`;
+  const inPartition = clause`${partitionKey} = ${partition}`;
   return {
     TableName: table,
-    KeyConditionExpression: inPartition + rangeCondition(range, target.prefix ?? "", sortKey, placeholders),
-    ...(projection && { ProjectionExpression: placeholders.projection(projection) }),
-    ...placeholders.attributes(),
+    ...expressions({
+      KeyConditionExpression: test ? clause`${inPartition} AND ${sortKey} ${test}` : inPartition,
+      ProjectionExpression: projection && ((placeholders): string => placeholders.projection(projection)),
+    }),
     ...(range.after !== undefined && {
       ExclusiveStartKey: { [partitionKey]: partition, [sortKey]: { S: range.after } },
     }),

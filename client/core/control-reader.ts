@@ -1,7 +1,7 @@
 import { applicationPartition, CONTROL_KEYS } from "../../model/control";
 import type { RawItem } from "./decode";
-import { queryItems } from "./paging";
 import type { DynamoClient } from "./send";
+import { controlStore } from "./store";
 
 /** A table's application partition, as one strongly consistent read found it. */
 export interface ControlSnapshot {
@@ -106,13 +106,8 @@ export class ControlReader {
     const { client, controlTable, table, nowMs } = this.options;
     const readAtMs = nowMs();
     const records = new Map<string, RawItem>();
-    const query = {
-      TableName: controlTable,
-      KeyConditionExpression: `${CONTROL_KEYS.partition} = :partition`,
-      ExpressionAttributeValues: { ":partition": { S: applicationPartition(table) } },
-      ConsistentRead: true,
-    };
-    for await (const item of queryItems(client, query, signal)) {
+    const store = controlStore(client, controlTable).during({ signal });
+    for await (const item of store.items({ S: applicationPartition(table) }, true)) {
       records.set(item[CONTROL_KEYS.sort]?.S as string, item);
     }
     this.isFailing = false;

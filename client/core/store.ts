@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import {
+  type AttributeValue,
   DeleteItemCommand,
   GetItemCommand,
   type KeysAndAttributes,
@@ -7,15 +8,17 @@ import {
   type ReturnValue,
   UpdateItemCommand,
 } from "@aws-sdk/client-dynamodb";
+import { CONTROL_KEYS } from "../../model/control";
 import type { FeedLimits } from "../../model/patterns";
 import { batchGet, batchWrite } from "./batch";
 import type { RawItem } from "./decode";
 import { InvalidInputError, isFailedCondition } from "./errors";
 import { isLive } from "./expiry";
-import { type Clause, expressions, Placeholders } from "./expression";
+import { type Clause, clause, expressions, Placeholders } from "./expression";
 import { keyOf } from "./keys";
 import type { MetricsDestination } from "./metrics";
 import { type CallOptions, checkOptions, flagOption, textOption } from "./options";
+import { queryItems } from "./paging";
 import { type DynamoClient, send } from "./send";
 
 /** An index's key attributes, and the others that it holds: `"all"`, or their names. */
@@ -158,6 +161,13 @@ export class Store {
     return batchGet(this, keys, this.reading(consistent, attributes));
   }
 
+  /** Every item under a partition key, or those that pass a test on the sort key. */
+  items(partition: AttributeValue, consistent: boolean, test?: Clause): AsyncIterable<RawItem> {
+    const inPartition = clause`${this.keyNames[0] as string} = ${partition}`;
+    const condition = expressions({ KeyConditionExpression: test ? clause`${inPartition} AND ${test}` : inPartition });
+    return queryItems(this.client, { TableName: this.table, ConsistentRead: consistent, ...condition }, this.signal);
+  }
+
   put(Item: RawItem, condition?: Clause): Promise<RawItem | undefined> {
     const input = { TableName: this.table, Item, ...expressions({ ConditionExpression: condition }) };
     return unlessRefused(send(this.client, new PutItemCommand(input), this.signal));
@@ -196,4 +206,9 @@ export class Store {
       ...placeholders.attributes(),
     };
   }
+}
+
+/** The control table, or a migration's work table, which has the same keys. */
+export function controlStore(client: DynamoClient, table: string): Store {
+  return new Store({ client, table, partitionKey: CONTROL_KEYS.partition, sortKey: CONTROL_KEYS.sort });
 }

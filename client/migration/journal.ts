@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
-import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { JOURNAL_SHARDS, journalPartition } from "../../model/migration/tables";
 import { decodeItem } from "../core/decode";
 import { encodeItem } from "../core/encode";
-import { queryItems } from "../core/paging";
-import type { DynamoClient } from "../core/send";
+import { type Clause, clause, numberValue } from "../core/expression";
+import type { Store } from "../core/store";
 import type { Profile } from "./profile";
 
 /** A sort key has at most 1 KB, and an item 400. */
@@ -25,44 +24,37 @@ export interface Intent {
 /** Written ahead of each dual write, so that not even a crash between the two tables goes unnoticed. */
 export class Journal {
   constructor(
-    private readonly client: DynamoClient,
-    private readonly workTable: string,
+    private readonly store: Store,
     private readonly table: string,
   ) {}
 
   /** Opening the same `writeId` again, with the same keys first, replaces its intents. */
-  async open(writeId: string, write: Omit<Intent, "pk" | "sk">, abortSignal: AbortSignal): Promise<Intent[]> {
+  async open(writeId: string, write: Omit<Intent, "pk" | "sk">, signal: AbortSignal): Promise<Intent[]> {
     const { pk, prefix } = this.placeOf(write.profile);
     const intents: Intent[] = [];
     for (let start = 0; start < write.sortKeys.length; start += KEYS_PER_INTENT) {
       const sortKeys = write.sortKeys.slice(start, start + KEYS_PER_INTENT);
       const intent = { ...write, pk, sk: `${prefix}${writeId}#${start}`, sortKeys };
-      await this.client.send(new PutItemCommand({ TableName: this.workTable, Item: encodeItem(intent) }), {
-        abortSignal,
-      });
+      await this.store.during({ signal }).put(encodeItem(intent));
       intents.push(intent);
     }
     return intents;
   }
 
-  /** Fails its condition if the writer has opened the intent again, for another try. */
-  async close({ pk, sk, revision }: Intent, abortSignal?: AbortSignal): Promise<void> {
-    const command = new DeleteItemCommand({
-      TableName: this.workTable,
-      Key: encodeItem({ pk, sk }),
-      ConditionExpression: "revision = :revision",
-      ExpressionAttributeValues: encodeItem({ ":revision": revision }),
-    });
-    await this.client.send(command, { abortSignal });
+  /** Leaves an intent that the writer has opened again, for another try. */
+  async close({ pk, sk, revision }: Intent, signal?: AbortSignal): Promise<void> {
+    await this.store
+      .during({ signal })
+      .delete(encodeItem({ pk, sk }), clause`${"revision"} = ${numberValue(revision)}`);
   }
 
   ofProfile(profile: Profile): AsyncIterable<Intent> {
     const { pk, prefix } = this.placeOf(profile);
-    return this.query("pk = :pk AND begins_with(sk, :prefix)", { ":pk": pk, ":prefix": prefix });
+    return this.query(pk, clause`begins_with(${"sk"}, ${{ S: prefix }})`);
   }
 
   inShard(shard: number): AsyncIterable<Intent> {
-    return this.query("pk = :pk", { ":pk": journalPartition(this.table, shard) });
+    return this.query(journalPartition(this.table, shard));
   }
 
   /** A profile's own key may be longer than a sort key can be. */
@@ -72,13 +64,7 @@ export class Journal {
     return { pk: journalPartition(this.table, shard), prefix: `${digest.toString("hex", 0, 16)}#` };
   }
 
-  private async *query(condition: string, values: object): AsyncIterable<Intent> {
-    const query = {
-      TableName: this.workTable,
-      KeyConditionExpression: condition,
-      ExpressionAttributeValues: encodeItem(values),
-      ConsistentRead: true,
-    };
-    for await (const item of queryItems(this.client, query)) yield decodeItem<Intent>(item);
+  private async *query(pk: string, test?: Clause): AsyncIterable<Intent> {
+    for await (const item of this.store.items({ S: pk }, true, test)) yield decodeItem<Intent>(item);
   }
 }

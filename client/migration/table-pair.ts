@@ -2,6 +2,7 @@ import type { KeyType } from "../../model/spec";
 import { Layout } from "../collection/layout";
 import type { KeyValue } from "../core/keys";
 import type { DynamoClient } from "../core/send";
+import { controlStore, Store } from "../core/store";
 import { checkDefinition, type MigrationDefinition } from "./format";
 import { Journal } from "./journal";
 import { NewTable } from "./new-table";
@@ -31,8 +32,8 @@ export class TablePair<T extends object = object> {
     this.layout = new Layout({ partitionKey, partitionKeyType, sortKey, id, ttl, indexes, nowMs });
     this.splitter = new Splitter(definition, this.layout);
     this.old = new OldTable(client, from, partitionKeyType);
-    this.new = new NewTable(client, to.table, this.layout);
-    this.journal = new Journal(client, workTable, to.table);
+    this.new = new NewTable(new Store({ client, table: to.table, partitionKey, sortKey }), this.layout);
+    this.journal = new Journal(controlStore(client, workTable), to.table);
   }
 
   partitionOf(profile: Profile): KeyValue {

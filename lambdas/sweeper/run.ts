@@ -1,9 +1,9 @@
-import { GetItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import type { S3Client } from "@aws-sdk/client-s3";
 import type { RawItem } from "../../client/core/decode";
 import { Metrics, type MetricsDestination } from "../../client/core/metrics";
 import { pacedClient, type RateLimit } from "../../client/core/paced-client";
 import type { DynamoClient } from "../../client/core/send";
+import { controlStore } from "../../client/core/store";
 import { type SweepResult, sweep } from "../../client/versions/sweep";
 import { PATTERN_METRICS } from "../../model/metrics/own";
 import {
@@ -52,9 +52,9 @@ function fixedRate({ nowMs, sleep }: SweeperRun, unitsPerSecond: number): RateLi
 export async function runSweeper(settings: SweeperSettings, run: SweeperRun): Promise<SweepResult | undefined> {
   const { dynamodb, s3, signal, nowMs } = run;
   const metrics = new Metrics(PATTERN_METRICS, { TableName: settings.table }, run.metrics, nowMs);
-  const { table, partitionKey, sortKey, ttl, bucket, controlTable: TableName } = settings;
-  const read = new GetItemCommand({ TableName, Key: sweeperProgressKey(table) as RawItem, ConsistentRead: true });
-  const saved = decodeSweeperProgress((await dynamodb.send(read)).Item);
+  const { table, partitionKey, sortKey, ttl, bucket } = settings;
+  const control = controlStore(dynamodb, settings.controlTable);
+  const saved = decodeSweeperProgress(await control.get(sweeperProgressKey(table) as RawItem, true));
   // Before the work, so that a run which then fails still says how far behind the sweeper is.
   metrics.record({ HoursSinceSweep: (nowMs() - (saved?.cleanAtMs ?? nowMs())) / HOUR_MS });
   const pass = passFor(saved, settings.everyHours, nowMs());
@@ -69,8 +69,7 @@ export async function runSweeper(settings: SweeperSettings, run: SweeperRun): Pr
   const { resumeAfter } = result;
   const hasFailures = pass.hasFailures || result.failures.length > 0;
   const cleanAtMs = resumeAfter === undefined && !hasFailures ? nowMs() : pass.cleanAtMs;
-  const Item = encodeSweeperProgress(table, { ...pass, resumeAfter, hasFailures, cleanAtMs }) as RawItem;
-  await dynamodb.send(new PutItemCommand({ TableName, Item }));
+  await control.put(encodeSweeperProgress(table, { ...pass, resumeAfter, hasFailures, cleanAtMs }) as RawItem);
   metrics.record({ SweptVersions: result.removed });
   return result;
 }

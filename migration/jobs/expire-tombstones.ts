@@ -1,8 +1,7 @@
-import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { DELETED_AT_ATTRIBUTE, REVISION_ATTRIBUTE } from "../../client/collection/layout";
 import type { RawItem } from "../../client/core/decode";
-import { isFailedCondition } from "../../client/core/errors";
 import { DELETED_ATTRIBUTE } from "../../client/core/expiry";
+import { clause, numberValue } from "../../client/core/expression";
 import { keyOf } from "../../client/core/keys";
 import type { SourceItem } from "../source";
 import { count, type JobContext, type PartJob, type Task } from "./job";
@@ -12,24 +11,18 @@ const GRACE_SECONDS = 86_400;
 
 /** After the cut-over, gives each tombstone a TTL, or deletes it if the table has no TTL. */
 export function expireTombstones(context: JobContext): PartJob {
-  const { client, pair, nowMs } = context.worker;
-  const { table, ttl } = pair.definition.to;
-  const stillTombstone = {
-    TableName: table,
-    ConditionExpression: "attribute_exists(#deleted) AND attribute_exists(#revision)",
-    ExpressionAttributeNames: { "#deleted": DELETED_ATTRIBUTE, "#revision": REVISION_ATTRIBUTE },
-  };
+  const { pair, nowMs } = context.worker;
+  const { ttl } = pair.definition.to;
+  const { store } = pair.new;
+  const stillTombstone = clause`attribute_exists(${DELETED_ATTRIBUTE}) AND attribute_exists(${REVISION_ATTRIBUTE})`;
 
   async function retire(item: RawItem): Promise<void> {
-    const expiry = { N: String(Math.ceil(nowMs() / 1000) + GRACE_SECONDS) };
-    try {
-      await (ttl === undefined
-        ? client.send(new DeleteItemCommand({ ...stillTombstone, Key: keyOf(item, pair.layout.keyNames) }))
-        : client.send(new PutItemCommand({ ...stillTombstone, Item: { ...item, [ttl]: expiry } })));
-      count(context, { swept: 1 });
-    } catch (error) {
-      if (!isFailedCondition(error)) throw error;
-    }
+    const expiry = numberValue(Math.ceil(nowMs() / 1000) + GRACE_SECONDS);
+    const retiring =
+      ttl === undefined
+        ? store.delete(keyOf(item, store.keyNames), stillTombstone)
+        : store.put({ ...item, [ttl]: expiry }, stillTombstone);
+    if (await retiring) count(context, { swept: 1 });
   }
 
   function tasksFor({ item }: SourceItem): Task[] {

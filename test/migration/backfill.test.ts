@@ -149,7 +149,7 @@ describe("the backfill", () => {
     const client = intercepted(m.client, async ({ operation, input }, send) => {
       const reply = await send();
       if (operation === "UpdateItem" && input.Key.pk.S.startsWith("writes#"))
-        bookedMs += Number(input.ExpressionAttributeValues[":length"].N);
+        bookedMs += Number(input.ExpressionAttributeValues[/\+ (\S+)/.exec(input.UpdateExpression)[1]].N);
       return reply;
     });
     await m.run("backfill", {}, { client, writeUnitsPerSecond: 20 });

@@ -75,7 +75,7 @@ it("waits for a write that is under way, and still finds the fault beside it", a
     await new Promise((resolve) => {
       let looks = 0;
       const watched = intercepted(m.client, ({ input }, go) => {
-        if (input.ExpressionAttributeValues?.[":prefix"] && ++looks === 2) resolve();
+        if (input.KeyConditionExpression?.includes("begins_with") && ++looks === 2) resolve();
         return go();
       });
       validation = m.run("validate", {}, { client: watched });

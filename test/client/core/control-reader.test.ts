@@ -24,7 +24,7 @@ test.each([
   await vi.advanceTimersByTimeAsync(3_600_000);
   expect(client.calls).toHaveLength(1 + reads);
   expect(client.calls[0]).toMatchObject({
-    ExpressionAttributeValues: { ":partition": { S: "table#t" } },
+    ExpressionAttributeValues: { ":v0": { S: "table#t" } },
     ConsistentRead: true,
   });
   expect(dialOf(reader.peek())).toBe(1);

@@ -21,7 +21,7 @@ const write = fc.record({
 function onlyShardOf(profile, client) {
   const shard = createHash("sha256").update(profile).digest()[0] % 64;
   return intercepted(client, ({ input }, send) => {
-    const pk = input.ExpressionAttributeValues?.[":pk"]?.S;
+    const pk = input.ExpressionAttributeValues?.[":v0"]?.S;
     return pk?.startsWith("journal#") && !pk.endsWith(`#${shard}`) ? { Items: [] } : send();
   });
 }

@@ -22,8 +22,7 @@ function permissionFor({ headers, url }, body) {
   if (!operation) return { action: "s3:GetObject", resource: `arn:aws:s3:::${url.slice(1).split("?")[0]}` };
   const input = JSON.parse(body);
   const { TableName = Object.keys(input.RequestItems)[0], Key, Item, ExpressionAttributeValues: values } = input;
-  const partition = ((Key ?? Item)?.pk ?? values?.[":pk"] ?? (TableName.includes("control") && values[":partition"]))
-    ?.S;
+  const partition = ((Key ?? Item)?.pk ?? (/control|work/.test(TableName) && values?.[":v0"]))?.S;
   return {
     action: `dynamodb:${operation}`,
     resource: `arn:aws:dynamodb:us-east-1:${ACCOUNT}:table/${TableName}`,
