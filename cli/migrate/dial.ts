@@ -27,6 +27,8 @@ export interface DialOptions {
   force?: boolean;
   /** The user accepts that what the old table did to entries ends with this move. */
   acceptChanges?: boolean;
+  /** Told of each such change that the move goes on with. */
+  say?: (change: string) => void;
   maxAgeSeconds?: number;
   /** Waits until every client follows `record`. */
   settle: (record: StageRecord) => Promise<void>;
@@ -55,14 +57,12 @@ async function completeWrites(worker: Worker, force: boolean): Promise<void> {
   throw new MigrationError(`${problem}\nMend that and dial again, or add --force.`);
 }
 
-async function refuseChanges(worker: Worker, current: Dial, target: Dial): Promise<void> {
+async function changesOf(worker: Worker, current: Dial, target: Dial): Promise<string[]> {
   const isCutOver = target.stage === "new-only";
-  const changes = [
+  return [
     ...(isCutOver || newReadPercent(current) === 0 ? await endingExpiry(worker) : []),
     ...(isCutOver ? await endingCap(worker) : []),
   ];
-  if (changes.length > 0)
-    throw new MigrationError([...changes, "To go on, dial again with --accept-changes."].join("\n"));
 }
 
 /** Moves the dial step by step. If it is interrupted, every client is still safe, and it can be run again. */
@@ -74,8 +74,15 @@ export async function dial(options: WorkerOptions, target: Dial, dialOptions: Di
   const needsProof = current && (target.stage === "new-only" || newReadPercent(target) > newReadPercent(current));
   const refusal = dialRefusal(current, target, needsProof ? await worker.store.result("validate") : undefined, force);
   if (refusal) throw new MigrationError(refusal);
-  if (current && mayCopy(current) && needsProof && !force && !dialOptions.acceptChanges)
-    await refuseChanges(worker, current, target);
+  if (current && mayCopy(current) && needsProof) {
+    const found = changesOf(worker, current, target);
+    // With --force, not even a failure to find out stops the move.
+    const changes = await (force ? found.catch(() => []) : found);
+    if (changes.length > 0 && !force && !dialOptions.acceptChanges) {
+      throw new MigrationError([...changes, "To go on, dial again with --accept-changes."].join("\n"));
+    }
+    for (const change of changes) dialOptions.say?.(change);
+  }
   for (const step of dialSteps(current, target)) {
     if (current && mayCopy(current) && (!mayCopy(step) || newReadPercent(step) > newReadPercent(current))) {
       await completeWrites(worker, force);
@@ -111,6 +118,7 @@ export async function dialCommand(stage: string, percent: string | undefined, fl
   const maxAgeSeconds = readFlag("--max-age", amount(1, 3600).optional(), flags.maxAge);
   const options = openMigration(flags);
   const record = await dial(options, target, {
+    say: console.log,
     force: flags.force,
     acceptChanges: flags.acceptChanges,
     maxAgeSeconds,

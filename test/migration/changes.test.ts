@@ -39,7 +39,9 @@ test("a limit in join that no profile has reached is said before the cut-over, w
   const migration = await validated({ join: (list) => pack(list.slice(-3)) });
   await migration.dial("new-read", 100);
   await expect(migration.dial("new-only")).rejects.toThrow(/it kept 3.*--accept-changes/s);
-  expect(await migration.dial("new-only", 0, { acceptChanges: true })).toMatchObject({ stage: "new-only" });
+  const said = [];
+  const { stage } = await migration.dial("new-only", 0, { acceptChanges: true, say: (change) => said.push(change) });
+  expect([stage, said]).toEqual(["new-only", [expect.stringContaining("it kept 3")]]);
 });
 
 test("a TTL on the old table is said before reads move, and before the cut-over", async () => {
