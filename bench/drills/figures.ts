@@ -8,10 +8,8 @@ export const ASSUMPTIONS = [
   { scaleOutFrom: "busiest" },
   { scaleInFrom: "newest" },
   { burstSeconds: 0 },
-  { burstSeconds: 100 },
   { metricDelayMinutes: 0 },
   { metricDelayMinutes: 2 },
-  { updateSeconds: 6 },
   { updateSeconds: 120 },
   { clients: 1000 },
 ];
