@@ -36,10 +36,12 @@ function maximumWords({ subject, target, configured }: CapacityState, { table }:
     ];
   }
   const holder = subject.index === undefined ? "" : `indexes.${subject.index}.`;
+  const index = subject.index === undefined ? "" : ` --index ${subject.index}`;
+  const command = `tablekeeper raise ${table?.key}${index} --${subject.side} UNITS --past-max`;
   const where = table?.owned ? "" : ", and on the table's own scalable target";
   return [
     `the configured maximum of ${countWords(configured?.max ?? 0)} units`,
-    `If the traffic is wanted, raise ${holder}capacity.${subject.side}.max of ${table?.key}${where}, and deploy. If not, shed load.`,
+    `If the traffic is wanted, raise ${holder}capacity.${subject.side}.max of ${table?.key}${where}, and deploy. If not, shed load. To lift it at once: ${command}`,
   ];
 }
 

@@ -39,7 +39,9 @@ test("rehearse brings the dev stack up, and ignores where the shell's AWS settin
   expect({ code, strays, error: /error.*/.exec(stderr)?.[0] }).toEqual({ code: 0, strays: [], error: undefined });
   expect(stdout).toMatch(/30,000 +[\d.]+ +2 rounds, \d+ requests +1 round/);
   expect(stdout).toContain("emitted CanarySuccess 1");
-  expect(stdout).toMatch(/throttling-read is ALARM.*Raised the read floor.*PAGE .*RECOVERED .*Lowered the read floor/s);
+  expect(stdout).toMatch(
+    /surge-read is ALARM.*Raised the read floor.*throttling-read is ALARM.*PAGE .*RECOVERED .*Lowered the read floor/s,
+  );
   expect(stdout).toMatch(/Simulated: .*pulumi up --stack dev/s);
   expect(readFileSync(preview, "utf8")).toContain("Raised the read floor");
 });
