@@ -213,11 +213,11 @@ export function isOpen({ phase, pending }: Lease): boolean {
 }
 
 /** The command that does by hand what the end of a lease would. */
-export function restoreCommand(tableName: string, { index, side, restoreTo }: Lease, region: string): string {
+export function restoreCommand(tableName: string, { index, side, restoreTo, maximum }: Lease, region: string): string {
   return (
     `aws application-autoscaling register-scalable-target --region ${region} --service-namespace dynamodb ` +
     `--resource-id ${scalingResourceId(tableName, index)} --scalable-dimension ${scalableDimension(side, index)} ` +
-    `--min-capacity ${restoreTo}`
+    `--min-capacity ${restoreTo}${maximum ? ` --max-capacity ${maximum.restoreTo}` : ""}`
   );
 }
 
