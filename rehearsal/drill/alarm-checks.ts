@@ -3,7 +3,7 @@ import { MINUTE_MS } from "../cloudwatch/metric-store";
 import { clock } from "../recording";
 import { choiceWords, chosenAlarms, shortName } from "./alarm-choice";
 import type { Check } from "./checks";
-import type { AlarmChoice, Firing } from "./drill";
+import type { AlarmChoice, Firing } from "./drill-schema";
 import type { DrillOutcome } from "./play";
 
 function changesOf(table: PlannedTable, choice: AlarmChoice, outcome: DrillOutcome): DrillOutcome["stateChanges"] {

@@ -2,7 +2,7 @@ import { choice as oneOf, suggest } from "../../config/fields";
 import { alarmPrefix } from "../../model/names";
 import type { PlannedAlarm } from "../../plan/stack/planned-alarms";
 import type { PlannedTable } from "../../plan/stack/planned-table";
-import type { AlarmChoice } from "./drill";
+import type { AlarmChoice } from "./drill-schema";
 
 /** Stands for every alarm of the table and its Keeper. */
 export const ANY_ALARM = "any";

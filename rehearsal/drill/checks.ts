@@ -5,7 +5,7 @@ import { capacityWords } from "../dynamodb/scaled-table";
 import { clock } from "../recording";
 import { firingChecks, silenceCheck } from "./alarm-checks";
 import type { Baselines } from "./baselines";
-import type { Expectations, Range } from "./drill";
+import type { Expectations, Range } from "./drill-schema";
 import type { DrillOutcome, Totals } from "./play";
 
 /** One expectation, against what happened. */

@@ -19,7 +19,12 @@ import { OPERATIONS } from "../../model/metrics/aws";
 import { SIDES } from "../../model/scalable";
 import { ALARM_ACTIONS } from "../cloudwatch/alarm-evaluator";
 import { SIZING_MINUTES } from "../dynamodb/load";
-import { HEALTH, MAX_MINUTES } from "./drill";
+
+/** CloudWatch keeps one point a minute for 15 days. */
+export const MAX_MINUTES = 15 * 24 * 60;
+
+const HEALTH = ["healthy", "failing", "silent"] as const;
+export type Health = (typeof HEALTH)[number];
 
 const minute = amount(0, MAX_MINUTES);
 const rate = amount(0, 100_000_000);
@@ -182,7 +187,22 @@ export const drillSchema = section({
   expect: expectations.optional(),
 });
 
-export type WrittenDrill = z.output<typeof drillSchema>;
+// docs/drill-files.md says what each setting means.
+
+/** A change of conditions. What it leaves out stays as it was. One that `isRecorded` is a point of a traffic file. */
+export type Step = z.output<typeof step> & { isRecorded?: boolean };
+/** One value each minute for a metric, in place of whatever the model says. */
+export type RawSeries = z.output<typeof series>;
+export type Firing = z.output<typeof firing>;
+/** The alarms of one kind, or the alarm of one name. What is left out may be anything. */
+export type AlarmChoice = Pick<Firing, keyof typeof alarmChoice>;
+/** One number, or any within bounds. */
+export type Range = number | NonNullable<z.output<typeof range>>;
+
+type Written = z.output<typeof expectations>;
+export type Expectations = {
+  [Name in keyof Written]: NonNullable<Written[Name]> extends { min?: number } ? Range : Written[Name];
+};
 
 /** A drill file, once its traffic has said how long it is. */
-export type DrillFile = WrittenDrill & { minutes: number; expect: z.output<typeof expectations> };
+export type DrillFile = z.output<typeof drillSchema> & { minutes: number; expect: Written };

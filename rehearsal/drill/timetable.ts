@@ -1,5 +1,6 @@
 import { TAIL_FACTOR } from "../dynamodb/load";
-import type { Conditions, Step } from "./drill";
+import type { Conditions } from "./drill";
+import type { Step } from "./drill-schema";
 
 const IDLE: Conditions = {
   reads: 0,

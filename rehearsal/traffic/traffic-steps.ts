@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import type { Side } from "../../model/spec";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
-import { type Drill, MAX_MINUTES, type Step } from "../drill/drill";
+import type { Drill } from "../drill/drill";
+import { MAX_MINUTES, type Step } from "../drill/drill-schema";
 import { type RecordedTraffic, readTraffic, type TrafficSource } from "./recorded-traffic";
 
 export interface TrafficSettings extends TrafficSource {

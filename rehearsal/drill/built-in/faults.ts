@@ -1,5 +1,5 @@
 import { layerAt } from "../../../alarms/row";
-import type { Expectations, Step } from "../drill";
+import type { Expectations, Step } from "../drill-schema";
 import { type BuiltIn, type DrillSizer, type ExpectedAlarm, Inapplicable, ONSET_MINUTE, type Scenario } from "./sizer";
 
 const FAULT_MINUTES = 20;

@@ -2,7 +2,7 @@ import { layerAt } from "../../../alarms/row";
 import { maxSegments } from "../../../model/control";
 import { PAGE_BYTES, segmentsFor } from "../../../model/segments";
 import { READ_UNITS_PER_MB } from "../../dynamodb/load";
-import type { Step } from "../drill";
+import type { Step } from "../drill-schema";
 import { type BuiltIn, Inapplicable, ONSET_MINUTE } from "./sizer";
 
 /** Under twofold in half an hour, which is as fast as on-demand capacity is said to follow. */

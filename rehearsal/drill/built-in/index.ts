@@ -1,7 +1,8 @@
 import { nextRunMs } from "../../../model/schedule";
 import type { PlannedTable } from "../../../plan/stack/planned-table";
 import { MINUTE_MS } from "../../cloudwatch/metric-store";
-import { DEFAULT_START_MS, type Drill, type Expectations } from "../drill";
+import { DEFAULT_START_MS, type Drill } from "../drill";
+import type { Expectations } from "../drill-schema";
 import {
   deadCanary,
   deadRemediation,

@@ -1,5 +1,5 @@
 import { PARTITION_UNITS, TABLE_QUOTA_UNITS } from "../../dynamodb/throughput";
-import type { Expectations, Step } from "../drill";
+import type { Expectations, Step } from "../drill-schema";
 import { type BuiltIn, type CapacityRange, type DrillSizer, Inapplicable, ONSET_MINUTE, type Scenario } from "./sizer";
 
 /** Throttling that money cannot or may not cure: one page, which names the limit. */

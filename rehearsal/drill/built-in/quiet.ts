@@ -1,6 +1,6 @@
 import { PARTITION_UNITS } from "../../dynamodb/throughput";
 import { ANY_ALARM } from "../alarm-choice";
-import type { Step } from "../drill";
+import type { Step } from "../drill-schema";
 import type { BuiltIn, DrillSizer } from "./sizer";
 
 export const idleTable: BuiltIn = {

@@ -1,6 +1,6 @@
 import type { Side } from "../../../model/spec";
 import { capacityWords } from "../../dynamodb/scaled-table";
-import type { Expectations, Step } from "../drill";
+import type { Expectations, Step } from "../drill-schema";
 import { type BuiltIn, type CapacityRange, type DrillSizer, Inapplicable, ONSET_MINUTE, type Scenario } from "./sizer";
 
 const SURGE_MINUTES = 30;

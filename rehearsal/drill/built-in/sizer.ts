@@ -6,7 +6,8 @@ import type { Evaluation } from "../../../plan/stack/planned-alarms";
 import type { PlannedTable } from "../../../plan/stack/planned-table";
 import { TABLE_QUOTA_UNITS } from "../../dynamodb/throughput";
 import { choiceWords } from "../alarm-choice";
-import type { AlarmChoice, Conditions, Drill, Firing } from "../drill";
+import type { Conditions, Drill } from "../drill";
+import type { AlarmChoice, Firing } from "../drill-schema";
 
 /** The minute at which an incident begins. */
 export const ONSET_MINUTE = 5;
