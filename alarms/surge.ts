@@ -19,10 +19,11 @@ export const surge = alarmRow({
   wakesOnly: true,
   settings: {},
   defaults: { route: "ticket", minutes: 1 },
+  inAlarmsMode: "never",
   whenUnset: "told to nobody",
   nextStep: "Nothing: remediation raises the floor if burst credit is draining, and `tablekeeper status` shows it.",
   steps: ["Switching it off leaves remediation to wait for throttling, by when most bursts are over."],
-  subjects: ({ spec, monitoring }: TableContext) => (spec.remediation && !monitoring ? scalableTargets(spec) : []),
+  subjects: ({ spec }: TableContext) => (spec.remediation ? scalableTargets(spec) : []),
   condition: ({ tableName }, _limits, { index, side, target, ...scaling }) => {
     const bounds = [scaling, ...Object.values(scaling.schedules)];
     const lowest = Math.min(...bounds.map(({ min }) => min));

@@ -207,9 +207,9 @@ export function sameSubject(a: Partial<Subject>, b: Partial<Subject>): boolean {
   return a.index === b.index && a.side === b.side;
 }
 
-/** Whether a lease has a floor to lower, or a change that may yet land. */
-export function isOpen({ phase, pending }: Lease): boolean {
-  return phase === "held" || pending !== undefined;
+/** Whether a lease has a floor or a maximum to lower, or a change that may yet land. */
+export function isOpen({ phase, maximum, pending }: Lease): boolean {
+  return phase === "held" || (phase === "yielded" && maximum !== undefined) || pending !== undefined;
 }
 
 /** The command that does by hand what the end of a lease would. */

@@ -37,7 +37,7 @@ describe("monitoring: off", () => {
 
   it("has nothing to drill, and no alarm for status to show", () => {
     expect(sizedFor(idleTable, plannedTables(plans.off)[0])).toEqual({ reason: "its Keeper has monitoring: off" });
-    const text = statusText({ monitoring: "off", alarms: [], tables: [], history: [], problems: [] });
+    const text = statusText({ monitoring: "off", alarms: [], mutes: [], tables: [], history: [], problems: [] });
     expect([text.includes("monitoring is off"), text.includes("In alarm")]).toEqual([true, false]);
   });
 });
@@ -135,6 +135,7 @@ describe("leaving monitoring: full", () => {
     [{ ...held, phase: "ended", pending: { from: 900, to: 50 } }, true],
     [{ ...held, phase: "ended" }, false],
     [{ ...held, phase: "yielded" }, false],
+    [{ ...held, phase: "yielded", maximum: { liftedTo: 900, restoreTo: 500 } }, true],
   ])("with the lease %j, stops: %s", (lease, stops) => {
     const stop = expect.stringMatching(/the writes of by-day at 900 units.*\n.*pause --release/);
     expect(leftoverFindings(table, { leases: [lease], hasFunction: true })).toEqual({
