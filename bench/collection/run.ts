@@ -19,6 +19,9 @@ const FLOOR = "http and JSON.parse";
 const PEERS = [FIXED, PAGINATOR, "ElectroDB"];
 const CHART = ".tablekeeper/collection-reads.svg";
 
+/** `npm run bench -- collection short` leaves out the other sizes, memory, rounds, metrics and the chart. */
+const isShort = process.argv[2] === "short";
+
 const round = (value, digits = 2) => Number(value.toFixed(digits));
 
 function show(title, rows) {
@@ -39,13 +42,13 @@ function showRace(entries, results, ours) {
 }
 
 /** Gives the rows of the chart. */
-async function compareSpeed(server) {
+async function compareSpeed(server, sizes) {
   const charted = [OURS, UNKNOWN, ...PEERS];
   const workers = await startReaders(server, [...charted, ONE_SEGMENT, FLOOR]);
   const among = (names) => workers.filter(({ name }) => names.includes(name));
   showRace(ONE_PAGE, await race(server, among([ONE_SEGMENT, PAGINATOR, FLOOR]), ONE_PAGE), ONE_SEGMENT);
   const rows = [];
-  for (const entries of SIZES) {
+  for (const entries of sizes) {
     const results = await race(server, among(entries === 30_000 ? [...charted, FLOOR] : charted), entries);
     showRace(entries, results, OURS);
     rows.push(...charted.map((reader) => ({ entries, reader, wallMs: results[reader].wallMs })));
@@ -80,10 +83,12 @@ async function compareMemory(server) {
 async function main() {
   const server = await start("server.ts");
   show("30,000 entries under a partition's limit", await throttledReads(server, [OURS, UNKNOWN, PAGINATOR]));
-  const rows = await compareSpeed(server);
-  await compareMemory(server);
+  const rows = await compareSpeed(server, isShort ? [30_000] : SIZES);
+  if (!isShort) await compareMemory(server);
   server.stop();
   show("The service of examples/continue-watching", await serviceSizes());
+  show("Write units for saving one position", await progressWriteUnits());
+  if (isShort) return;
   show("Rounds of 3,000 random profiles, with the default settings", await countRounds(3000));
 
   const fastestMs = Math.min(...rows.filter(({ reader }) => reader === OURS).map(({ wallMs }) => wallMs));
@@ -96,7 +101,6 @@ async function main() {
     aggregated: costRow(metricsCost({})),
     "in Lambda": costRow(metricsCost({ AWS_LAMBDA_FUNCTION_NAME: "bench" })),
   });
-  show("Write units for saving one position", await progressWriteUnits());
 
   mkdirSync(".tablekeeper", { recursive: true });
   await drawChart(rows, CHART);
