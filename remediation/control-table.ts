@@ -1,4 +1,10 @@
-import { DeleteItemCommand, PutItemCommand, QueryCommand, type QueryCommandInput } from "@aws-sdk/client-dynamodb";
+import {
+  DeleteItemCommand,
+  PutItemCommand,
+  type PutItemInput,
+  QueryCommand,
+  type QueryCommandInput,
+} from "@aws-sdk/client-dynamodb";
 import { LRUCache } from "lru-cache";
 import type { RawItem } from "../client/core/decode";
 import { pagesOf } from "../client/core/paging";
@@ -112,10 +118,7 @@ export class ControlStore {
   }
 }
 
-interface Condition {
-  ConditionExpression: string;
-  ExpressionAttributeValues?: RawItem;
-}
+type Condition = Pick<PutItemInput, "ConditionExpression" | "ExpressionAttributeValues">;
 
 export function controlStoreOf({ clients, settings }: Pick<CapacityAccess, "clients" | "settings">): ControlStore {
   return new ControlStore(clients.dynamodb, settings.controlTable);

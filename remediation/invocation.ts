@@ -66,3 +66,12 @@ export interface Situation {
 export function cloudwatchIn({ clients }: Invocation, replica?: string): RemediationClients["cloudwatch"] {
   return replica ? clients.replicaCloudwatch(replica) : clients.cloudwatch;
 }
+
+/** Every page of a listing. The SDK's paginators refuse a client that only has `send`. */
+export async function readPages<Page extends { NextToken?: string }>(
+  read: (NextToken?: string) => Promise<Page>,
+): Promise<Page[]> {
+  const pages = [await read()];
+  while (pages.at(-1)?.NextToken) pages.push(await read(pages.at(-1)?.NextToken));
+  return pages;
+}

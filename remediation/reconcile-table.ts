@@ -13,11 +13,6 @@ import { StateConflict, type StateStore } from "./state-store";
 /** What the invocation has found out about a table before its turn. */
 export type TableFacts = Examination & Pick<IncidentFacts, "passedOver" | "isMuted" | "about">;
 
-export interface TableResult {
-  history: HistoryEntry[];
-  errors: Error[];
-}
-
 /**
  * Observes, decides and acts for one table. Each change and each message is saved before it is made or sent, so
  * wherever an invocation dies, the next finds what is owed.
@@ -27,9 +22,9 @@ export async function reconcileTable(
   store: StateStore,
   situation: Situation,
   known: TableFacts,
-): Promise<TableResult> {
+): Promise<{ history: HistoryEntry[]; errors: Error[] }> {
   const { table, tableName } = situation;
-  const result: TableResult = { history: [], errors: [] };
+  const result = { history: [] as HistoryEntry[], errors: [] as Error[] };
   const [before, { alarms, reading }] = [store.state, known];
   try {
     const observation = await observe(

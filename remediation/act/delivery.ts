@@ -1,11 +1,5 @@
 import { PublishCommand } from "@aws-sdk/client-sns";
-import {
-  emptyState,
-  encodeHistory,
-  type HistoryEntry,
-  type Notice,
-  type TableState,
-} from "../../model/remediation-records";
+import { emptyState, encodeHistory, type HistoryEntry, type TableState } from "../../model/remediation-records";
 import { controlStoreOf } from "../control-table";
 import { testNotice } from "../decide/notice";
 import type { Invocation, InvocationReport, Situation } from "../invocation";
@@ -17,11 +11,6 @@ export interface Delivery {
   state: TableState;
   recorded: HistoryEntry[];
   errors: Error[];
-}
-
-async function publish(invocation: Invocation, tableName: string, TopicArn: string, notice: Notice): Promise<void> {
-  const command = new PublishCommand({ TopicArn, ...envelopeOf(tableName, notice) });
-  await invocation.clients.sns(TopicArn.split(":")[3] ?? "").send(command);
 }
 
 /** Sends the outbox and copies the journal to the history. What fails stays for the next tick. */
@@ -39,9 +28,12 @@ export async function deliver(
   async function sendAll(topic: string): Promise<void> {
     for (const notice of outbox) {
       if (!topics[notice.route].includes(topic) || notice.sentTo.includes(topic)) continue;
-      await publish(invocation, tableName, topic, notice).catch((cause: Error) => {
-        throw new Error(`Could not publish to ${topic} (${errorWords(cause)}).`, { cause });
-      });
+      const sns = invocation.clients.sns(topic.split(":")[3] ?? "");
+      await sns
+        .send(new PublishCommand({ TopicArn: topic, ...envelopeOf(tableName, notice) }))
+        .catch((cause: Error) => {
+          throw new Error(`Could not publish to ${topic} (${errorWords(cause)}).`, { cause });
+        });
       notice.sentTo.push(topic);
     }
   }

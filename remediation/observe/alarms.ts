@@ -12,7 +12,7 @@ import { isSurgeAlarm } from "../../alarms/surge";
 import { forEachAtOnce } from "../../client/core/limiter";
 import type { TableContext } from "../../model/context";
 import { alarmPrefix, type KeeperIdentity } from "../../model/names";
-import type { RemediationClients } from "../invocation";
+import { type RemediationClients, readPages } from "../invocation";
 
 /** Stands in for a table's name where an alarm's table is not known. No table can be called this. */
 export const UNLISTED = "(unlisted)";
@@ -32,24 +32,14 @@ export interface LiveAlarm extends Omit<CompositeAlarm, "AlarmRule"> {
 const PAGE_SIZE = 100;
 
 export async function describeAlarms(cloudwatch: CloudWatch, filter: DescribeAlarmsInput): Promise<LiveAlarm[]> {
-  const alarms: LiveAlarm[] = [];
-  const input: DescribeAlarmsInput = {
-    AlarmTypes: ["MetricAlarm", "CompositeAlarm"],
-    MaxRecords: PAGE_SIZE,
-    ...filter,
-  };
-  let NextToken: string | undefined;
-  do {
-    const page = await cloudwatch.send(new DescribeAlarmsCommand({ ...input, NextToken }));
-    for (const [isComposite, found = []] of [
-      [false, page.MetricAlarms],
-      [true, page.CompositeAlarms],
-    ] as const) {
-      alarms.push(...found.map((alarm) => ({ AlarmName: "", ...alarm, isComposite }) as LiveAlarm));
-    }
-    NextToken = page.NextToken;
-  } while (NextToken);
-  return alarms;
+  const input: DescribeAlarmsInput = { AlarmTypes: ["MetricAlarm", "CompositeAlarm"], MaxRecords: PAGE_SIZE };
+  const pages = await readPages((NextToken) =>
+    cloudwatch.send(new DescribeAlarmsCommand({ ...input, ...filter, NextToken })),
+  );
+  return pages.flatMap(({ MetricAlarms = [], CompositeAlarms = [] }) => [
+    ...MetricAlarms.map((alarm) => ({ AlarmName: "", ...alarm, isComposite: false })),
+    ...CompositeAlarms.map((alarm) => ({ AlarmName: "", ...alarm, isComposite: true })),
+  ]);
 }
 
 /** The Keeper's alarms that are in ALARM. */
@@ -61,15 +51,10 @@ export async function readAlarms(cloudwatch: CloudWatch, keeper: KeeperIdentity)
 
 /** The names of a region's mute rules. */
 export async function listMuteRules(cloudwatch: CloudWatch, Statuses?: ["ACTIVE"]): Promise<string[]> {
-  const names: string[] = [];
-  let NextToken: string | undefined;
-  do {
-    const page = await cloudwatch.send(new ListAlarmMuteRulesCommand({ Statuses, NextToken }));
-    const arns = (page.AlarmMuteRuleSummaries ?? []).map(({ AlarmMuteRuleArn = "" }) => AlarmMuteRuleArn);
-    names.push(...arns.map((arn) => arn.replace(/^.*?:alarm-mute-rule[:/]/, "")));
-    NextToken = page.NextToken;
-  } while (NextToken);
-  return names;
+  const pages = await readPages((NextToken) => cloudwatch.send(new ListAlarmMuteRulesCommand({ Statuses, NextToken })));
+  return pages
+    .flatMap((page) => page.AlarmMuteRuleSummaries ?? [])
+    .map(({ AlarmMuteRuleArn = "" }) => AlarmMuteRuleArn.replace(/^.*?:alarm-mute-rule[:/]/, ""));
 }
 
 /** The names of the alarms that a mute rule holds back now. DescribeAlarms does not say. */

@@ -1,5 +1,6 @@
+import { consumed } from "../../alarms/capacity";
 import type { TableContext } from "../../model/context";
-import { SIDE_WORD } from "../../model/metrics/catalogue";
+import { holderDimensions, metric, SIDE_WORD } from "../../model/metrics/catalogue";
 import type { RecentRaises, Subject } from "../../model/remediation-records";
 import { scalableTargets } from "../../model/scalable";
 import type { Invocation } from "../invocation";
@@ -25,16 +26,10 @@ export async function readCapacityHistory(
 ): Promise<CapacityHistory> {
   const days = Math.ceil((invocation.now() - (raises.timesMs[0] ?? invocation.now()) + 1) / 86_400_000);
   const subjects = scalableTargets(spec).map(({ index, side }): Subject => ({ index, side }));
-  const queries = subjects.flatMap(({ index, side }) => {
-    const holder = {
-      namespace: "AWS/DynamoDB",
-      dimensions: { TableName: tableName, ...(index !== undefined && { GlobalSecondaryIndexName: index }) },
-    };
-    return [
-      { ...holder, name: `Provisioned${SIDE_WORD[side]}CapacityUnits`, statistic: "Average" },
-      { ...holder, name: `Consumed${SIDE_WORD[side]}CapacityUnits`, statistic: "Sum" },
-    ];
-  });
+  const queries = subjects.flatMap(({ index, side }) => [
+    metric(`Provisioned${SIDE_WORD[side]}CapacityUnits`, holderDimensions(tableName, index), "Average"),
+    consumed(tableName, side, index),
+  ]);
   const raised = raises.last.slice(-MOST_SUBJECTS).map(({ index, side }): Subject => ({ index, side }));
   const [hourly, traffic] = await Promise.all([
     readSeries(invocation, queries, { periodSeconds: 3600, periods: 24 * days + 1 }),

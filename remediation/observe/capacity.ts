@@ -3,7 +3,7 @@ import { DescribeTableCommand, type TableDescription } from "@aws-sdk/client-dyn
 import type { Decreases } from "../../model/auto-scaling";
 import type { Subject } from "../../model/remediation-records";
 import { SIDES, scalableDimension, scalingResourceId } from "../../model/scalable";
-import type { RemediationClients } from "../invocation";
+import { type RemediationClients, readPages } from "../invocation";
 
 /** A scalable target as it stands. */
 export interface LiveTarget extends Subject {
@@ -31,23 +31,18 @@ export async function readTargets(
   holders: Partial<Subject>[],
 ): Promise<LiveTarget[]> {
   const indexes = new Map(holders.map(({ index }) => [scalingResourceId(tableName, index), index]));
-  const targets: LiveTarget[] = [];
-  let NextToken: string | undefined;
-  do {
-    const page = await scaling.send(
-      new DescribeScalableTargetsCommand({ ServiceNamespace: "dynamodb", ResourceIds: [...indexes.keys()], NextToken }),
-    );
-    for (const { ResourceId = "", ScalableDimension, MinCapacity, MaxCapacity, ...rest } of page.ScalableTargets ??
-      []) {
+  const input = { ServiceNamespace: "dynamodb" as const, ResourceIds: [...indexes.keys()] };
+  const pages = await readPages((NextToken) =>
+    scaling.send(new DescribeScalableTargetsCommand({ ...input, NextToken })),
+  );
+  return pages
+    .flatMap((page) => page.ScalableTargets ?? [])
+    .flatMap(({ ResourceId = "", ScalableDimension, MinCapacity: min, MaxCapacity: max, SuspendedState }) => {
       const index = indexes.get(ResourceId);
       const side = SIDES.find((candidate) => scalableDimension(candidate, index) === ScalableDimension);
-      if (!indexes.has(ResourceId) || !side || MinCapacity === undefined || MaxCapacity === undefined) continue;
-      const scaleOutSuspended = rest.SuspendedState?.DynamicScalingOutSuspended === true;
-      targets.push({ index, side, min: MinCapacity, max: MaxCapacity, scaleOutSuspended });
-    }
-    NextToken = page.NextToken;
-  } while (NextToken);
-  return targets;
+      if (!indexes.has(ResourceId) || !side || min === undefined || max === undefined) return [];
+      return { index, side, min, max, scaleOutSuspended: SuspendedState?.DynamicScalingOutSuspended === true };
+    });
 }
 
 function capacitiesOf(table: TableDescription): LiveCapacity[] {

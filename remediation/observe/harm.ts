@@ -53,12 +53,7 @@ async function readEach(
   window: typeof HARM_WINDOW,
 ): Promise<(metric: Metric) => TimeSeries> {
   const distinct = new Map(metrics.map((metric) => [JSON.stringify(metric), metric]));
-  const queries = [...distinct.values()].map(({ metricName: name, stat: statistic, namespace, dimensions }) => ({
-    namespace,
-    name,
-    dimensions,
-    statistic,
-  }));
+  const queries = [...distinct.values()];
   const series =
     queries.length > 0 ? await readSeries(invocation, queries, window, region === home ? undefined : region) : [];
   const byKey = new Map([...distinct.keys()].map((key, i) => [key, series[i]]));

@@ -1,6 +1,9 @@
+import { latencyOf } from "../../alarms/calls";
+import { consumed } from "../../alarms/capacity";
+import { holderDimensions, type Metric, metric, SIDE_WORD } from "../../model/metrics/catalogue";
 import type { Subject } from "../../model/remediation-records";
 import type { Invocation } from "../invocation";
-import { readSeries, type SeriesQuery } from "./metrics";
+import { readSeries } from "./metrics";
 
 export const THROTTLE_REASONS = ["provisioned", "keyRange", "onDemandMax", "accountLimit"] as const;
 export type ThrottleReason = (typeof THROTTLE_REASONS)[number];
@@ -24,26 +27,20 @@ type Field = Exclude<keyof TrafficMinute, "startMs">;
 /** Longer than an alarm can linger after its last breach, so that its cause is always in view. */
 const WINDOW_MINUTES = 15;
 
-function queriesOf(TableName: string, { index, side }: Subject): [Field, SeriesQuery][] {
-  const Side = side === "read" ? "Read" : "Write";
-  const holder = { TableName, ...(index !== undefined && { GlobalSecondaryIndexName: index }) };
-  const batch = { TableName, Operation: side === "read" ? "BatchGetItem" : "BatchWriteItem" };
-  const query = (name: string, statistic = "Sum", dimensions: Record<string, string> = holder): SeriesQuery => ({
-    namespace: "AWS/DynamoDB",
-    name,
-    dimensions,
-    statistic,
-  });
-  const queries: [Field, SeriesQuery][] = [
-    ["units", query(`Consumed${Side}CapacityUnits`)],
-    ["requests", query(`Consumed${Side}CapacityUnits`, "SampleCount")],
-    ["provisioned", query(`${Side}ProvisionedThroughputThrottleEvents`)],
-    ["keyRange", query(`${Side}KeyRangeThroughputThrottleEvents`)],
-    ["onDemandMax", query(`${Side}MaxOnDemandThroughputThrottleEvents`)],
-    ["accountLimit", query(`${Side}AccountLimitThrottleEvents`)],
+function queriesOf(TableName: string, { index, side }: Subject): [Field, Metric][] {
+  const [Side, holder] = [SIDE_WORD[side], holderDimensions(TableName, index)];
+  const keyRange = metric(`${Side}KeyRangeThroughputThrottleEvents`, holder, "Sum");
+  const queries: [Field, Metric][] = [
+    ["units", consumed(TableName, side, index)],
+    ["requests", metric(`Consumed${Side}CapacityUnits`, holder, "SampleCount")],
+    ["provisioned", metric(`${Side}ProvisionedThroughputThrottleEvents`, holder, "Sum")],
+    ["keyRange", keyRange],
+    ["onDemandMax", metric(`${Side}MaxOnDemandThroughputThrottleEvents`, holder, "Sum")],
+    // AWS does not document this one for an index's writes, and asking for it does no harm.
+    ["accountLimit", { ...keyRange, metricName: `${Side}AccountLimitThrottleEvents` }],
   ];
-  const takesBatches = side === "write" || index === undefined;
-  return takesBatches ? [...queries, ["batches", query("SuccessfulRequestLatency", "SampleCount", batch)]] : queries;
+  const batches = latencyOf(TableName, side === "read" ? "BatchGetItem" : "BatchWriteItem", "SampleCount");
+  return side === "write" || index === undefined ? [...queries, ["batches", batches]] : queries;
 }
 
 const NOTHING = { units: 0, requests: 0, batches: 0, provisioned: 0, keyRange: 0, onDemandMax: 0, accountLimit: 0 };
