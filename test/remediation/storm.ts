@@ -37,6 +37,7 @@ export class Storm {
   timers = [];
   problems = [];
   counts = {};
+  hasBeatenInAlarm = false;
   isRaging = true;
   hasIndex = true;
   mostDemand = 0;
@@ -171,6 +172,7 @@ export class Storm {
         (report) => {
           const isMasked =
             run.sawAlarm && metricOf(report, "RemediationHeartbeat") && this.account.pages().length === 0;
+          if (metricOf(report, "RemediationHeartbeat") && this.account.alarms.size > 0) this.hasBeatenInAlarm = true;
           if (isMasked) this.problems.push("a heartbeat masked a page");
           for (const { error } of report.failures) this.expected(error);
         },
@@ -249,7 +251,9 @@ export class Storm {
     if (!fair.includes(target.min)) problems.push(`the read floor was left at ${target.min}, not ${fair.join(" or ")}`);
     if (indexMin !== 50) problems.push(`the index's floor was left at ${indexMin}`);
     if (account.records("remediation").length > 0) problems.push("a record was left");
-    if (account.events()[0] !== "opened" || account.events().at(-1) !== "recovered") {
+    // If no run got through in all the minutes of the alarm, the heartbeat stopped, and the page is CloudWatch's.
+    const isLeftToCloudWatch = !this.hasBeatenInAlarm && account.events().length === 0;
+    if (!isLeftToCloudWatch && (account.events()[0] !== "opened" || account.events().at(-1) !== "recovered")) {
       problems.push(`the pages were: ${account.events()}`);
     }
     return problems;
