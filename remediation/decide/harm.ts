@@ -127,8 +127,10 @@ function recurrenceGapMs(spells: Spell[]): number {
   return Math.max(0, ...(isRegular ? far : far.slice(far.findLastIndex((gap) => gap > NEAR_GAP_MS) + 1)));
 }
 
-function crossesFastLine(minutes: Counted[], nowMs: number): boolean {
-  const starts = minutes.filter((minute) => reaches(minute, FAST_SHARE)).map(({ startMs }) => startMs);
+function crossesFastLine(minutes: Counted[], causes: HarmCause[], nowMs: number): boolean {
+  // A request that is throttled once and then served is two tries, so 5% of requests may be only 4.76% of tries.
+  const share = causes.includes("throttled") ? FAST_SHARE / (1 + FAST_SHARE) : FAST_SHARE;
+  const starts = minutes.filter((minute) => reaches(minute, share)).map(({ startMs }) => startMs);
   return starts.some(
     (startMs, i) => startMs >= nowMs - RECENT_MS && startMs - (starts[i - 2] ?? -Infinity) < 5 * MINUTE_MS,
   );
@@ -169,7 +171,7 @@ export function judgeHarm(all: HarmMinute[], causes: HarmCause[], nowMs: number,
   const windowsMatter = (counts: number[]): boolean =>
     counts.some((count) => matters(tallyOf(within(untold, count, lastMs))));
   const isNews = lastMs >= nowMs - RECENT_MS && lastMs > toldUntilMs && windowsMatter([5, 60, 360]);
-  const isFast = isNews && crossesFastLine(untold, nowMs);
+  const isFast = isNews && crossesFastLine(untold, causes, nowMs);
   const canBeSlow = isNews && !isFast && hasRecentSpell && windowsMatter([60, 360]);
   const slow = canBeSlow ? overSlowLine(minutes, [lastMs, newestDataMs]) : undefined;
   const isSettled = newestDataMs > lastMs + MINUTE_MS || nowMs - newest.firstMs >= 15 * MINUTE_MS;

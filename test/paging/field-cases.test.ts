@@ -122,6 +122,7 @@ describe("a page", () => {
       ],
       "100% of reads are slow",
     ],
+    ["just over 5% that are throttled once", [{ minute: 10, throttlePercent: 5.1 }], "reads throttled"],
     [
       "slow batches",
       [
