@@ -20,13 +20,24 @@ function formerly(type: string, options: pulumi.ComponentResourceOptions): pulum
   return { ...options, aliases: [{ type }, ...(options.aliases ?? [])] };
 }
 
-/** Everything under a table has the table's logical name at the start of its own, and so follows this one alias. */
+/**
+ * Gives each resource under a renamed table its old logical name as an alias. Alarms get none, and so are made anew
+ * and deleted afterwards: replacing one deletes it first, which AWS refuses while a composite names it.
+ */
 function renamed(
   { name, key, spec }: TableSetting<TableSpec>,
   options: pulumi.ComponentResourceOptions,
 ): pulumi.ComponentResourceOptions {
   if (spec.renamedFrom === undefined) return options;
-  return { ...options, aliases: [{ name: name.slice(0, -key.length) + spec.renamedFrom }, ...(options.aliases ?? [])] };
+  const formerName = name.slice(0, -key.length) + spec.renamedFrom;
+  const addAlias: pulumi.ResourceTransformation = ({ type, name: own, props, opts }) => {
+    if (!type.startsWith("aws:") || type.endsWith("Alarm") || !own.startsWith(name)) return undefined;
+    return {
+      props,
+      opts: { ...opts, aliases: [{ name: formerName + own.slice(name.length) }, ...(opts.aliases ?? [])] },
+    };
+  };
+  return { ...options, transformations: [addAlias, ...(options.transformations ?? [])] };
 }
 
 /** A table that the stack owns. Made by `Keeper.table`. */
