@@ -4,6 +4,11 @@ import { requirementsText } from "../../cli/requirements-text";
 import { keeperSchema } from "../../config/keeper";
 import { parse } from "../../config/problems";
 import { requirementsOf } from "../../plan/requirements";
+import { plannedTables } from "../../plan/stack/planned-table";
+import { sizedFor } from "../../rehearsal/drill/built-in";
+import { tenfoldSpike } from "../../rehearsal/drill/built-in/shortages";
+import { remediation as realRemediation } from "../../rehearsal/drill/responders";
+import { runDrill } from "../../rehearsal/drill/run-drill";
 import { ACCOUNT, allows, policiesOf } from "../support/iam";
 import { ofType, planConfig, planProgram, ROOT } from "../support/plan";
 
@@ -19,7 +24,7 @@ const programWith = (keeperArgs) => `
   const from = keeper.table("old", { partitionKey: "user" });
   const to = keeper.table("new", {
     partitionKey: "pk", sortKey: "sk", collection: true, largeValues: true,
-    capacity: { read: { min: 1, max: 10 }, write: 5 },
+    capacity: { read: { min: 200, max: 4000 }, write: 5 },
   });
   to.grantReadWrite("app");
   const file = ${JSON.stringify(join(ROOT, "test", "support", "migration-format.ts"))};
@@ -172,6 +177,54 @@ it("prints a key policy under which the logs, the alarms and EventBridge can use
   const allowed = [asks("cloudwatch"), asks("events"), asks("logs.us-east-1", group(arn))];
   const refused = [asks("s3"), asks("logs.us-east-1", group(arn.replace(ACCOUNT, "999999999999")))];
   expect(await Promise.all([...allowed, ...refused])).toEqual([true, true, true, false, false]);
+});
+
+it("lets every call that remediation makes in a drill through its role, the boundary and the key", async () => {
+  const resources = plans.settings;
+  const table = plannedTables(resources).find(({ context }) => context.key === "new");
+  const made = new Map();
+  const recorded = (prefix, service) =>
+    new Proxy(service, {
+      get: (_, operation) => (input) => {
+        const { TableName, TopicArn, ResourceId, ScalableDimension } = input;
+        const call = { action: `${prefix}:${operation}`, TableName, TopicArn, ResourceId, ScalableDimension };
+        made.set(JSON.stringify(call), call);
+        return service[operation](input);
+      },
+    });
+  await runDrill(table, sizedFor(tenfoldSpike, table).drill, (account) => {
+    const { dynamodb, scaling, cloudwatch, sns } = account.services;
+    const services = {
+      dynamodb: recorded("dynamodb", dynamodb),
+      scaling: recorded("application-autoscaling", scaling),
+      cloudwatch: (region) => recorded("cloudwatch", cloudwatch(region)),
+      sns: (region) => recorded("sns", sns(region)),
+    };
+    return realRemediation(Object.create(account, { services: { value: services } }));
+  });
+
+  const role = table.remediation.name;
+  const [{ actions }] = requirementsOf(resources).boundaries;
+  const boundary = { Version: "2012-10-17", Statement: [{ Effect: "Allow", Action: actions, Resource: "*" }] };
+  const ofDynamoDb = { "application-autoscaling:service-namespace": "dynamodb" };
+  const ask = (action, resource) =>
+    allows(policiesOf(resources, role), { action, resource, boundary, context: ofDynamoDb });
+  for (const { action, TableName, TopicArn, ResourceId, ScalableDimension } of made.values()) {
+    const target = ofType(resources, "Target").find(
+      ({ inputs }) => inputs.resourceId === ResourceId && inputs.scalableDimension === ScalableDimension,
+    );
+    const tableArn = TableName && `arn:aws:dynamodb:us-east-1:${ACCOUNT}:table/${TableName}`;
+    const resource = action.endsWith(":RegisterScalableTarget") ? target.outputs.arn : (tableArn ?? TopicArn);
+    expect(await ask(action, resource), `${action} on ${resource}`).toBe(true);
+    if (TableName?.includes("-control-")) expect(await mayUseKey(resources, role, "dynamodb", KEY)).toBe(true);
+    const context = { "kms:EncryptionContext:aws:sns:topicArn": TopicArn };
+    if (TopicArn) expect(await mayUseKey(resources, role, "sns", KEY, "GenerateDataKey", context)).toBe(true);
+  }
+  expect([...made.values()].map(({ action }) => action)).toEqual(
+    expect.arrayContaining(["application-autoscaling:RegisterScalableTarget", "dynamodb:PutItem", "sns:Publish"]),
+  );
+  boundary.Statement[0].Action = actions.filter((action) => action !== "cloudwatch:DescribeAlarms");
+  expect(await ask("cloudwatch:DescribeAlarms")).toBe(false);
 });
 
 it("lets auto scaling, and never remediation's own code, use the rights that it tests for", async () => {
