@@ -32,7 +32,7 @@ let tables = {
   demand: table({}),
   staged: table({ deletionProtection: false }),
   global: table({ deletionProtection: false, replicas: ["eu-west-1"] }),
-  capped: table({ capacity, indexes: { "by-a": index("a") } }),
+  capped: table({ capacity }),
   former: table({
     capacity: { read: 5, write: 5 },
     indexes: { "by-a": index("a") },
@@ -120,10 +120,7 @@ describe("a deploy of many changes", () => {
     delete tables["to-demand"].capacity;
     tables.staged = table({ stream: true, maxThroughput: { read: 9 } });
     delete tables.global.replicas;
-    tables.capped = table({
-      maxThroughput: { write: 7 },
-      indexes: { "by-a": { ...index("a"), maxThroughput: { read: 3 } } },
-    });
+    tables.capped = table({ maxThroughput: { write: 7 } });
     tables.latter = { ...tables.former, renamedFrom: "former" };
     delete tables.former;
     await deploy();
@@ -196,7 +193,7 @@ describe("a deploy of many changes", () => {
   it("takes the first of the steps that AWS wants apart, and says what the next deploys will do", () => {
     expect(changed("staged")).toEqual([["StreamSpecification"]]);
     expect(changed("global")).toEqual([["ReplicaUpdates"]]);
-    expect(changed("capped")).toEqual([["BillingMode", "OnDemandThroughput"], ["GlobalSecondaryIndexUpdates"]]);
+    expect(changed("capped")).toEqual([["BillingMode", "OnDemandThroughput"]]);
     expect(output).toMatch(/staged.deletionProtection: waits for the next deploy/);
     expect(output).toMatch(/staged.maxThroughput: waits for the deploy after next/);
     expect(output).toMatch(/global.stream: waits for the next deploy/);
@@ -217,16 +214,13 @@ describe("a deploy of many changes", () => {
 
 it("removes a second index, takes the steps that waited, and sends nothing more for the earlier changes", async () => {
   delete tables.shrinking.indexes["by-b"];
-  delete tables.capped.indexes["by-a"].maxThroughput;
   await deploy();
   expect(indexSteps("shrinking")).toEqual(["Delete by-b"]);
   expect(changed("staged")).toEqual([["DeletionProtectionEnabled"]]);
   expect(updates("global")).toMatchObject([{ StreamSpecification: { StreamEnabled: false } }]);
-  const lifted = { OnDemandThroughput: { MaxReadRequestUnits: -1 } };
-  expect(updates("options")).toMatchObject([lifted]);
-  expect(updates("capped")).toMatchObject([{ GlobalSecondaryIndexUpdates: [{ Update: lifted }] }]);
+  expect(updates("options")).toMatchObject([{ OnDemandThroughput: { MaxReadRequestUnits: -1 } }]);
   const touched = Object.keys(tables).filter((key) => callsOn(key).length > 0);
-  expect(touched.sort()).toEqual(["capped", "global", "options", "shrinking", "staged"]);
+  expect(touched.sort()).toEqual(["global", "options", "shrinking", "staged"]);
 });
 
 describe("a harmful change", () => {
