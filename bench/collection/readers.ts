@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { Agent, request } from "node:http";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { DynamoDBDocumentClient, paginateQuery } from "@aws-sdk/lib-dynamodb";
+import { profileOf, SIZES } from "./profiles";
 
 const TableName = "progress";
 
@@ -9,7 +10,14 @@ const TableName = "progress";
 function collection(endpoint, options = {}) {
   const { Collection } = require("../../dist/client");
   const keys = { partitionKey: "profileId", sortKey: "sk", id: "contentId", ttl: "expiresAt" };
-  return new Collection({ client: new DynamoDBClient({ endpoint }), table: TableName, ...keys, ...options });
+  const settings = { client: new DynamoDBClient({ endpoint }), table: TableName, ...keys, ...options };
+  const [paced, unpaced] = [new Collection(settings), new Collection({ ...settings, readUnitsPerSecond: 1e9 })];
+  // The largest profile is seven seconds of a partition's allowance, and would measure nothing but the pace.
+  const suited = (profileId) => (profileId === profileOf(SIZES.at(-1)) ? unpaced : paced);
+  return {
+    readAll: (profileId, readOptions) => suited(profileId).readAll(profileId, readOptions),
+    iterate: (profileId) => suited(profileId).iterate(profileId),
+  };
 }
 
 async function paginate(client, condition, values, ConsistentRead) {

@@ -226,11 +226,14 @@ describe("throttling", () => {
     expect([await throttlesOf({ consistent: true }), await throttlesOf({ consistent: true })]).toEqual([0, 0]);
   });
 
-  test("a smaller burst is found by the first read, and kept to by the next", async () => {
-    const throttlesOf = limited(600);
-    expect(await throttlesOf({ consistent: true })).toBeGreaterThan(0);
-    expect(await throttlesOf({ consistent: true })).toBe(0);
-  });
+  test.each([true, false])(
+    "a smaller burst is found by the first read, and kept to by the next (consistent: %s)",
+    async (consistent) => {
+      const throttlesOf = limited(600);
+      expect(await throttlesOf({ consistent })).toBeGreaterThan(0);
+      expect(await throttlesOf({ consistent })).toBe(0);
+    },
+  );
 
   test("a throttle is left to the read, and not slept on by the SDK", async () => {
     const model = holding(hashed(10), 600);
