@@ -1,22 +1,28 @@
 import { join } from "node:path";
+import { paginateDescribeAlarms } from "@aws-sdk/client-cloudwatch";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { networkStatements } from "../../components/policy";
 import { allows } from "../support/iam";
 import { ROOT } from "../support/plan";
 import { requestOf } from "./support/authorization";
 import { bounds, capacities, cloudwatch, describeTable, dynamodb, placeOf, scalingPolicies } from "./support/aws";
-import { deployedPolicies, invoke } from "./support/functions";
+import { deployedFunction, deployedPolicies, deployedRole, invoke } from "./support/functions";
+import { keyRequestsOf, organisationFor } from "./support/organisation";
 import { changes } from "./support/recorder";
 import { configIn, openStack, succeed } from "./support/stack";
 
-// One deployment's life: each test starts where the one before it ended.
+// One deployment's life, in a VPC, a permissions boundary and a key: each test starts where the one before it ended.
 const TABLE = "tablekeeper-sample-watch-progress";
 const ALARMS = "tablekeeper/sample/main/";
 const config = configIn(join(ROOT, "Pulumi.prod.yaml"));
 const made = { canary: [], remediation: [] };
 let stack;
+let organisation;
 
 beforeAll(async () => {
   stack = await openStack("sample");
+  organisation = await organisationFor("sample", config);
+  for (const [name, value] of Object.entries(organisation.settings)) config[`tablekeeper:${name}`] = value;
   stack.configure(config);
   await stack.up();
 });
@@ -66,11 +72,14 @@ it("scales reads and writes, on the table and its index", async () => {
 });
 
 it("creates the alarms and the dashboards", async () => {
-  const { MetricAlarms } = await cloudwatch.describeAlarms({ AlarmNamePrefix: ALARMS });
+  const MetricAlarms = [];
+  for await (const page of paginateDescribeAlarms({ client: cloudwatch }, { AlarmNamePrefix: ALARMS })) {
+    MetricAlarms.push(...page.MetricAlarms);
+  }
   const alarm = (name) => MetricAlarms.find(({ AlarmName }) => AlarmName === ALARMS + name);
   expect(alarm("watch-progress/latency-GetItem")).toMatchObject({
     Threshold: 9,
-    DatapointsToAlarm: 3,
+    DatapointsToAlarm: 1,
     TreatMissingData: "notBreaching",
   });
   expect(
@@ -152,24 +161,41 @@ it("raises the floor once for a throttling alarm, however often the event comes,
   expect(quiet.filter((operation) => operation !== "GetMetricData")).toEqual(["Query", "Query", "DescribeAlarms"]);
 });
 
-const LAMBDA_ITSELF = ["logs:CreateLogStream", "logs:PutLogEvents"];
+const LAMBDA_ITSELF = ["logs:CreateLogStream", "logs:PutLogEvents", ...networkStatements("")[0].Action];
+const FOR_FAILED_EVENTS = ["sqs:SendMessage", "kms:GenerateDataKey"];
 const TESTED_BY_AUTO_SCALING = ["dynamodb:UpdateTable", "cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms"];
 /** Asked for only while a mute rule is in force. */
 const OF_A_MUTE_RULE = "cloudwatch:GetAlarmMuteRule";
+/** A table's record remembers its raises for days. */
+const DAYS_LATER = "dynamodb:DeleteItem";
 /** Asked for only when a raise does not take effect. */
 const ON_A_STUCK_RAISE = "application-autoscaling:DescribeScalingActivities";
 
 it.each([
   ["canary", LAMBDA_ITSELF],
-  ["remediation", [...LAMBDA_ITSELF, "sqs:SendMessage", ...TESTED_BY_AUTO_SCALING, ON_A_STUCK_RAISE, OF_A_MUTE_RULE]],
+  [
+    "remediation",
+    [...LAMBDA_ITSELF, ...FOR_FAILED_EVENTS, ...TESTED_BY_AUTO_SCALING, ON_A_STUCK_RAISE, OF_A_MUTE_RULE, DAYS_LATER],
+  ],
 ])("gives the %s a role that allows each call that it made, and no other", async (kind, unseen) => {
   const policies = await deployedPolicies("sample", kind);
-  const requests = await Promise.all(made[kind].map(requestOf));
+  const { settings, boundary } = organisation;
+  const { VpcConfig, KMSKeyArn } = await deployedFunction("sample", kind);
+  const { PermissionsBoundaryArn } = (await deployedRole("sample", kind)).PermissionsBoundary;
+  expect([VpcConfig.SubnetIds, PermissionsBoundaryArn, KMSKeyArn]).toEqual([
+    settings.vpc.subnetIds,
+    settings.permissionsBoundary,
+    settings.kmsKeyArn,
+  ]);
+  const direct = await Promise.all(made[kind].map(requestOf));
+  const requests = direct.flatMap((request) => [request, ...keyRequestsOf(request, organisation)]);
   for (const request of new Map(requests.map((one) => [JSON.stringify(one), one])).values()) {
-    expect(await allows(policies, request), JSON.stringify(request)).toBe(true);
+    expect(await allows(policies, { ...request, boundary }), JSON.stringify(request)).toBe(true);
   }
   const granted = policies.flatMap(({ Statement }) => Statement.flatMap(({ Action }) => Action));
-  expect(new Set(granted)).toEqual(new Set([...requests.map(({ action }) => action), ...unseen]));
+  expect(new Set(granted.map((action) => action.replace("*", "")))).toEqual(
+    new Set([...requests.map(({ action }) => action), ...unseen]),
+  );
 });
 
 it("has no changes for a second deploy", async () => {

@@ -38,9 +38,14 @@ export async function invoke(stack, kind, { event = {}, minutesLater = 0, checko
   };
 }
 
+export async function deployedRole(stackName, kind) {
+  const RoleName = (await deployedFunction(stackName, kind)).Role.split("/").at(-1);
+  return (await iam.getRole({ RoleName })).Role;
+}
+
 /** The policies of a function's role, as IAM has them. */
 export async function deployedPolicies(stackName, kind) {
-  const RoleName = (await deployedFunction(stackName, kind)).Role.split("/").at(-1);
+  const { RoleName } = await deployedRole(stackName, kind);
   const inline = (await iam.listRolePolicies({ RoleName })).PolicyNames.map(
     async (PolicyName) => (await iam.getRolePolicy({ RoleName, PolicyName })).PolicyDocument,
   );
