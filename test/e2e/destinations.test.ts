@@ -157,6 +157,9 @@ it("has doctor find what is missing, and send a test page down the same path and
     return { ok, findings, problems };
   };
 
+  for (const metric of ["ConsumedReadCapacityUnits", "ConsumedWriteCapacityUnits"]) {
+    await putMetric("AWS/DynamoDB", metric, { TableName: TABLE }, [1], 1);
+  }
   const before = await doctor();
   expect(before).toMatchObject({
     ok: false,

@@ -20,7 +20,10 @@ export async function startRecorder() {
   let calls = [];
   const server = createServer(async (incoming, outgoing) => {
     const body = await buffer(incoming);
-    calls.push(describeCall(incoming, body));
+    const call = describeCall(incoming, body);
+    calls.push(call);
+    // The emulator does not know this call. An account with no mute rules answers so.
+    if (call.operation === "ListAlarmMuteRules") return outgoing.end("{}");
     const { url: path, method, headers } = incoming;
     request({ hostname, port, path, method, headers, agent: false }, (reply) => {
       reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
