@@ -45,7 +45,8 @@ function nearLimit(tableName: string, { side, index }: HolderSide, percent: numb
 const throttling = alarmRow({
   kind: "throttling",
   title: "Throttling",
-  watches: "Throttled reads and throttled writes, of any cause, on the table and on each global index.",
+  watches:
+    "Throttled reads and throttled writes, of any cause, on the table and on each global index. While it is paged by harm, one a minute wakes remediation.",
   per: "index",
   settings: bySide({ eventsPerMinute: COUNT }),
   // The SDK makes four attempts, so five events are more than one unlucky request.
@@ -64,17 +65,22 @@ const throttling = alarmRow({
   // One bad minute can spoil two of CloudWatch's points, and with no function nothing else would see that it is over.
   subjects: (table: TableContext) =>
     holderSides(table).map((one) => ({ ...one, defaults: table.monitoring && { minutes: 3 } })),
-  condition: ({ tableName }, { eventsPerMinute, given }, { side, index }) => ({
-    ...judgementOf(given, "throttled", given.eventsPerMinute ?? 0, "eventsPerMinute" in given),
-    // Room for DynamoDB's metrics to be five minutes late.
-    windowMinutes: 8,
-    ...signal(throttleEvents(tableName, side, index), perMinute),
-    title: `${SIDE_WORD[side]} throttling`,
-    unit: "events a minute",
-    alarmsWhen: ">=",
-    threshold: eventsPerMinute,
-    meaning: `DynamoDB is refusing ${eventsPerMinute} or more ${side}s a minute, so callers are retrying or failing.`,
-  }),
+  condition: ({ tableName, monitoring }, { eventsPerMinute, given }, { side, index }) => {
+    const judgement = judgementOf(given, "throttled", given.eventsPerMinute ?? 0, "eventsPerMinute" in given);
+    // On a quiet table one throttle a minute can be harm, so an alarm that only wakes the function lets none pass.
+    const threshold = judgement.byHarmAlone && !monitoring ? 1 : eventsPerMinute;
+    return {
+      ...judgement,
+      // Room for DynamoDB's metrics to be five minutes late.
+      windowMinutes: 8,
+      ...signal(throttleEvents(tableName, side, index), perMinute),
+      title: `${SIDE_WORD[side]} throttling`,
+      unit: "events a minute",
+      alarmsWhen: ">=",
+      threshold,
+      meaning: `DynamoDB is refusing ${threshold} or more ${side}s a minute, so callers are retrying or failing.`,
+    };
+  },
 });
 
 const capacity = alarmRow({

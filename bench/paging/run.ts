@@ -1,4 +1,4 @@
-import { LATE_TRICKLE, MUTATIONS, responderWithout, verdictOn } from "../../test/paging/generated-incidents";
+import { MUTATIONS, responderWithout, verdictOn } from "../../test/paging/generated-incidents";
 import { pagingTables } from "../../test/paging/stack";
 
 const [count = 2000, first = 1] = process.argv.slice(2).map(Number);
@@ -22,7 +22,7 @@ async function judge(title, tables, incidents, responder = undefined) {
     const seeds = verdicts.filter(({ problems }) => problems.includes(problem)).map(({ seed }) => seed);
     console.log(`        ${problem}: ${seeds.length}, such as seed ${seeds.slice(0, 8).join(", ")}`);
   }
-  return verdicts.every(({ problems }) => problems.every((problem) => problem === LATE_TRICKLE));
+  return verdicts.every(({ problems }) => problems.length === 0);
 }
 
 async function main() {

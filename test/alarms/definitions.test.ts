@@ -110,7 +110,7 @@ test("which alarms exist, and their names, do not depend on names that are resol
 
 test("a description says where, what it means, what to do and where the runbook is", () => {
   const alarm = tableAlarms(tableOf(ONE_INDEX)).find(({ id }) => id === "index/gsi1/throttling-write");
-  expect(alarm.description).toMatch(/^Table orders, index gsi1: DynamoDB is refusing 5 or more writes a minute/);
+  expect(alarm.description).toMatch(/^Table orders, index gsi1: DynamoDB is refusing 1 or more writes a minute/);
   expect(alarm.description).toContain(alarm.nextStep);
   expect(alarm.description).toContain(`#dashboards/dashboard/${tableDashboardName(IDENTITY, "orders")} `);
   expect(alarm.description).toMatch(/docs\/runbooks\.md#throttling$/);

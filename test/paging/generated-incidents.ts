@@ -121,24 +121,12 @@ function linesOf({ counts, zero }, slack, longestBlip) {
   };
 }
 
-/** The one known way to miss the fast line's time, which docs/paging.md gives. It is counted apart. */
-export const LATE_TRICKLE = "under five throttles a minute: paged within 15 minutes, not two";
-
 /** What is wrong with the pages of one incident. */
 export async function verdictOn(tables, seed, responder = undefined) {
   const { key, minutes, steps, more } = incidentOf(seed);
   const { pages, recoveries, outcome } = await messagesOf(tables[key], minutes, steps, more, responder);
   const series = seriesOf(outcome.requests[key], minutes);
   const problems = new Set<string>();
-  const isTrickle = ({ side, cause, zero }, minute) =>
-    series
-      .filter((other) => other.side === side && (cause === "any" ? other.cause !== "any" : other.cause === cause))
-      .map((other) => ({ ...other, recent: other.counts.slice(Math.max(0, minute + zero - 4), minute + zero + 1) }))
-      .every(
-        (other) =>
-          other.recent.filter(({ bad }) => (other.cause === "throttled" ? bad >= 5 : bad > 0)).length <
-          (other.cause === "throttled" ? 2 : 1),
-      );
   let isDue = false;
   for (const one of series) {
     const allowance = linesOf(one, 1.02, 3);
@@ -149,11 +137,8 @@ export async function verdictOn(tables, seed, responder = undefined) {
       const wait = allowance(minute, recoveredAt && Math.ceil(recoveredAt) - 2);
       if (wait === undefined || minute + 1 + wait > minutes) continue;
       isDue = true;
-      const isToldIn = (minutes) =>
-        named.some((page) => page.minute > (recoveredAt ?? -1) && page.minute <= minute + 1 + minutes);
-      if (isToldIn(wait)) continue;
-      if (isTrickle(one, minute) && (isToldIn(15) || minute + 16 > minutes)) problems.add(LATE_TRICKLE);
-      else if (one.cause !== "any") problems.add("a cause went unnamed");
+      if (named.some((page) => page.minute > (recoveredAt ?? -1) && page.minute <= minute + 1 + wait)) continue;
+      if (one.cause !== "any") problems.add("a cause went unnamed");
       else problems.add(`missed or late: ${wait === 2 ? "fast" : "slow"} line`);
     }
   }

@@ -18,6 +18,13 @@ test("30 generated incidents page on time, and only for harm", async () => {
   }
 });
 
+test.each([394, 495, 1155, 1446])(
+  "incident %i, a few bad requests a minute on a quiet table, pages on time",
+  async (seed) => {
+    expect(await verdictOn(tables, seed)).toMatchObject({ isDue: true, problems: [] });
+  },
+);
+
 test.each([
   ["the slow windows", "missed or late: slow line"],
   ["the rule for a new cause", "a cause went unnamed"],
