@@ -137,8 +137,7 @@ it("raises the floor once for a throttling alarm, however often the event comes,
   });
 
   const first = await runFunction("remediation", { event });
-  // The one failure is the emulator's, which has no mute rules.
-  expect(first.result.failures).toBe(1);
+  expect(first.result.failures).toBe(0);
   expect(await bounds(TABLE)).toEqual({ ...before, "by-provider write": [60, 2000] });
   expect(sent(first.calls, "Publish")).toEqual([
     expect.objectContaining({
