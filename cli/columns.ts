@@ -8,10 +8,6 @@ export function columns(rows: string[][], textColumns = 1): string[] {
 
 const USD = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 
-export function dollars(amount: number): string {
-  return USD.format(amount);
-}
-
-export function figure(count: number): string {
-  return count.toLocaleString("en-US", { maximumFractionDigits: 1 });
-}
+export const dollars = (amount: number): string => USD.format(amount);
+export const figure = (count = 0): string => count.toLocaleString("en-US", { maximumFractionDigits: 1 });
+export const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -81,16 +81,15 @@ function placesIn(resources: PlannedResource[]): { controlTable: string; region?
 }
 
 /** The control tables that the flags name. */
-export async function placesOf({
-  stack,
-  configFile,
-  values,
+async function placesOf({
   controlTable,
   region,
+  stack,
+  ...files
 }: KeeperOptions): Promise<ReturnType<typeof placesIn>> {
   if (controlTable) return [{ controlTable, region }];
   if (!stack) throw new Error("Say which Keeper: --stack NAME in its project, or --control-table NAME from anywhere.");
-  const places = placesIn(await runProgram({ stack, configFile, values }));
+  const places = placesIn(await runProgram({ ...files, stack }));
   if (places.length === 0) throw new Error(`The stack ${stack} has no Keeper.`);
   return places;
 }

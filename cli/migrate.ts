@@ -2,7 +2,8 @@ import { type Command, Option } from "commander";
 import { DEFAULT_MAX_AGE_SECONDS, STAGES } from "../model/migration/stages";
 import { DEFAULT_RATES } from "../model/migration/tables";
 import { dialCommand } from "./migrate/dial";
-import { backfillCommand, repairCommand, sweepCommand, validateCommand } from "./migrate/jobs";
+import { type Flags, openMigration } from "./migrate/flags";
+import { backfillCommand, repairCommand, runJob } from "./migrate/jobs";
 import { statusCommand } from "./migrate/status";
 
 const RATES = {
@@ -47,7 +48,7 @@ export function configure(migrate: Command): void {
     .option(...exportOption)
     .option("--threshold <percent>", "the share of profiles that must match (default: 100)")
     .option("--repair", "make the new table agree with the old one")
-    .action(validateCommand);
+    .action((flags: Flags) => runJob(openMigration(flags), "validate", flags));
   paced("dial", "Move every client to a stage, and wait until they follow it")
     .argument("<stage>", STAGES.join(", "))
     .argument("[percent]", "the share of profiles, for shadow-read and new-read")
@@ -57,7 +58,9 @@ export function configure(migrate: Command): void {
     .option("--no-sweep", "after new-only, leave the tombstones to a later sweep")
     .action(dialCommand);
   paced("repair", "Complete the writes that reached only the old table").action(repairCommand);
-  job("sweep", "After the cut-over, let the tombstones expire").action(sweepCommand);
+  job("sweep", "After the cut-over, let the tombstones expire").action((flags: Flags) =>
+    runJob(openMigration(flags), "sweep", flags),
+  );
   migrate
     .command("demo")
     .description("Walk through a whole migration on this machine, with no AWS account")

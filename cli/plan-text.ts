@@ -2,7 +2,7 @@ import type { MonthlyCost } from "../plan/cost";
 import { nameInProgram, outputsOf, type PlannedResource } from "../plan/planned-resource";
 import type { Plan } from "../plan/program";
 import { type PlannedAlarm, plannedAlarms } from "../plan/stack/planned-alarms";
-import { columns, dollars, figure } from "./columns";
+import { columns, counted, dollars } from "./columns";
 
 const SIGNS: Record<string, string> = {
   GreaterThanThreshold: ">",
@@ -36,8 +36,6 @@ export function resourcesText(planned: PlannedResource[]): string {
   const notes = alarms.some(([, route]) => route?.endsWith("*")) ? [note] : [];
   return [block("Resources besides alarms", rows), "", block("Alarms", alarms), ...notes].join("\n");
 }
-
-const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** What the stack holds and costs, in two lines. */
 export function summaryText({ project, stack, resources }: Plan, { tables, total }: MonthlyCost): string {

@@ -8,13 +8,12 @@ import type { TableContext } from "../model/context";
 import { capacityCostPerHour } from "../model/prices";
 import type { Lease } from "../model/remediation-records";
 import { SIDES } from "../model/scalable";
-import { controlStoreOf } from "../remediation/control-table";
 import type { CapacityAccess } from "../remediation/invocation";
 import { type RaiseRequest, type RaiseResult, raiseByHand } from "../remediation/raise-by-hand";
 import { StateConflict } from "../remediation/state-store";
 import { countWords, errorWords, floorWords, timeWords } from "../remediation/words";
 import { dollars } from "./columns";
-import { type KeeperOptions, placesOf, readAs, reasonOption, withKeeperOptions } from "./deployed-keepers";
+import { forEachKeeper, type KeeperOptions, readAs, reasonOption, withKeeperOptions } from "./deployed-keepers";
 
 interface Options extends KeeperOptions, Omit<RaiseRequest, "floors"> {
   read?: number;
@@ -31,20 +30,12 @@ async function findTable(
   name: string,
   options: KeeperOptions,
 ): Promise<{ access: CapacityAccess; table: TableContext }> {
-  const known = [];
-  for (const { controlTable, region } of await placesOf(options)) {
+  const known: { access: CapacityAccess; table: TableContext }[] = [];
+  await forEachKeeper(options, async ({ controlTable, region, control }) => {
     const clients = { dynamodb: new DynamoDBClient({ region }), scaling: new ApplicationAutoScalingClient({ region }) };
     const access = { settings: { controlTable }, clients, now: Date.now, id: randomUUID() };
-    const { tables } = await controlStoreOf(access)
-      .readTableContexts()
-      .catch((cause: Error) => {
-        throw new Error(
-          `${controlTable} cannot be read (${errorWords(cause)}). Check the account and region, and that the stack is deployed.`,
-          { cause },
-        );
-      });
-    known.push(...tables.map((table) => ({ access, table })));
-  }
+    return void known.push(...(await control.readTableContexts()).tables.map((table) => ({ access, table })));
+  });
   const [found, ...others] = known.filter(({ table }) => table.key === name || table.tableName === name);
   if (found && others.length === 0) return found;
   const names = known.map(({ table }) => (found ? table.tableName : table.key));

@@ -1,6 +1,5 @@
 import type { Server } from "node:http";
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
-import { Presets, SingleBar } from "cli-progress";
 import type { Command } from "commander";
 import { requireOptional } from "../model/optional-package";
 import type { PlannedResource } from "../plan/planned-resource";
@@ -8,7 +7,7 @@ import { runProgram, type StackChoice } from "../plan/program";
 import { goOffline } from "../plan/program/offline";
 import { type PlannedTable, plannedTables } from "../plan/stack/planned-table";
 import type { DrillResult } from "../rehearsal/drill/run-drill";
-import { type CanaryRun, runCanary } from "../rehearsal/local/canary-run";
+import { type CanaryRun, runCanary } from "../rehearsal/local/built-function";
 import { chooseIncident, playIncident } from "../rehearsal/local/incident";
 import { createTables, type LocalTable } from "../rehearsal/local/local-tables";
 import { whileServing } from "../rehearsal/local/loopback";
@@ -20,9 +19,10 @@ import {
   readProfiles,
 } from "../rehearsal/local/profiles";
 import { writePreview } from "../rehearsal/preview";
-import { columns, figure } from "./columns";
+import { columns, counted, figure } from "./columns";
 import { blocks, checkLine, comparisonLines, timelineLines } from "./drill-text";
 import { withStackOptions } from "./stack-options";
+import { withProgress } from "./terminal";
 
 interface RehearsalOptions extends StackChoice {
   stack: string;
@@ -45,11 +45,10 @@ function tableLine({ name, indexes, indexesLeftOut, isStandIn }: LocalTable): st
 }
 
 function profileLines(reads: ProfileReads[]): string[] {
-  const plural = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
   const rows = reads.map(({ size, first, second }) => [
     figure(size),
     (first.bytes / 2 ** 20).toFixed(1),
-    ...[first, second].map(({ rounds, requests }) => `${plural(rounds, "round")}, ${plural(requests, "request")}`),
+    ...[first, second].map(({ rounds, requests }) => `${counted(rounds, "round")}, ${counted(requests, "request")}`),
   ]);
   return columns([["entries", "MB", "first read", "once its size is known"], ...rows], 0);
 }
@@ -80,14 +79,11 @@ async function showData(resources: PlannedResource[], tables: PlannedTable[], en
     const config = await collectionTable(client, tables);
     const note = config.segments ? "" : ", since no table of the stack has a collection";
     console.log(`3. Loading profiles into ${config.table}${note}, and reading each whole`);
-    const format = "    {bar} {value}/{total} entries";
-    const bar = new SingleBar(
-      { format, stream: process.stdout, noTTYOutput: true, notTTYSchedule: 3000 },
-      Presets.shades_classic,
-    );
+    let loaded = 0;
     const total = PROFILE_SIZES.reduce((a, b) => a + b);
-    bar.start(total, 0);
-    await loadProfiles(client, config, (entries) => bar.increment(entries)).finally(() => bar.stop());
+    await withProgress({ label: "    loading", unit: "entries", total, done: () => loaded }, () =>
+      loadProfiles(client, config, (entries) => (loaded += entries)),
+    );
     say(profileLines(await readProfiles(client, config)));
   } finally {
     client.destroy();

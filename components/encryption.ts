@@ -1,9 +1,9 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import type { InputText } from "../model/spec";
-import { finalArgs } from "./final-args";
 import { refusal } from "./inputs";
 import type { Account } from "./scope";
+import { finalArgs } from "./transform";
 
 /** Something that may be under a customer key. An output may turn out to hold none. */
 export interface Encryption {

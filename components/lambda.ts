@@ -4,10 +4,10 @@ import { builtFile } from "../model/built-files";
 import { type FunctionSettings, SETTINGS_VARIABLE } from "../model/lambda-settings";
 import { resourceName } from "../model/names";
 import { encryptionOf } from "./encryption";
-import { finalArgs } from "./final-args";
 import { allow, allowEnvironmentKey, allowKeys, networkStatements, policyDocument, type Statement } from "./policy";
 import { createRole } from "./role";
 import type { KeeperScope } from "./scope";
+import { finalArgs } from "./transform";
 
 /** A value that may be an output, or hold outputs at any depth. */
 type DeepInput<T> = pulumi.Input<T> | (T extends object ? { [Key in keyof T]: DeepInput<T[Key]> } : never);

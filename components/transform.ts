@@ -3,7 +3,6 @@ import type * as z from "zod";
 import { field, isMap, section } from "../config/fields";
 import type { Path } from "../config/problems";
 import type { Hook, Transform } from "./args";
-import { recordArgs } from "./final-args";
 import { parseArgs } from "./inputs";
 
 const KIND_OF_TYPE: Record<string, keyof Transform> = {
@@ -50,4 +49,20 @@ export function parseWithHooks<Spec>(
   const { transform, ...rest } = isMap(args) ? args : {};
   const spec = parseArgs(schema, isMap(args) ? rest : args, at);
   return [spec, withHooks(parseArgs(transformSchema, transform, [...at, "transform"]), options)];
+}
+
+const recorded = new WeakMap<pulumi.Resource, object>();
+
+/** Goes after a component's other transformations, to note what they made of each resource's arguments. */
+const recordArgs: pulumi.ResourceTransformation = ({ resource, props }) => {
+  recorded.set(resource, props);
+  return undefined;
+};
+
+/**
+ * A resource's arguments after `transform`, so that rights can follow what a hook has set. Its outputs would tell the
+ * same, but only once it exists: not at preview, and too late for a role that it needs.
+ */
+export function finalArgs<Args>(resource: pulumi.Resource): Partial<Args> {
+  return recorded.get(resource) ?? {};
 }

@@ -63,3 +63,12 @@ export function withRules<T>(schema: z.ZodType<T>, rules: (value: T, intact: Int
 export function problemIf(holds: unknown, path: Path, message: string): Problem[] {
   return holds ? [{ path, message }] : [];
 }
+
+/** What `read` gives. If it throws, the message gains the place, such as a file's name. */
+export function within<T>(place: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw new Error(`${place}: ${(cause as Error).message}`, { cause });
+  }
+}

@@ -1,10 +1,10 @@
+import { restoreStamp } from "../model/restored-names";
 import type { KeySpec, TableShape, TableSpec } from "../model/spec";
 import { alarmSettingProblems } from "./alarm-settings";
 import { isDeferred, isMap } from "./fields";
 import { MAX_PROJECTED_ATTRIBUTES } from "./keys";
 import { patternProblems } from "./patterns";
 import { type Intact, type Path, type Problem, problemIf } from "./problems";
-import { takeOverProblems } from "./restoring";
 
 type Table = TableShape & Partial<Omit<TableSpec, keyof TableShape>>;
 type PlacedKey = { path: Path; key: KeySpec };
@@ -271,4 +271,22 @@ export function tableProblems(table: Table, intact: Intact): Problem[] {
 export function ownedTableProblems(table: Table, intact: Intact): Problem[] {
   const forChanges = table.adopt ? [] : [ttlProblems, replicaProblems];
   return [tableProblems, ownerProblems, ...forChanges].flatMap((rule) => rule(table, intact));
+}
+
+/** What is wrong around `takesOverFrom`. */
+function takeOverProblems(table: Partial<TableSpec>, intact: Intact): Problem[] {
+  const { takesOverFrom: old, tableName } = table;
+  if (!old || !intact("takesOverFrom") || !intact("tableName")) return [];
+  const at = ["takesOverFrom"];
+  if (typeof tableName !== "string") {
+    return [{ path: at, message: "needs the restored table's name beside it, as plain text. Give tableName." }];
+  }
+  return [
+    ...problemIf(
+      restoreStamp(tableName) === restoreStamp(old),
+      at,
+      `is "${old}", and tableName is not a restore of it. Give both as "tablekeeper restore" printed them.`,
+    ),
+    ...problemIf(table.adopt, ["adopt"], "cannot stand beside takesOverFrom, which brings the table in. Remove adopt."),
+  ];
 }

@@ -2,6 +2,7 @@ import * as scaling from "@aws-sdk/client-application-auto-scaling";
 import * as dynamodb from "@aws-sdk/client-dynamodb";
 import { DescribeKeyCommand, KMSClient } from "@aws-sdk/client-kms";
 import { scalingResourceId } from "../../model/scalable";
+import { readPages } from "../../remediation/invocation";
 
 /** All that AWS says of a table. */
 export interface Observation {
@@ -20,15 +21,6 @@ export interface Observation {
   unread: string[];
 }
 
-async function gather<Page, Item>(
-  pages: AsyncIterable<Page>,
-  items: (page: Page) => Item[] | undefined,
-): Promise<Item[]> {
-  const all: Item[] = [];
-  for await (const page of pages) all.push(...(items(page) ?? []));
-  return all;
-}
-
 async function describeTable(client: dynamodb.DynamoDBClient, TableName: string): Promise<dynamodb.TableDescription> {
   try {
     const { Table = {} } = await client.send(new dynamodb.DescribeTableCommand({ TableName }));
@@ -40,15 +32,6 @@ async function describeTable(client: dynamodb.DynamoDBClient, TableName: string)
       cause,
     });
   }
-}
-
-async function listTags(
-  client: dynamodb.DynamoDBClient,
-  ResourceArn?: string,
-  NextToken?: string,
-): Promise<dynamodb.Tag[]> {
-  const page = await client.send(new dynamodb.ListTagsOfResourceCommand({ ResourceArn, NextToken }));
-  return [...(page.Tags ?? []), ...(page.NextToken ? await listTags(client, ResourceArn, page.NextToken) : [])];
 }
 
 /** Reads a table, given by its name or its ARN, and its auto scaling. Makes read-only calls. */
@@ -67,55 +50,56 @@ export async function observe(nameOrArn: string, givenRegion?: string): Promise<
   const indexes = (table.GlobalSecondaryIndexes ?? []).map(({ IndexName }) => IndexName);
   const isProvisioned = table.BillingModeSummary?.BillingMode !== "PAY_PER_REQUEST";
   const resourceIds = isProvisioned ? [undefined, ...indexes].map((index) => scalingResourceId(TableName, index)) : [];
-  const paging = { client: new scaling.ApplicationAutoScalingClient({ region }) };
-  const forEachHolder = async <T>(
-    read: (query: { ServiceNamespace: "dynamodb"; ResourceId: string }) => Promise<T[]>,
-  ): Promise<T[]> =>
-    (await Promise.all(resourceIds.map((ResourceId) => read({ ServiceNamespace: "dynamodb", ResourceId })))).flat();
+  const scaler = new scaling.ApplicationAutoScaling({ region });
+  /** Every page about the table and about each index. */
+  const scalingPages = async <Page extends { NextToken?: string }>(
+    read: (query: { ServiceNamespace: "dynamodb"; ResourceId: string; NextToken?: string }) => Promise<Page>,
+  ): Promise<Page[]> => {
+    const pagesOf = (ResourceId: string): Promise<Page[]> =>
+      readPages((NextToken) => read({ ServiceNamespace: "dynamodb", ResourceId, NextToken }));
+    return (await Promise.all(resourceIds.map(pagesOf))).flat();
+  };
+  const { TableArn: ResourceArn } = table;
   const KeyId = table.SSEDescription?.KMSMasterKeyArn;
 
   const [ttl, backups, tags, kinesis, insights, policy, key, targets, policies, schedules] = await Promise.all([
     part("ttl", client.send(new dynamodb.DescribeTimeToLiveCommand({ TableName }))),
     part("pointInTimeRecovery", client.send(new dynamodb.DescribeContinuousBackupsCommand({ TableName }))),
-    part("tags", listTags(client, table.TableArn)),
+    part(
+      "tags",
+      readPages((NextToken) => client.send(new dynamodb.ListTagsOfResourceCommand({ ResourceArn, NextToken }))),
+    ),
     part("kinesis", client.send(new dynamodb.DescribeKinesisStreamingDestinationCommand({ TableName }))),
     part("contributorInsights", client.send(new dynamodb.DescribeContributorInsightsCommand({ TableName }))),
-    part("resourcePolicy", client.send(new dynamodb.GetResourcePolicyCommand({ ResourceArn: table.TableArn }))),
+    part("resourcePolicy", client.send(new dynamodb.GetResourcePolicyCommand({ ResourceArn }))),
     KeyId ? part("The key's manager", new KMSClient({ region }).send(new DescribeKeyCommand({ KeyId }))) : undefined,
     part(
       "Auto scaling's bounds",
-      forEachHolder(({ ServiceNamespace, ResourceId }) =>
-        gather(
-          scaling.paginateDescribeScalableTargets(paging, { ServiceNamespace, ResourceIds: [ResourceId] }),
-          (page) => page.ScalableTargets,
-        ),
+      scalingPages(({ ResourceId, ...query }) =>
+        scaler.describeScalableTargets({ ...query, ResourceIds: [ResourceId] }),
       ),
     ),
     part(
       "Auto scaling's policies",
-      forEachHolder((query) =>
-        gather(scaling.paginateDescribeScalingPolicies(paging, query), (p) => p.ScalingPolicies),
-      ),
+      scalingPages((query) => scaler.describeScalingPolicies(query)),
     ),
     part(
       "Auto scaling's schedules",
-      forEachHolder((query) =>
-        gather(scaling.paginateDescribeScheduledActions(paging, query), (p) => p.ScheduledActions),
-      ),
+      scalingPages((query) => scaler.describeScheduledActions(query)),
     ),
   ]);
   return {
     table,
     ttl: ttl?.TimeToLiveDescription,
     recovery: backups?.ContinuousBackupsDescription?.PointInTimeRecoveryDescription,
-    tags,
+    tags: tags?.flatMap(({ Tags = [] }) => Tags),
     kinesis: kinesis?.KinesisDataStreamDestinations,
     insights,
     resourcePolicy: policy?.Policy,
     isAwsManagedKey: key?.KeyMetadata?.KeyManager === "AWS",
-    targets,
-    policies,
-    schedules,
+    targets: targets?.flatMap(({ ScalableTargets = [] }) => ScalableTargets),
+    policies: policies?.flatMap(({ ScalingPolicies = [] }) => ScalingPolicies),
+    schedules: schedules?.flatMap(({ ScheduledActions = [] }) => ScheduledActions),
     unread: unread.sort(),
   };
 }

@@ -19,9 +19,9 @@ import {
   type StageRecord,
   showDial,
 } from "../../model/migration/stages";
+import { withProgress } from "../terminal";
 import { type Flags, openMigration, readFlag, withoutPercentSign } from "./flags";
 import { runJob } from "./jobs";
-import { withProgress } from "./progress";
 
 export interface DialOptions {
   force?: boolean;
@@ -98,10 +98,9 @@ export async function dial(options: WorkerOptions, target: Dial, dialOptions: Di
 function waitOut(record: StageRecord): Promise<void> {
   const startMs = performance.now();
   const total = Math.ceil(record.settleSeconds);
-  const waited = (): number => Math.min(total, Math.round((performance.now() - startMs) / 1000));
-  return withProgress(`${showDial(record)}: waiting for clients`, "s", total, waited, () =>
-    sleep(1000 * record.settleSeconds),
-  );
+  const done = (): number => Math.min(total, Math.round((performance.now() - startMs) / 1000));
+  const label = `${showDial(record)}: waiting for clients`;
+  return withProgress({ label, unit: "s", total, done }, () => sleep(1000 * record.settleSeconds));
 }
 
 function targetOf(stageText: string, percentText: string | undefined): Dial {
@@ -117,13 +116,7 @@ export async function dialCommand(stage: string, percent: string | undefined, fl
   const target = targetOf(stage, percent);
   const maxAgeSeconds = readFlag("--max-age", amount(1, 3600).optional(), flags.maxAge);
   const options = openMigration(flags);
-  const record = await dial(options, target, {
-    say: console.log,
-    force: flags.force,
-    acceptChanges: flags.acceptChanges,
-    maxAgeSeconds,
-    settle: waitOut,
-  });
+  const record = await dial(options, target, { ...flags, maxAgeSeconds, say: console.log, settle: waitOut });
   console.log(`Every client is now at ${showDial(record)}.`);
   if (target.stage === "new-only" && flags.sweep) await runJob(options, "sweep", flags);
 }

@@ -6,7 +6,7 @@ import { itemsOf } from "../../migration/source";
 import { Worker, type WorkerOptions } from "../../migration/worker";
 import { itemBytes, writeUnits } from "../../model/item-size";
 import type { Part, RunRequest } from "../../model/migration/runs";
-import { withProgress } from "./progress";
+import { withProgress } from "../terminal";
 import { expectedItems, PARTS_AT_ONCE, verifyExport } from "./run-here";
 
 export interface DryRun {
@@ -55,12 +55,7 @@ export async function dryRun(options: WorkerOptions, asked: RunRequest): Promise
   }
 
   const total = await expectedItems(options, source.parts);
-  await withProgress(
-    "dry run",
-    "profiles",
-    total,
-    () => totals.profiles,
-    () => forEachAtOnce(source.parts, PARTS_AT_ONCE, measure),
-  );
+  const progress = { label: "dry run", unit: "profiles", total, done: () => totals.profiles };
+  await withProgress(progress, () => forEachAtOnce(source.parts, PARTS_AT_ONCE, measure));
   return totals;
 }

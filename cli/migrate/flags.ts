@@ -5,6 +5,7 @@ import { S3Client } from "@aws-sdk/client-s3";
 import type * as z from "zod";
 import { checkDefinition, type MigrationDefinition } from "../../client/migration/format";
 import { paceFields, requestFields } from "../../config/migration";
+import { within } from "../../config/problems";
 import { S3_CLIENT_CONFIG, WORKER_CLIENT_CONFIG, type WorkerOptions } from "../../migration/worker";
 import type { Job, RunRequest } from "../../model/migration/runs";
 import type { WorkerRates } from "../../model/migration/tables";
@@ -55,14 +56,6 @@ export function requestOf(job: Job, flags: Flags): RunRequest & { restart: boole
     repair: flags.repair ?? false,
     restart: flags.restart ?? false,
   };
-}
-
-function within<T>(file: string, read: () => T): T {
-  try {
-    return read();
-  } catch (cause) {
-    throw new Error(`${file}: ${(cause as Error).message}`, { cause });
-  }
 }
 
 function readTables(file: string): object {

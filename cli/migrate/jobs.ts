@@ -1,9 +1,10 @@
 import { replayJournal } from "../../migration/replay";
 import { Worker, type WorkerOptions } from "../../migration/worker";
 import type { Job } from "../../model/migration/runs";
+import { figure } from "../columns";
 import { dryRun } from "./dry-run";
 import { type Flags, openMigration, requestOf } from "./flags";
-import { describeDryRun, describeResult, number, writeReport } from "./report";
+import { describeDryRun, describeResult, writeReport } from "./report";
 import { runHere } from "./run-here";
 
 export async function runJob(options: WorkerOptions, job: Job, flags: Flags): Promise<void> {
@@ -20,17 +21,9 @@ export async function backfillCommand(flags: Flags): Promise<void> {
   console.log(describeDryRun(totals, options.writeUnitsPerSecond).join("\n"));
 }
 
-export function validateCommand(flags: Flags): Promise<void> {
-  return runJob(openMigration(flags), "validate", flags);
-}
-
-export function sweepCommand(flags: Flags): Promise<void> {
-  return runJob(openMigration(flags), "sweep", flags);
-}
-
 export async function repairCommand(flags: Flags): Promise<void> {
   const { repaired, underWay, unrepaired, firstFailure } = await replayJournal(new Worker(openMigration(flags)));
-  console.log(`${number(repaired)} writes completed, and ${number(underWay)} still under way.`);
+  console.log(`${figure(repaired)} writes completed, and ${figure(underWay)} still under way.`);
   if (unrepaired > 0)
-    throw new Error(`${number(unrepaired)} writes could not be completed. The first: ${firstFailure}`);
+    throw new Error(`${figure(unrepaired)} writes could not be completed. The first: ${firstFailure}`);
 }

@@ -4,12 +4,10 @@ import { pipeline } from "node:stream/promises";
 import type { RunStore } from "../../migration/run-store";
 import { CLASSES, type Counts, matchPercent, missedProfiles, type RunResult } from "../../model/migration/runs";
 import { onDemandCost } from "../../model/prices";
-import { columns, dollars } from "../columns";
+import { columns, dollars, figure } from "../columns";
 import type { DryRun } from "./dry-run";
 
 const REPORT_FOLDER = join(".tablekeeper", "migration");
-
-export const number = (value = 0): string => value.toLocaleString("en-US");
 
 /** Rounded down, so that a failure never reads as 100%. */
 const percent = (value: number): string => `${Math.floor(value * 1000) / 1000}%`;
@@ -23,10 +21,10 @@ export function describeDryRun(totals: DryRun, writeUnitsPerSecond: number): str
   const { profiles, entries, bytes, writeUnits, setAside, firstReason, isUsable } = totals;
   const cost = onDemandCost("write", writeUnits);
   return [
-    `${number(profiles)} profiles hold ${number(entries)} entries, ${number(Math.ceil(bytes / 2 ** 20))} MB as items.`,
-    `Writing them takes ${number(writeUnits)} write units: ${cost < 0.01 ? "under $0.01" : dollars(cost)} on demand in us-east-1, and up to as much again for each index.`,
-    `At ${number(writeUnitsPerSecond)} write units a second that is ${duration(writeUnits / writeUnitsPerSecond)} or more.`,
-    ...(setAside > 0 ? [`${number(setAside)} would be set aside. The first: ${firstReason}`] : []),
+    `${figure(profiles)} profiles hold ${figure(entries)} entries, ${figure(Math.ceil(bytes / 2 ** 20))} MB as items.`,
+    `Writing them takes ${figure(writeUnits)} write units: ${cost < 0.01 ? "under $0.01" : dollars(cost)} on demand in us-east-1, and up to as much again for each index.`,
+    `At ${figure(writeUnitsPerSecond)} write units a second that is ${duration(writeUnits / writeUnitsPerSecond)} or more.`,
+    ...(setAside > 0 ? [`${figure(setAside)} would be set aside. The first: ${firstReason}`] : []),
     ...(isUsable ? [] : ["The backfill itself needs a later export: one taken after dual writing began."]),
   ];
 }
@@ -35,33 +33,33 @@ function describeValidation({ counts, thresholdPercent, passed }: RunResult): st
   const { agreed = 0, disagreed = 0, rechecked, repaired } = counts;
   const moved = agreed + disagreed;
   return [
-    `Validation ${passed ? "passed" : "FAILED"}: ${percent(matchPercent(counts))} of ${number(counts.profiles)} profiles match, and ${thresholdPercent}% must.`,
+    `Validation ${passed ? "passed" : "FAILED"}: ${percent(matchPercent(counts))} of ${figure(counts.profiles)} profiles match, and ${thresholdPercent}% must.`,
     ...columns([
       ["", "profiles", "entries"],
-      ...CLASSES.map((name) => [name, number(counts[`${name}Profiles`]), number(counts[`${name}Entries`])]),
-      ["set aside", number(counts.setAside)],
+      ...CLASSES.map((name) => [name, figure(counts[`${name}Profiles`]), figure(counts[`${name}Entries`])]),
+      ["set aside", figure(counts.setAside)],
     ]),
-    ...(rechecked ? [`Profiles that differed at first sight, and were checked again live: ${number(rechecked)}.`] : []),
+    ...(rechecked ? [`Profiles that differed at first sight, and were checked again live: ${figure(rechecked)}.`] : []),
     ...(moved > 0
       ? [
-          `Time and field differ in the same direction in ${number(agreed)} of ${number(moved)} entries (${percent((100 * agreed) / moved)}).`,
+          `Time and field differ in the same direction in ${figure(agreed)} of ${figure(moved)} entries (${percent((100 * agreed) / moved)}).`,
         ]
       : []),
     ...(repaired
-      ? [`Entries repaired: ${number(repaired)}. The figures are from before that, so validate again.`]
+      ? [`Entries repaired: ${figure(repaired)}. The figures are from before that, so validate again.`]
       : []),
   ];
 }
 
 function describeBackfill({ profiles, written, skipped, expired, setAside }: Counts): string {
-  const entries = `${number(written)} entries written, ${number(skipped)} already there or newer, ${number(expired)} expired`;
-  return `Backfill done: ${number(profiles)} profiles, ${number(setAside)} of them set aside; ${entries}.`;
+  const entries = `${figure(written)} entries written, ${figure(skipped)} already there or newer, ${figure(expired)} expired`;
+  return `Backfill done: ${figure(profiles)} profiles, ${figure(setAside)} of them set aside; ${entries}.`;
 }
 
 function describeMiss({ job, counts }: RunResult): string {
   const found = counts.nearMisses
-    ? `${number(counts.nearMisses)} items have a sort key that differs from it only in letter case, spaces or type`
-    : `none of the old table's ${number(counts.others)} items has it`;
+    ? `${figure(counts.nearMisses)} items have a sort key that differs from it only in letter case, spaces or type`
+    : `none of the old table's ${figure(counts.others)} items has it`;
   return `The ${job} FAILED: check from.sortKey.value, since ${found}. Mend it, and run the backfill with --restart.`;
 }
 
@@ -69,7 +67,7 @@ export function describeResult(result: RunResult): string[] {
   if (missedProfiles(result.counts)) return [describeMiss(result)];
   if (result.job === "validate") return describeValidation(result);
   if (result.job === "backfill") return [describeBackfill(result.counts)];
-  return [`Sweep done: ${number(result.counts.swept)} tombstones retired.`];
+  return [`Sweep done: ${figure(result.counts.swept)} tombstones retired.`];
 }
 
 /** Writes a run's report and what it set aside, and gives a line about each file. */

@@ -6,7 +6,7 @@ import { runPart } from "../../migration/run-part";
 import { finishRun, planRun, type RunSource } from "../../migration/runs";
 import { Worker, type WorkerOptions } from "../../migration/worker";
 import type { Checkpoint, ExportFile, Part, RunRequest, RunResult } from "../../model/migration/runs";
-import { withProgress } from "./progress";
+import { withProgress } from "../terminal";
 
 export const PARTS_AT_ONCE = 4;
 
@@ -19,16 +19,8 @@ export async function verifyExport(options: WorkerOptions, { request, parts }: R
   const folder = openFolder(request.export, options.s3);
   const files = parts.filter(isFile);
   let checked = 0;
-  const check = async (file: ExportFile): Promise<void> => {
-    await verifyFile(folder, file);
-    checked++;
-  };
-  await withProgress(
-    "check export",
-    "files",
-    files.length,
-    () => checked,
-    () => forEachAtOnce(files, PARTS_AT_ONCE, check),
+  await withProgress({ label: "check export", unit: "files", total: files.length, done: () => checked }, () =>
+    forEachAtOnce(files, PARTS_AT_ONCE, (file) => verifyFile(folder, file).then(() => void checked++)),
   );
 }
 
@@ -59,13 +51,9 @@ export async function runHere(options: WorkerOptions, asked: RunRequest & { rest
         throw error;
       }
     };
-    await withProgress(
-      run.job,
-      `items of the ${table} table`,
-      await expectedItems(options, phase),
-      () => checkpoints.reduce((sum, { counts }) => sum + (counts.scanned ?? 0), 0),
-      () => forEachAtOnce(phase, PARTS_AT_ONCE, work),
-    );
+    const done = (): number => checkpoints.reduce((sum, { counts }) => sum + (counts.scanned ?? 0), 0);
+    const [unit, total] = [`items of the ${table} table`, await expectedItems(options, phase)];
+    await withProgress({ label: run.job, unit, total, done }, () => forEachAtOnce(phase, PARTS_AT_ONCE, work));
   }
   return finishRun(worker, run);
 }

@@ -3,9 +3,9 @@ import { Worker } from "../../migration/worker";
 import { addCounts, type Counts, JOBS, type Job, type MigrationRun, type RunResult } from "../../model/migration/runs";
 import { mayCopy, type StageRecord, showDial } from "../../model/migration/stages";
 import { JOURNAL_SHARDS } from "../../model/migration/tables";
-import type { Flags } from "./flags";
-import { openMigration } from "./flags";
-import { describeResult, number, writeReport } from "./report";
+import { figure } from "../columns";
+import { type Flags, openMigration } from "./flags";
+import { describeResult, writeReport } from "./report";
 
 /** After an outage the journal may hold millions. */
 const COUNTED_PER_SHARD = 1000;
@@ -72,7 +72,7 @@ function describeStage({ stage, journal }: Status): string[] {
     `Stage: ${showDial(stage)}${stage.settleSeconds > 0 ? " (some clients may still be at the stage before)" : ""}`,
     ...(stage.dualSinceMs ? [`Dual writing began at ${new Date(stage.dualSinceMs).toISOString()}.`] : []),
     ...(mayCopy(stage)
-      ? [`Journal: ${hasMore ? "over " : ""}${number(writes)} writes open, ${number(overdue)} overdue.`]
+      ? [`Journal: ${hasMore ? "over " : ""}${figure(writes)} writes open, ${figure(overdue)} overdue.`]
       : []),
   ];
 }
@@ -87,7 +87,7 @@ export async function statusCommand(flags: Flags): Promise<void> {
     if (finished) lines.push(...describeResult(finished), ...(await writeReport(worker.store, to.table, finished)));
     if (!unfinished) continue;
     const { job, startedAtMs, partsDone, parts, counts } = unfinished;
-    const progress = `${partsDone} of ${parts} parts done, ${number(counts.scanned)} items read`;
+    const progress = `${partsDone} of ${parts} parts done, ${figure(counts.scanned)} items read`;
     lines.push(`The ${job} of ${new Date(startedAtMs).toISOString()} is running or was interrupted: ${progress}.`);
   }
   const next = nextStep(status);

@@ -1,12 +1,12 @@
 import type { TableDescription } from "@aws-sdk/client-dynamodb";
 import { figure } from "../columns";
 import { type Observation, observe } from "../describe/observe";
+import { ask } from "../terminal";
 import { type Aws, isProvisioned, whenReady } from "./aws";
 import { countExpired } from "./expired-items";
 import { recoverValues } from "./finish";
 import type { Restore } from "./restore-plan";
 import { expiredText, type RestoreResult } from "./restore-text";
-import { ask } from "./terminal";
 import { ttlAttribute } from "./wanted-settings";
 
 export interface TtlChoice {

@@ -6,6 +6,7 @@ import { backupName } from "../../model/backups";
 import { keeperId } from "../../model/names";
 import { restoredName } from "../../model/restored-names";
 import { readAs } from "../deployed-keepers";
+import { ask, withProgress } from "../terminal";
 import { type Aws, connect, findTable } from "./aws";
 import { endCapacity, readOldTables, recoverValues } from "./finish";
 import { handOver, type TtlChoice } from "./hand-over";
@@ -13,9 +14,8 @@ import { findKeptTable, type KeptTable } from "./kept-tables";
 import { planOf, type Restore } from "./restore-plan";
 import { commandOf, finishedText, finishPlanText, planText, resultText, sourcesText } from "./restore-text";
 import { readTime } from "./restore-time";
-import { runRestore } from "./run-restore";
+import { type Progress, runRestore } from "./run-restore";
 import { checkWindow, chooseBackup, readSources, type Source, type Sources, type StoredBackup } from "./sources";
-import { ask, withSteps } from "./terminal";
 import { readWantedSettings, ttlAttribute } from "./wanted-settings";
 
 interface Options extends TtlChoice {
@@ -102,7 +102,9 @@ async function restoreFrom(aws: Aws, sources: Sources, kept: KeptTable | undefin
     given.flatMap(([flag, value]) => (value ? [flag, value] : [])),
   );
   console.error(`If this is interrupted, AWS carries on, and this picks it up: ${command}`);
-  await withSteps((progress) => runRestore(aws, restore, plan.putsBack.length, progress));
+  const steps = { label: "restoring", unit: "steps", total: 1 + plan.putsBack.length, done: () => 0 };
+  const tell: Progress = (label, done, total) => Object.assign(steps, { label, total, done: () => done });
+  await withProgress(steps, () => runRestore(aws, restore, plan.putsBack.length, tell));
   const result = await handOver(aws, restore, { ...options, mayAsk: !options.yes });
   print(options, { plan, result }, resultText(plan, result, command));
 }

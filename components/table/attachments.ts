@@ -4,9 +4,9 @@ import { resourceName } from "../../model/names";
 import type { TableSpec } from "../../model/spec";
 import { input } from "../inputs";
 import { allow, allowKeys, policyDocument, type Statement } from "../policy";
-import { adopted } from "./adoption";
 import { logicalNameOf } from "./restored-table";
 import type { TableSetting } from "./setting";
+import { adopted } from "./setting";
 
 const STREAM_ACTIONS = ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"];
 

@@ -2,9 +2,9 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { projectionCode, TYPE_CODES } from "../../model/aws-terms";
 import type { KeySpec, TableSpec } from "../../model/spec";
-import { adopted } from "./adoption";
 import type { CheckedTable } from "./preflight";
 import type { TableSetting } from "./setting";
+import { adopted } from "./setting";
 
 function keySchemas(keys: KeySpec[], keyType: string): aws.types.input.dynamodb.GlobalSecondaryIndexKeySchema[] {
   return keys.map(({ name, type }) => ({ attributeName: name, attributeType: TYPE_CODES[type], keyType }));

@@ -3,8 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { type ScalableTarget, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
 import { boundsAt, scheduleExpression } from "../../model/schedule";
 import type { TableSpec } from "../../model/spec";
-import { adopted } from "./adoption";
 import type { TableSetting } from "./setting";
+import { adopted } from "./setting";
 
 const SCALE_OUT_COOLDOWN_SECONDS = 60;
 const SCALE_IN_COOLDOWN_SECONDS = 120;

@@ -4,9 +4,9 @@ import { constantCase, TYPE_CODES, tableClassCode } from "../../model/aws-terms"
 import type { TableSpec } from "../../model/spec";
 import { minimumCapacity } from "../guards/settings";
 import { input } from "../inputs";
-import { adopted } from "./adoption";
 import { type CheckedTable, stop } from "./preflight";
 import type { TableSetting } from "./setting";
+import { adopted } from "./setting";
 
 type Inputs = aws.dynamodb.TableArgs;
 

@@ -1,6 +1,6 @@
 import type { Server } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { number } from "../../cli/migrate/report";
+import { figure } from "../../cli/columns";
 import { Collection } from "../../client";
 import { requireOptional } from "../../model/optional-package";
 import { whileServing } from "../../rehearsal/local/loopback";
@@ -70,7 +70,7 @@ async function steps(demo: DemoTables): Promise<void> {
   }
   const { writes, deletes, failed, wrongReads } = traffic.counts;
   say(
-    `The applications made ${number(writes)} writes and ${number(deletes)} deletes, and read each back: ${wrongReads} wrong, ${failed} calls failed.`,
+    `The applications made ${figure(writes)} writes and ${figure(deletes)} deletes, and read each back: ${wrongReads} wrong, ${failed} calls failed.`,
   );
   if (wrongReads > 0) process.exitCode = 1;
 }

@@ -7,8 +7,7 @@ import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../.
 import { outputsOf, type PlannedResource } from "../planned-resource";
 import { readStack, type StackTable } from "../stack";
 import { provisionedBounds } from "../stack/planned-capacity";
-import { destinationsCost } from "./destinations";
-import { canaryRun, IDLE_RUN, remediationRun, scheduledCost } from "./functions";
+import { canaryRun, destinationsCost, IDLE_RUN, remediationRun, scheduledCost } from "./functions";
 import { customMetrics, type MonitoringCost, monitoringCost } from "./monitoring";
 
 /** `max` is null where nothing limits it: an on-demand table or index without a maximum. */

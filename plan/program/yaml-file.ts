@@ -11,6 +11,7 @@ import {
   parseDocument,
   type Tags,
 } from "yaml";
+import { within } from "../../config/problems";
 
 const MAX_BYTES = 2 ** 20;
 const MAX_NESTING = 64;
@@ -108,10 +109,6 @@ export function readYamlFile(path: string, extraTags: Tags = []): unknown {
   const document = parseDocument(source, { merge: true, uniqueKeys: false, lineCounter, customTags });
   const [problem] = document.errors;
   if (problem) throw new Error(`${path}: is not valid YAML. Correct it: ${problem.message.trim()}`, { cause: problem });
-  try {
-    checkTree(document.contents, lineCounter);
-    return document.toJS({ maxAliasCount: -1 });
-  } catch (cause) {
-    throw new Error(`${path}: ${(cause as Error).message}`, { cause });
-  }
+  within(path, () => checkTree(document.contents, lineCounter));
+  return within(path, () => document.toJS({ maxAliasCount: -1 }));
 }

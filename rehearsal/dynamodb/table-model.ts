@@ -2,10 +2,24 @@ import { capacityCostPerHour, onDemandCost, type TableClass } from "../../model/
 import type { Side } from "../../model/spec";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
 import { type Assumptions, type Flow, flowsOf, type Load } from "./load";
-import type { OperationMinute } from "./request-counts";
 import { RetryQuota } from "./retry-quota";
 import type { TableMetrics } from "./table-metrics";
 import { PARTITION_UNITS, ProvisionedThroughput, type Throughput } from "./throughput";
+
+/** What became of one operation's requests in one minute. Each entry of a batch is a request. */
+export interface OperationMinute {
+  startMs: number;
+  side: Side;
+  operation: string;
+  requests: number;
+  /** Those whose first try was throttled. */
+  throttled: number;
+  /** Those that got HTTP 500. */
+  errors: number;
+  /** Those that were answered, and the sum of their latencies. */
+  answered: number;
+  latencySumMs: number;
+}
 
 export interface Throttling {
   /** Tries that were refused: what CloudWatch counts as throttle events. */

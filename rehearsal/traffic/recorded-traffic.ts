@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import { within } from "../../config/problems";
 import type { Side } from "../../model/spec";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
 import { type FileSeries, seriesIn } from "./formats";
@@ -110,11 +111,9 @@ function trafficOf(series: FileSeries, { values, gaps }: TrafficSource): Recorde
 
 /** Reads one side's traffic from a file. Every error names the file, and the line where there is one. */
 export function readTraffic(source: TrafficSource, side: Side): RecordedTraffic {
-  try {
+  return within(source.file, () => {
     const series = chosenSeries(seriesIn(textOf(source.file)), side, source.column);
     checkStatistic(series, source);
     return trafficOf(series, source);
-  } catch (cause) {
-    throw new Error(`${source.file}: ${(cause as Error).message}`, { cause });
-  }
+  });
 }

@@ -6,8 +6,8 @@ import { build } from "esbuild";
 import { unsafeUniformIntDistribution, xoroshiro128plus } from "pure-rand";
 import { DEFAULT_START_MS } from "../../rehearsal/drill/drill";
 import { warmUpStartMs } from "../../rehearsal/drill/drilled-table";
-import { requestCounts } from "../../rehearsal/dynamodb/request-counts";
 import { ROOT } from "../support/plan";
+import { requestCounts } from "../support/request-counts";
 import { messagesOf } from "./stack";
 
 // The lines of docs/paging.md, held against the model's own count of requests. Nothing here reads a metric or an alarm.

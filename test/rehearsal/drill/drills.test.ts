@@ -12,7 +12,7 @@ import { plannedTables, tableCalled } from "../../../plan/stack/planned-table";
 import { DEFAULT_START_MS } from "../../../rehearsal/drill/drill";
 import { runDrill } from "../../../rehearsal/drill/run-drill";
 import { drillSources, selectDrills } from "../../../rehearsal/drill/selection";
-import { runCanary } from "../../../rehearsal/local/canary-run";
+import { runCanary } from "../../../rehearsal/local/built-function";
 import { chooseIncident, playIncident } from "../../../rehearsal/local/incident";
 import { createTables } from "../../../rehearsal/local/local-tables";
 import { whileServing } from "../../../rehearsal/local/loopback";

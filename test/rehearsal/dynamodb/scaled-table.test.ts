@@ -4,10 +4,10 @@ import { pointsOf } from "../../../rehearsal/cloudwatch/math-functions";
 import { MetricStore } from "../../../rehearsal/cloudwatch/metric-store";
 import { Timetable } from "../../../rehearsal/drill/timetable";
 import { DEFAULT_ASSUMPTIONS } from "../../../rehearsal/dynamodb/load";
-import { requestCounts } from "../../../rehearsal/dynamodb/request-counts";
 import { RetryQuota } from "../../../rehearsal/dynamodb/retry-quota";
 import { ScaledTable } from "../../../rehearsal/dynamodb/scaled-table";
 import { TableMetrics } from "../../../rehearsal/dynamodb/table-metrics";
+import { requestCounts } from "../../support/request-counts";
 
 const START = Date.UTC(2026, 0, 5, 10);
 const _ = undefined;

@@ -1,7 +1,7 @@
 import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
 import { SNSClient } from "@aws-sdk/client-sns";
 import { expect, test } from "vitest";
-import { topicProblems } from "../../../lambdas/subscription-check/check";
+import { topicProblems } from "../../../lambdas/subscription-check/handler";
 
 const TOPIC = "arn:aws:sns:us-east-1:123456789012:page";
 const subscription = (Protocol, SubscriptionArn = `${TOPIC}:1`) => ({ Protocol, SubscriptionArn, Endpoint: "secret" });
