@@ -209,10 +209,30 @@ it("refuses a destroy, and deletes nothing", async () => {
   expect(Object.keys(await capacities(TABLE))).toEqual(["table", "by-provider"]);
 });
 
-it("is destroyed once protection is lifted", async () => {
+it("keeps remediation while it has a floor to lower, and then leaves monitoring: full with the same tables", async () => {
+  const AlarmName = `${ALARMS}watch-progress/throttling-read`;
+  const before = await bounds(TABLE);
+  await cloudwatch.setAlarmState({ AlarmName, StateValue: "ALARM", StateReason: "test" });
+  await runFunction("remediation", { minutesLater: 200 });
+  expect(await bounds(TABLE)).not.toEqual(before);
   for (const table of Object.values(config["tablekeeper:tables"])) table.deletionProtection = false;
-  stack.configure(config);
-  await stack.up();
+  stack.configure({ ...config, "tablekeeper:monitoring": "alarms" });
+
+  const stopped = await stack.pulumi("up", "--yes", "--skip-preview");
+  expect([stopped.ok, stopped.output]).toEqual([false, expect.stringContaining("has a raised floor (reads at")]);
+  await runFunction("remediation", { minutesLater: 300 });
+  expect(await bounds(TABLE)).toEqual(before);
+
+  const { calls } = await stack.up();
+  const ofTables = [...stopped.calls, ...calls].filter(({ operation }) => /^(Create|Delete)Table$/.test(operation));
+  expect(ofTables.map(({ input }) => input.TableName)).toEqual([expect.stringContaining("-canary-")]);
+  expect(await bounds(TABLE)).toEqual(before);
+  expect(await deployedFunction("sample", "remediation")).toBeUndefined();
+  const { MetricAlarms } = await cloudwatch.describeAlarms({ AlarmNames: [AlarmName] });
+  expect(MetricAlarms[0].AlarmActions).toEqual([expect.stringContaining("sample-main-page")]);
+});
+
+it("is destroyed once protection is lifted", async () => {
   await succeed(stack.pulumi("destroy", "--yes", "--skip-preview"));
   expect((await dynamodb.listTables()).TableNames.filter((name) => name.includes("-sample-"))).toEqual([]);
   expect(await bounds(TABLE)).toEqual({});
