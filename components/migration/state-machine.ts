@@ -67,9 +67,9 @@ export function stateMachine(functionArn: string, workers: number): State {
   };
   return {
     Comment: "Backfills, validates or sweeps a migration",
-    StartAt: "PlannedRun",
+    StartAt: "Plan",
     States: {
-      PlannedRun: { ...task(functionArn, { step: "plan", "input.$": "$" }), Next: "HasExport" },
+      Plan: { ...task(functionArn, { step: "plan", "input.$": "$" }), Next: "HasExport" },
       HasExport: {
         Type: "Choice",
         Choices: [{ Variable: "$.fileList", IsPresent: true, Next: "Files" }],

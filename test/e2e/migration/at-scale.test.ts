@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CreateTableCommand, DeleteTableCommand, DynamoDBClient, PutItemCommand } from "@aws-sdk/client-dynamodb";
@@ -9,6 +9,7 @@ import { dial } from "../../../cli/migrate/dial";
 import { readStatus } from "../../../cli/migrate/status";
 import { Collection, MigratingCollection } from "../../../client";
 import { writeExport } from "../../../examples/migration-demo/write-export";
+import { SUMMARY_FILE } from "../../../migration/export/folder";
 import { Worker } from "../../../migration/worker";
 import { allows, policiesOf } from "../../support/iam";
 import { entries, FORMAT, failure, intercepted, pack } from "../../support/migration";
@@ -40,6 +41,10 @@ async function upload(change = () => {}) {
     old.map((item) => [item]),
     Date.now(),
   );
+  // As in DynamoDB's own summary. The worker then asks whether the export was filtered.
+  const summary = JSON.parse(readFileSync(join(folder, SUMMARY_FILE), "utf8"));
+  const tableArn = `arn:aws:dynamodb:us-east-1:123456789012:table/${options.definition.from.table}`;
+  writeFileSync(join(folder, SUMMARY_FILE), JSON.stringify({ ...summary, exportArn: `${tableArn}/export/0123` }));
   change(folder);
   const prefix = `nightly${folder.slice(scratch.length)}`;
   for (const file of readdirSync(folder, { recursive: true }).filter((name) => name !== "data")) {

@@ -21,7 +21,7 @@ function permissionFor({ headers, url }, body) {
   const operation = headers["x-amz-target"]?.split(".")[1];
   if (!operation) return { action: "s3:GetObject", resource: `arn:aws:s3:::${url.slice(1).split("?")[0]}` };
   const input = JSON.parse(body);
-  if (input.ExportArn) return { action: `dynamodb:${operation}`, resource: input.ExportArn };
+  if (input.ExportArn) return { action: `dynamodb:${operation}`, resource: input.ExportArn.replace(/\d+$/, "*") };
   const { TableName = Object.keys(input.RequestItems)[0], Key, Item, ExpressionAttributeValues: values } = input;
   const partition = ((Key ?? Item)?.pk ?? (/control|work/.test(TableName) && values?.[":v0"]))?.S;
   return {
