@@ -77,7 +77,7 @@ it("lets a transform reach arguments and options", () => {
 
 it("pages the user's topic directly, and keeps a pager's URL secret", () => {
   const pagers = ofType(plan, "CompositeAlarm").filter(({ inputs }) => inputs.alarmActions && !inputs.region);
-  expect(pagers).toHaveLength(4);
+  expect(pagers).toHaveLength(8);
   for (const { inputs } of pagers) expect(inputs.alarmActions).toContain(named("Topic", "pager").outputs.arn);
   const subscriptions = ofType(plan, "TopicSubscription").filter(({ inputs }) => inputs.protocol === "https");
   expect(subscriptions.map(({ secrets }) => secrets)).toEqual([["endpoint"], ["endpoint"]]);

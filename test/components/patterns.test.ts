@@ -1,6 +1,5 @@
 import { DeleteItemCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { LargeValues } from "../../client";
 import { runSweeper } from "../../lambdas/sweeper/run";
 import { clients, ID, READINGS, VALUES, writeSamples } from "../client/formats/samples";
 import { directDynalite } from "../support/direct-dynalite";
@@ -114,7 +113,7 @@ function requestsOf(operation, input) {
 test("the grants allow every call that readers, writers and the sweeper make, and the sweeper needs all of its own", async () => {
   const settings = JSON.parse(sweeperOf("app").environment.variables.TABLEKEEPER_SETTINGS);
   const client = withPlainTransactions(await directDynalite("app", settings.controlTable));
-  const { options, clock } = await patternWorld({ ...clientConfig(), client, s3: s3Server.s3, pieceBytes: 1024 });
+  const { options, clock } = await patternWorld({ ...clientConfig(), client, s3: s3Server.s3 });
   const asked = { reader: new Set(), writer: new Set(), sweeper: new Set() };
   const as = (role) =>
     through(options, (send, operation, input) => {
@@ -141,7 +140,7 @@ test("the grants allow every call that readers, writers and the sweeper make, an
     writer.readings.delete(ID, READINGS[0]),
   ]);
 
-  await new LargeValues(options).put("expiring", VALUES.s3, { fields: { expiresAt: new Date(clock.nowMs) } });
+  await clients(options).values.put("expiring", VALUES.s3, { fields: { expiresAt: new Date(clock.nowMs) } });
   await client.send(
     new DeleteItemCommand({ TableName: "app", Key: { pk: { S: "tk#value#test#s3" }, sk: { S: "head" } } }),
   );
