@@ -31,7 +31,7 @@ export interface DrillOutcome extends Totals {
   /** Each capacity whose floor is not, at the end, what config and schedules say. */
   floorsLeft: string[];
   segments?: number;
-  /** The model's own count of requests, by the table's key. `requestCounts` says how many were bad. */
+  /** The model's own count of requests, by the table's key. */
   requests: Record<string, OperationMinute[]>;
   /** Remediation's calls to AWS, by operation. */
   calls: Record<string, CallCount>;
