@@ -94,5 +94,5 @@ it("gives an application the client on the oldest SDK that it names, and no tool
     })();`;
   expect((await inProject("node", "-e", script)).stdout.trim()).toBe("[2,7]");
   const demo = await run("npx", ["tablekeeper", "migrate", "demo"], { cwd });
-  expect(demo.stderr).toContain("Run: npm install --save-dev dynalite");
+  expect(demo.output).toContain("Run: npm install --save-dev dynalite");
 });

@@ -52,7 +52,7 @@ test("rehearse works on an on-demand stack with no collection, and says what it 
   const { code, stdout } = await run(["rehearse"], ON_DEMAND);
   expect(stdout).toContain("index wide left out");
   expect(stdout).toContain("since no table of the stack has a collection");
-  expect(stdout).toContain("only a stack with a collection has one");
+  expect(stdout).toContain("only a stack with a collection and monitoring: full has one");
   expect(stdout).toMatch(/PAGE .*account limit/s);
   expect(code).toBe(0);
 });
@@ -88,6 +88,6 @@ test("the sample stack passes every built-in drill", async () => {
     "--preview",
     join(scratch, "all.html"),
   ]);
-  expect(stdout).toContain("28 passed, 0 failed, 8 did not apply.");
+  expect(stdout).toContain("34 passed, 0 failed, 8 did not apply.");
   expect(code).toBe(0);
 });

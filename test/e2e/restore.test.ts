@@ -154,8 +154,9 @@ it("ends the old table's provisioned capacity when asked to finish", async () =>
 
 it("brings back the object of a large value that was replaced after the backup", async () => {
   const { table, bucket } = await newPlace();
-  const context = { ...tableOf({ largeValues: true }, { tableName: table }), bucket };
-  const TableName = controlTableName(context.keeper);
+  const keeper = { project: "shop", stack: "values", name: "main" };
+  const context = { ...tableOf({ largeValues: true }, { tableName: table, keeper }), bucket };
+  const TableName = controlTableName(keeper);
   await dynamodb.send(keyedTable(TableName));
   await dynamodb.putItem({ TableName, Item: encodeConfigRecord(context) });
   const options = { client: dynamodb, bucket, partitionKey: "pk", sortKey: "sk", name: "test", metrics: false };

@@ -41,7 +41,7 @@ test("a change is made whole or not at all, and names the step that failed", asy
   await create("sold out");
   for (let i = 0; i < 2; i++) await products.change("sold out", SALE);
   await expect(products.change("sold out", [review(1), ...SALE])).rejects.toThrow(
-    'Cannot change "sold out" in test: its part inventory does not exist, or is not as expected.',
+    'Cannot change "sold out" in test: its part inventory is not as expected.',
   );
   expect(await products.getAll("sold out")).toEqual({
     summary: { name: "Lamp", sold: 2, reviewCount: 0, photoCount: 0 },

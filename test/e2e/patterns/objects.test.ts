@@ -40,7 +40,8 @@ test("the built sweeper removes what writers that died at every step have left",
       await values.put(`v${step}`, before);
       await new LargeValues(through(options, around)).put(`v${step}`, after).catch(() => {});
     }));
-  const feeds = new Feeds(options);
+  const { pieceBytes: _, ...ofAnyClass } = options;
+  const feeds = new Feeds(ofAnyClass);
   await feeds.add("a", { id: "x", time: 1, data: null });
   for (const input of ["a", "b"]) await feeds.addInput("feed", input);
   expect(await objects()).toBeGreaterThan(ids);
