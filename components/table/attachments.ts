@@ -5,8 +5,7 @@ import type { TableSpec } from "../../model/spec";
 import { input } from "../inputs";
 import { allow, allowKeys, policyDocument, type Statement } from "../policy";
 import { logicalNameOf } from "./restored-table";
-import type { TableSetting } from "./setting";
-import { adopted } from "./setting";
+import { adopted, type TableSetting } from "./setting";
 
 const STREAM_ACTIONS = ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"];
 

@@ -3,8 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { projectionCode, TYPE_CODES } from "../../model/aws-terms";
 import type { KeySpec, TableSpec } from "../../model/spec";
 import type { CheckedTable } from "./preflight";
-import type { TableSetting } from "./setting";
-import { adopted } from "./setting";
+import { adopted, type TableSetting } from "./setting";
 
 function keySchemas(keys: KeySpec[], keyType: string): aws.types.input.dynamodb.GlobalSecondaryIndexKeySchema[] {
   return keys.map(({ name, type }) => ({ attributeName: name, attributeType: TYPE_CODES[type], keyType }));

@@ -3,8 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { type ScalableTarget, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
 import { boundsAt, scheduleExpression } from "../../model/schedule";
 import type { TableSpec } from "../../model/spec";
-import type { TableSetting } from "./setting";
-import { adopted } from "./setting";
+import { adopted, type TableSetting } from "./setting";
 
 const SCALE_OUT_COOLDOWN_SECONDS = 60;
 const SCALE_IN_COOLDOWN_SECONDS = 120;

@@ -5,8 +5,7 @@ import type { TableSpec } from "../../model/spec";
 import { minimumCapacity } from "../guards/settings";
 import { input } from "../inputs";
 import { type CheckedTable, stop } from "./preflight";
-import type { TableSetting } from "./setting";
-import { adopted } from "./setting";
+import { adopted, type TableSetting } from "./setting";
 
 type Inputs = aws.dynamodb.TableArgs;
 
