@@ -109,7 +109,7 @@ describe("the page that drill writes", () => {
 function openWith(widgets, run) {
   const dashboardBody = JSON.stringify({ widgets });
   const edited = resources.map((one) =>
-    one.inputs.dashboardBody ? { ...one, inputs: { ...one.inputs, dashboardBody } } : one,
+    one.outputs.dashboardBody ? { ...one, outputs: { ...one.outputs, dashboardBody } } : one,
   );
   const file = join(OUTPUT, "edited.html");
   const empty = { title: "", tableName: TABLE, startMs: 0, endMs: 600_000, metrics: new MetricStore(), timeline: [] };
