@@ -1,8 +1,8 @@
+import { observe } from "../../audit/describe/observe";
 import { type RecoveryResult, recoverObjects } from "../../client/versions/recover";
 import type { TableContext } from "../../model/context";
 import { KEEPER_TAG, keeperId } from "../../model/names";
 import { originalName } from "../../model/restored-names";
-import { observe } from "../describe/observe";
 import { type Aws, isProvisioned, tableNames } from "./aws";
 import { monthlyCapacityCost } from "./restore-plan";
 

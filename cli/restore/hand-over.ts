@@ -1,6 +1,6 @@
 import type { TableDescription } from "@aws-sdk/client-dynamodb";
+import { type Observation, observe } from "../../audit/describe/observe";
 import { figure } from "../columns";
-import { type Observation, observe } from "../describe/observe";
 import { ask } from "../terminal";
 import { type Aws, isProvisioned, whenReady } from "./aws";
 import { countExpired } from "./expired-items";

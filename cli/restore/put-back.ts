@@ -1,7 +1,7 @@
 import type * as dynamodb from "@aws-sdk/client-dynamodb";
+import type { Observation } from "../../audit/describe/observe";
 import type { Lease } from "../../model/remediation-records";
 import { scalableDimension, scalingResourceId } from "../../model/scalable";
-import type { Observation } from "../describe/observe";
 import { type Aws, isProvisioned } from "./aws";
 
 /** One change to the restored table. Each is a call of its own, since AWS refuses most of them together. */

@@ -1,8 +1,8 @@
 import type { TableDescription } from "@aws-sdk/client-dynamodb";
+import type { Observation } from "../../audit/describe/observe";
 import { keeperId } from "../../model/names";
 import { capacityCostPerHour, HOURS_PER_MONTH, PRICES } from "../../model/prices";
 import { countWords, floorWords } from "../../remediation/words";
-import type { Observation } from "../describe/observe";
 import { isProvisioned } from "./aws";
 import type { KeptTable } from "./kept-tables";
 import { putBackSteps, wantedReplicas } from "./put-back";

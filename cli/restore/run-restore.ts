@@ -1,7 +1,7 @@
+import { observe } from "../../audit/describe/observe";
 import type { RawItem } from "../../client/core/decode";
 import { encodeStageRecord, type StageRecord } from "../../model/migration/stages";
 import { digest, KEEPER_TAG, keeperId } from "../../model/names";
-import { observe } from "../describe/observe";
 import { type Aws, connect, findTable, settle, waitUntil, whenReady } from "./aws";
 import { putBackSteps, regionalSteps, type Step, wantedReplicas } from "./put-back";
 import type { Restore } from "./restore-plan";

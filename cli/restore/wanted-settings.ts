@@ -1,7 +1,7 @@
 import type { SourceTableFeatureDetails, StreamViewType, TableClass } from "@aws-sdk/client-dynamodb";
+import { type Observation, observe } from "../../audit/describe/observe";
 import { streamViewCode, tableClassCode } from "../../model/aws-terms";
 import type { TableContext } from "../../model/context";
-import { type Observation, observe } from "../describe/observe";
 import { type Aws, findTable } from "./aws";
 import type { Source } from "./sources";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { tableConfig } from "../../cli/describe/table-config";
+import { tableConfig } from "../../audit/describe/table-config";
 import { parse } from "../../config/problems";
 import { tableSchema, watchSchema } from "../../config/table";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { stackFile } from "../../cli/describe/stack-file";
+import { stackFile } from "../../audit/describe/stack-file";
 import { settingDifferences, shapeDifferences } from "../../components/guards/differences";
 import { parse } from "../../config/problems";
 import { stackSchema } from "../../config/stack";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { observe } from "./observe";
-import { stackFile } from "./stack-file";
+import { observe } from "../audit/describe/observe";
+import { stackFile } from "../audit/describe/stack-file";
 
 export function configure(command: Command): void {
   command
