@@ -18,11 +18,28 @@ export interface CallCount {
   metrics: number;
 }
 
+/** One call to a metered service. */
+export interface Call extends Pick<CallCount, "metrics"> {
+  operation: string;
+  region: string;
+  /** Left out if the call was refused. */
+  answer?: unknown;
+  /** Makes the call again, without counting it. */
+  send(): unknown;
+}
+
+/** An operation's calls in the last second in which it had any, in one region. */
+interface Rate {
+  second: number;
+  calls: number;
+}
+
 /** Counts calls, and refuses those that pass AWS's rate quotas. */
 export class CallMeter {
   readonly counts: Record<string, CallCount> = {};
-  private second = 0;
-  private readonly thisSecond = new Map<string, number>();
+  /** By operation, and then by region. */
+  private readonly rates = new Map<string, Map<string, Rate>>();
+  private recording?: { calls: Call[]; mode: "counted" | "uncounted" };
 
   constructor(private readonly now: () => number) {}
 
@@ -33,27 +50,52 @@ export class CallMeter {
         const member = Reflect.get(target, name);
         if (typeof member !== "function") return member;
         return (input: { MetricDataQueries?: { MetricStat?: object }[] }) => {
-          this.count(String(name), region, input.MetricDataQueries?.filter(({ MetricStat }) => MetricStat).length);
-          before?.();
-          return member.call(target, input);
+          const metrics = input.MetricDataQueries?.filter(({ MetricStat }) => MetricStat).length ?? 0;
+          const send = (): unknown => {
+            before?.();
+            return member.call(target, input);
+          };
+          const call: Call = { operation: String(name), region, metrics, answer: undefined, send };
+          this.recording?.calls.push(call);
+          if (this.recording?.mode !== "uncounted") this.count(call);
+          call.answer = send();
+          return call.answer;
         };
       },
     });
   }
 
-  private count(operation: string, region: string, metrics = 0): void {
+  /** Does some work, and lists the calls made meanwhile. Only one recording can run at a time. */
+  async record<T>(mode: "counted" | "uncounted", work: () => Promise<T>): Promise<{ result: T; calls: Call[] }> {
+    const calls: Call[] = [];
+    this.recording = { calls, mode };
+    try {
+      return { result: await work(), calls };
+    } finally {
+      this.recording = undefined;
+    }
+  }
+
+  /** Counts a call as made now. Throws if that passes its quota. */
+  count({ operation, region, metrics }: Call): void {
     const second = Math.floor(this.now() / 1000);
-    if (second !== this.second) this.thisSecond.clear();
-    this.second = second;
-    const calls = (this.thisSecond.get(operation + region) ?? 0) + 1;
-    this.thisSecond.set(operation + region, calls);
+    const rate = this.rates.get(operation)?.get(region) ?? this.addRate(operation, region);
+    rate.calls = second === rate.second ? rate.calls + 1 : 1;
+    rate.second = second;
     this.counts[operation] ??= { calls: 0, mostInOneSecond: 0, metrics: 0 };
     const count = this.counts[operation];
     count.calls++;
     count.metrics += metrics;
-    count.mostInOneSecond = Math.max(count.mostInOneSecond, calls);
+    count.mostInOneSecond = Math.max(count.mostInOneSecond, rate.calls);
     const quota = RATE_QUOTAS[operation] ?? Infinity;
     // A run takes no simulated time, so the SDK's retries are taken to reach one more second's quota.
-    if (calls > 2 * quota) throw awsError("Throttling", `Rate exceeded: ${operation} allows ${quota} calls a second`);
+    if (rate.calls > 2 * quota)
+      throw awsError("Throttling", `Rate exceeded: ${operation} allows ${quota} calls a second`);
+  }
+
+  private addRate(operation: string, region: string): Rate {
+    const rate = { second: 0, calls: 0 };
+    this.rates.set(operation, (this.rates.get(operation) ?? new Map()).set(region, rate));
+    return rate;
   }
 }

@@ -1,10 +1,12 @@
 import { boundsAt } from "../../model/schedule";
+import type { Invocation, InvocationReport } from "../../remediation/invocation";
 import { reconcile } from "../../remediation/reconcile";
 import type { BusEvent } from "../aws/events";
 import { clientOf } from "../aws/service";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
 import type { ScaledTarget } from "../dynamodb/scaled-target";
 import type { SimulatedAccount } from "./simulated-account";
+import { TickRepeater } from "./tick-repeater";
 
 /** What one invocation did, and what went wrong in it. */
 export interface FunctionResult {
@@ -17,8 +19,10 @@ export type Responder = (account: SimulatedAccount) => (event: BusEvent) => Prom
 
 const NOTHING: FunctionResult = { history: [], failures: [] };
 
-/** The package's own remediation code, with its planned settings. */
-export const remediation: Responder = (account) => {
+function responding(
+  account: SimulatedAccount,
+  handle: (invocation: Invocation) => Promise<InvocationReport>,
+): ReturnType<Responder> {
   const { dynamodb, cloudwatch, scaling, sns } = account.services;
   const clients = {
     dynamodb: clientOf(dynamodb),
@@ -27,14 +31,24 @@ export const remediation: Responder = (account) => {
     scaling: clientOf(scaling),
     sns: (region: string) => clientOf(sns(region)),
   };
+  const { settings } = account.planned;
+  const now = (): number => account.nowMs;
   let runs = 0;
-  return async ({ detail }) => {
-    const run = { settings: account.planned.settings, clients, now: () => account.nowMs, id: `run-${++runs}` };
-    const { history, failures, metrics } = await reconcile({ ...run, alarmName: detail.alarmName });
+  return async ({ detail: { alarmName } }) => {
+    const { history, failures, metrics } = await handle({ settings, clients, now, id: `run-${++runs}`, alarmName });
     for (const { name, dimensions, value } of metrics) account.publish("Tablekeeper", name, dimensions, value);
     return { history, failures: failures.map(({ error }) => error.message) };
   };
+}
+
+/** The package's own remediation code, with its planned settings. */
+export const remediation: Responder = (account) => {
+  const repeater = new TickRepeater(account);
+  return responding(account, (invocation) => repeater.reconcile(invocation));
 };
+
+/** The same, run in full even on the ticks that only repeat the one before. It is slower, and must end the same. */
+export const remediationInFull: Responder = (account) => responding(account, reconcile);
 
 /**
  * The common recipe, at its best: for as long as a throttling alarm is on, and as often as the table can take it,

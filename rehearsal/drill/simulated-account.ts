@@ -1,6 +1,7 @@
 import type { MetricAlarm } from "@aws-sdk/client-cloudwatch";
 import type { TableContext } from "../../model/context";
 import { applicationPartition } from "../../model/control";
+import type { TypedItem } from "../../model/item-size";
 import { alarmName } from "../../model/names";
 import { decodeSegments } from "../../model/remediation-records";
 import type { PlannedAlarm } from "../../plan/stack/planned-alarms";
@@ -141,13 +142,15 @@ export class SimulatedAccount {
       }));
   }
 
+  /** One partition of the control table, read without a call. */
+  controlItems(partition: string): TypedItem[] {
+    const values = { ":pk": { S: partition } };
+    return this.dynamodb.Query({ KeyConditionExpression: "pk = :pk", ExpressionAttributeValues: values }).Items ?? [];
+  }
+
   /** The segment count that clients read with now. */
   segmentsOf({ tableName, spec }: TableContext): number | undefined {
-    const { Items = [] } = this.dynamodb.Query({
-      KeyConditionExpression: "pk = :pk",
-      ExpressionAttributeValues: { ":pk": { S: applicationPartition(tableName) } },
-    });
-    return decodeSegments(Items) ?? spec.collection?.segments;
+    return decodeSegments(this.controlItems(applicationPartition(tableName))) ?? spec.collection?.segments;
   }
 
   /** Notes what reaches people. Every message of a route reaches a topic of ours, so only that one counts. */

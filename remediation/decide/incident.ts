@@ -243,6 +243,14 @@ function remembered(memory: PagingMemory, facts: IncidentFacts, step: IncidentSt
   return { ...memory, toldUntilMs: younger(toldUntilMs, MEMORY_MS), ticketedAtMs: younger(ticketedAtMs, FLAP_MS) };
 }
 
+/** When each thing that is remembered will be forgotten. */
+export function memoryDeadlinesMs({ toldUntilMs, ticketedAtMs }: PagingMemory): number[] {
+  return [
+    ...Object.values(toldUntilMs).map((atMs) => atMs + MEMORY_MS),
+    ...Object.values(ticketedAtMs).map((atMs) => atMs + FLAP_MS),
+  ];
+}
+
 /** Opens, carries on or closes the table's incident, and queues the one message that this invocation calls for, if any. */
 export function announce(state: TableState, facts: IncidentFacts): TableState {
   const { nowMs, tableName } = facts.situation;

@@ -12,7 +12,7 @@ import { tuneSegments } from "./segments";
 import { explainThrottling, lastThrottled } from "./throttling";
 
 /** A target outlives its table or index, but refuses every change until that is back. We wait this long for it. */
-const ABSENT_MS = 86_400_000;
+export const ABSENT_MS = 86_400_000;
 
 export interface Decision {
   /** To be saved before anything is changed. */
@@ -52,7 +52,7 @@ function keepLeases(
 }
 
 /** Something that was true this recently is still part of the same incident. */
-const SEEN_MS = 900_000;
+export const SEEN_MS = 900_000;
 
 /** Records each refusal once in an incident, and remembers the raises that are made only once. */
 function withFindingsRecorded(state: TableState, findings: Finding[], { nowMs, tableName }: Situation): TableState {
