@@ -2,7 +2,8 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { tableTopicPrefix } from "../model/destinations";
 import { OWN_NAMESPACE } from "../model/metrics/catalogue";
-import { alarmPrefix, KEEPER_TAG, keeperId, resourceName } from "../model/names";
+import { KEEPER_TAG, keeperId } from "../model/names";
+import { remediationFunction } from "../model/remediation-function";
 import type { KeeperSpec } from "../model/spec";
 import type { Tags } from "./args";
 import { queueEncryption } from "./encryption";
@@ -62,8 +63,8 @@ export class Remediation extends pulumi.ComponentResource {
     const { identity, account, topics, tags } = scope;
     super("tablekeeper:index:Remediation", `${identity.name}/${NAME}`, {}, { parent });
 
-    const queueName = resourceName(identity, ["remediation-dlq"]);
-    const rules = ["tick", "alarms"].map((id) =>
+    const { queueName, triggers, timeoutSeconds, memoryMb } = remediationFunction(identity);
+    const rules = Object.keys(triggers).map((id) =>
       account.arn("events", `rule/${KeeperFunction.ruleName(scope, [NAME], id)}`),
     );
     this.deadLetterQueue = new aws.sqs.Queue(
@@ -96,21 +97,13 @@ export class Remediation extends pulumi.ComponentResource {
           topics: { page: topics.all("page"), ticket: topics.all("ticket") },
         },
         statements: baseStatements(scope),
-        // Under the 55 seconds for which a run holds its lock.
-        timeoutSeconds: 50,
-        memoryMb: 256,
+        timeoutSeconds,
+        memoryMb,
         deadLetterQueue: this.deadLetterQueue,
       },
       this,
     );
-    lambda.trigger("tick", { scheduleExpression: "rate(1 minute)" });
-    lambda.trigger("alarms", {
-      eventPattern: JSON.stringify({
-        source: ["aws.cloudwatch"],
-        "detail-type": ["CloudWatch Alarm State Change"],
-        detail: { alarmName: [{ prefix: alarmPrefix(identity) }], state: { value: ["ALARM"] } },
-      }),
-    });
+    for (const [id, when] of Object.entries(triggers)) lambda.trigger(id, when);
     this.function = lambda.function;
     this.role = lambda.role;
     const share = { role: this.role, maxPolicies: POLICIES_PER_ROLE / 2 };

@@ -2,6 +2,9 @@ import type { Capacity, Scaling, Side, TableShape } from "./spec";
 
 export const SIDES: readonly Side[] = ["read", "write"];
 
+/** Of the scaling policies that a deploy makes. */
+export const SCALE_IN_COOLDOWN_SECONDS = 120;
+
 /** Something with capacity of its own: a table, or one of its global indexes. */
 export interface CapacityHolder {
   /** Left out for the table itself. */

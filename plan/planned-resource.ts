@@ -23,7 +23,7 @@ export interface PlannedResource {
 }
 
 /** The type tokens of the resources that are read back from a plan. */
-const TYPES = {
+export const RESOURCE_TYPES = {
   Bucket: "aws:s3/bucket:Bucket",
   CompositeAlarm: "aws:cloudwatch/compositeAlarm:CompositeAlarm",
   Dashboard: "aws:cloudwatch/dashboard:Dashboard",
@@ -44,11 +44,11 @@ const TYPES = {
   Topic: "aws:sns/topic:Topic",
 };
 
-export type ResourceKind = keyof typeof TYPES;
+export type ResourceKind = keyof typeof RESOURCE_TYPES;
 
 /** The outputs of each resource of one kind. `Outputs` names those that the caller reads. */
 export function outputsOf<Outputs>(resources: readonly PlannedResource[], kind: ResourceKind): Outputs[] {
-  return resources.filter(({ type }) => type === TYPES[kind]).map(({ outputs }) => outputs as Outputs);
+  return resources.filter(({ type }) => type === RESOURCE_TYPES[kind]).map(({ outputs }) => outputs as Outputs);
 }
 
 /** "aws:ssm/getParameter:getParameter" as a program spells it: aws.ssm.getParameter. */

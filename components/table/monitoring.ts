@@ -1,9 +1,8 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { idleInAlarmsMode, tableAlarms } from "../../alarms";
-import { HOME_REGION } from "../../alarms/features";
 import { showPath } from "../../config/problems";
-import { shapeOf } from "../../config/table";
+import { functionNameOf, outlineContext } from "../../config/table-context";
 import { tableDashboard } from "../../dashboards/table";
 import type { BackupVaults } from "../../model/backups";
 import type { TableContext } from "../../model/context";
@@ -25,23 +24,8 @@ export function contextsOf(
   owned: boolean,
   backupVaults?: pulumi.Output<BackupVaults>,
 ): Contexts {
-  const { monitoring } = scope;
-  // A function that this deploy is about to remove must raise no more floors.
-  const mode = monitoring === "full" ? {} : { monitoring, spec: { ...shapeOf(spec), remediation: false } };
   const subscribers = Object.entries(spec.stream?.subscribers ?? {});
-  const functionNames = <T>(nameOf: (arn: pulumi.Input<string>) => T): Record<string, T> =>
-    Object.fromEntries(subscribers.map(([name, { functionArn }]) => [name, nameOf(input(functionArn))]));
-  const outline: TableContext = {
-    keeper: scope.identity,
-    key,
-    tableName: key,
-    region: HOME_REGION,
-    owned,
-    leaseFormat: 2,
-    spec: shapeOf(spec),
-    subscriberFunctions: functionNames(() => key),
-    ...mode,
-  };
+  const outline = outlineContext({ keeper: scope.identity, monitoring: scope.monitoring, key, owned, spec });
   const ownRoutes = scope.topics?.ofTable.map((route) => [route, scope.topics?.all(route)]) ?? [];
   const resolved = pulumi.output<unknown>({
     ...outline,
@@ -49,7 +33,9 @@ export function contextsOf(
     region: scope.account.region,
     ...(ownRoutes.length > 0 && { topics: Object.fromEntries(ownRoutes) }),
     ...(backupVaults && { backupVaults }),
-    subscriberFunctions: functionNames((arn) => pulumi.output(arn).apply((value) => value.split(":")[6])),
+    subscriberFunctions: Object.fromEntries(
+      subscribers.map(([name, { functionArn }]) => [name, pulumi.output(input(functionArn)).apply(functionNameOf)]),
+    ),
   });
   return { outline, resolved: resolved as pulumi.Output<TableContext> };
 }

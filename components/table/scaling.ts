@@ -1,12 +1,17 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { type ScalableTarget, scalableDimension, scalableTargets, scalingResourceId } from "../../model/scalable";
+import {
+  SCALE_IN_COOLDOWN_SECONDS,
+  type ScalableTarget,
+  scalableDimension,
+  scalableTargets,
+  scalingResourceId,
+} from "../../model/scalable";
 import { boundsAt, scheduleExpression } from "../../model/schedule";
 import type { TableSpec } from "../../model/spec";
 import { adopted, type TableSetting } from "./setting";
 
 const SCALE_OUT_COOLDOWN_SECONDS = 60;
-const SCALE_IN_COOLDOWN_SECONDS = 120;
 const METRICS = { read: "DynamoDBReadCapacityUtilization", write: "DynamoDBWriteCapacityUtilization" };
 
 function scale(

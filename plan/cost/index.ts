@@ -7,7 +7,7 @@ import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../.
 import { outputsOf, type PlannedResource } from "../planned-resource";
 import { readStack, type StackTable } from "../stack";
 import { provisionedBounds } from "../stack/planned-capacity";
-import { canaryRun, destinationsCost, IDLE_RUN, remediationRun, scheduledCost } from "./functions";
+import { canaryRun, destinationsCost, type FunctionUsage, IDLE_RUN, remediationRun, scheduledCost } from "./functions";
 import { customMetrics, type MonitoringCost, monitoringCost } from "./monitoring";
 
 /** `max` is null where nothing limits it: an on-demand table or index without a maximum. */
@@ -85,16 +85,29 @@ function capacityCost({ context, capacities, tableClass, regionCount }: StackTab
   return sumOfRanges([...provisioned, ...onDemand]);
 }
 
+/** A table's alarms, dashboard and metrics. Auto scaling's alarms are not among them. */
+export function tableMonitoringCost({ context, resources }: StackTable): MonitoringCost {
+  const reviewedPerHour = context.monitoring ? 0 : reviewedMetricsPerHour(context, tableAlarms(context));
+  return monitoringCost(resources, customMetrics(resources).length, reviewedPerHour);
+}
+
+/** A Keeper's function, with its alarms and those of its `metrics` that the Keeper's overview shows. */
+function functionCost(own: PlannedResource[], keeper: PlannedResource[], metrics: object, run: FunctionUsage): number {
+  const shown = customMetrics(keeper).filter((name) => name in metrics);
+  return monitoringCost(own, shown.length).total + scheduledCost(own, run);
+}
+
+/** `own` is all that is under the Remediation component, and `keeper` what is directly under the Keeper. */
+export function remediationCost(own: PlannedResource[], keeper: PlannedResource[], tableCount: number): number {
+  return functionCost(own, keeper, REMEDIATION_METRICS, remediationRun(tableCount));
+}
+
 function tableCost(table: StackTable): TableCost {
   const { context, resources } = table;
   const policies = outputsOf(resources, "ScalingPolicy");
   const capacity = capacityCost(table);
   const scalingAlarms = policies.length * ALARMS_PER_SCALING_POLICY * PRICES.alarmMetricMonth;
-  const monitoring = monitoringCost(
-    resources,
-    customMetrics(resources).length,
-    context.monitoring ? 0 : reviewedMetricsPerHour(context, tableAlarms(context)),
-  );
+  const monitoring = tableMonitoringCost(table);
   const patterns = scheduledCost(resources, IDLE_RUN);
   const kept = context.spec.backup && backupsKept(context.spec.backup);
   const ownedBilling = table.capacities[0]?.scaling ? "provisioned" : "on-demand";
@@ -160,9 +173,6 @@ export function monthlyCost(resources: PlannedResource[]): MonthlyCost {
     ...rest
   } = Object.fromEntries(components);
   const tables = planned.map(tableCost);
-  const onOverview = customMetrics(Keeper);
-  const alarmsAndMetrics = (own: PlannedResource[], metrics: object): number =>
-    monitoringCost(own, onOverview.filter((name) => name in metrics).length).total;
   const collections = planned.filter(({ context }) => context.spec.collection).length;
   const migrations = Object.values(rest).map(
     (own) => monitoringCost(own, customMetrics(own).length).total + scheduledCost(own, IDLE_RUN),
@@ -171,9 +181,8 @@ export function monthlyCost(resources: PlannedResource[]): MonthlyCost {
   const fixed: Record<FixedCost, number> = {
     scalingAlarms: sum(tables.map((table) => table.scalingAlarms)),
     monitoring: sum(tables.map((table) => table.monitoring.total)) + monitoringCost(Keeper, 0).total,
-    canary: alarmsAndMetrics(Canary, CANARY_METRICS) + scheduledCost(Canary, canaryRun(collections)),
-    remediation:
-      alarmsAndMetrics(Remediation, REMEDIATION_METRICS) + scheduledCost(Remediation, remediationRun(tables.length)),
+    canary: functionCost(Canary, Keeper, CANARY_METRICS, canaryRun(collections)),
+    remediation: remediationCost(Remediation, Keeper, tables.length),
     destinations: destinationsCost(Notifier, SubscriptionCheck),
     patterns: sum([...tables.map((table) => table.patterns), ...migrations]),
   };

@@ -2,7 +2,7 @@ import type { TableContext } from "../../model/context";
 import type { TableClass } from "../../model/prices";
 import { capacityHolders, SIDES, scalableDimension, scalingResourceId } from "../../model/scalable";
 import type { Bounds, Schedule } from "../../model/schedule";
-import type { Side } from "../../model/spec";
+import type { Scaling, Side } from "../../model/spec";
 import { outputsOf, type PlannedResource } from "../planned-resource";
 
 export const NEW_TABLE_WARM_UNITS: Record<Side, number> = { read: 12_000, write: 4000 };
@@ -67,6 +67,10 @@ function scheduleOf({ schedule, timezone = "UTC", scalableTargetAction }: Action
   return { [form]: when, timezone, min: Number(minCapacity), max: Number(maxCapacity) };
 }
 
+function declaredScaling({ target, ...scaling }: Scaling): PlannedScaling {
+  return { ...scaling, policy: { targetPercent: target, scaleInCooldownSeconds: 0 } };
+}
+
 /** The least and the most that each provisioned side can have, over all its schedules. */
 export function provisionedBounds(capacities: PlannedCapacity[]): (Bounds & { index?: string; side: Side })[] {
   return capacities.flatMap(({ index, side, scaling }) => {
@@ -105,10 +109,7 @@ export function capacityReader(resources: readonly PlannedResource[]): (table: T
     const capacities = capacityHolders(spec).flatMap(({ index, capacity, maxThroughput }) => {
       const holder = index ? indexes.find((one) => one.tableName === tableName && one.indexName === index) : table;
       return SIDES.map((side): PlannedCapacity => {
-        const declared = capacity && {
-          ...capacity[side],
-          policy: { targetPercent: capacity[side].target, scaleInCooldownSeconds: 0 },
-        };
+        const declared = capacity && declaredScaling(capacity[side]);
         const scaling = scalingOf(scalingResourceId(tableName, index), scalableDimension(side, index)) ?? declared;
         const cap = holder?.onDemandThroughput?.[side === "read" ? "maxReadRequestUnits" : "maxWriteRequestUnits"];
         return {
