@@ -1,6 +1,6 @@
 import type { CompositeAlarm, MetricAlarm } from "@aws-sdk/client-cloudwatch";
 import type { Operation } from "../model/metrics/aws";
-import type { TableClass } from "../model/prices";
+import { PRICES, type TableClass } from "../model/prices";
 import type { Side } from "../model/spec";
 import type { Observation } from "./describe/observe";
 
@@ -82,6 +82,14 @@ export interface TablePrices {
   storageGbMonth: Record<TableClass, number>;
   recoveryGbMonth: number;
 }
+
+/** Those of us-east-1. */
+export const BUILT_IN_PRICES: TablePrices = {
+  provisionedUnitHour: PRICES.provisionedUnitHour,
+  onDemandMillionUnits: PRICES.onDemandMillionUnits,
+  storageGbMonth: PRICES.storageGbMonth,
+  recoveryGbMonth: PRICES.recoveryGbMonth,
+};
 
 export interface RegionFacts {
   prices: TablePrices;
