@@ -87,7 +87,12 @@ export interface Review {
   endMs: number;
   /** The minute, from the start, at which each point's stretch begins. Stretches are shortest around trouble. */
   minutes: number[];
+  /** Each value is the highest of its stretch. */
   graphs: { title: string; unit: string; lines: { label: string; values: (number | null)[] }[] }[];
+  /** Each value is the sum of its stretch, so that those of a time range can be added up. */
+  totals?: { label: string; values: number[] }[];
+  /** How many entries a long timeline has lost. Messages are the last to go, and scaling steps the first. */
+  entriesLeftOut?: number;
   /** Oldest first. */
   timeline: (TimelineEntry & { origin: Origin })[];
 }
