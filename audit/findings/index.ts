@@ -1,0 +1,41 @@
+import { KEEPER_TAG } from "../../model/names";
+import type { AccountTable, ReadTable, RegionFacts } from "../account";
+import { type Finding, SEVERITIES } from "../report";
+import { alarmFindings } from "./alarms";
+import { type Capacity, capacitiesOf } from "./capacity";
+import { accountQuotaFindings, nearLimitFindings } from "./limits";
+import { protectionFindings } from "./protection";
+import { throttlingFindings } from "./throttling";
+import { unknownFindings, unreadTableFinding } from "./unread";
+import { unusedFindings } from "./unused";
+
+/** A Keeper's control or canary table, or a migration's. None holds a user's items, and none has settings to change. */
+function isTablekeepersOwn({ name, live }: ReadTable): boolean {
+  return /-(control|canary|work)-[0-9a-f]{8}$/.test(name) && live?.tags?.some(({ Key }) => Key === KEEPER_TAG) === true;
+}
+
+/** What is at risk on a table, worst first. One fault gives one finding, and a healthy table none. */
+export function findingsOf(table: AccountTable, region: RegionFacts, nowMs: number): Finding[] {
+  if ("error" in table) return [unreadTableFinding(table)];
+  const { live, history } = table;
+  const capacities = capacitiesOf(table);
+  const findings = history ? throttlingFindings(capacities, history, region) : [];
+
+  if (live && !isTablekeepersOwn(table)) {
+    // To have passed a limit is not also to be near it. A hot key is a fault of its own.
+    const hasPassed = ({ index, side }: Capacity): boolean =>
+      findings.some((one) => one.index === index && one.side === side && one.kind !== "hot-key");
+    const near = capacities.filter((one) => !hasPassed(one)).flatMap((one) => nearLimitFindings(one, region));
+    const unused = unusedFindings(table, capacities, region, nowMs);
+    const isUnused = unused.some(({ kind }) => kind === "unused-table");
+    findings.push(
+      ...protectionFindings(table, live, nowMs),
+      ...near,
+      ...accountQuotaFindings(capacities, region),
+      ...alarmFindings(table, capacities, nowMs).filter(({ kind }) => !isUnused || kind !== "no-alarm"),
+      ...unused,
+    );
+  }
+  findings.push(...unknownFindings(table, capacities, region));
+  return findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}
