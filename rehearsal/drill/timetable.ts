@@ -32,10 +32,12 @@ const IDLE: Conditions = {
 /** A ramp is followed in stretches of at most this length, each at its mean. */
 const RAMP_STEP_SECONDS = 30;
 
+type Settings = Record<string, unknown>;
+
 /** A number on its way from its old value to that of the last step that named it. */
 interface Ramp {
-  /** Left out for a setting of the table itself. */
-  index?: string;
+  /** Those of the table itself, or of one of its indexes. */
+  settings: Settings;
   key: string;
   from: number;
   to: number;
@@ -49,18 +51,20 @@ const toSeconds = (minutes: number): number => Math.ceil(minutes * 60 - 1e-6);
 export const startSecond = ({ minute, second = 0 }: Pick<Step, "minute" | "second">): number =>
   toSeconds(minute) + second;
 
-function settingsOf({
-  minute,
-  second,
-  table,
-  rampMinutes,
-  forMinutes,
-  everyMinutes,
-  until,
-  isRecorded,
-  ...settings
-}: Step): Partial<Conditions> {
-  return settings;
+/** The keys of a step that say when and where it applies. The others are settings. */
+const TIMING_KEYS: ReadonlySet<string> = new Set<keyof Step>([
+  "minute",
+  "second",
+  "table",
+  "rampMinutes",
+  "forMinutes",
+  "everyMinutes",
+  "until",
+  "isRecorded",
+]);
+
+function settingsOf(step: Step): Partial<Conditions> {
+  return Object.fromEntries(Object.entries(step).filter(([key]) => !TIMING_KEYS.has(key)));
 }
 
 /** Whether a spell is on at a second, and the next second at which that changes. */
@@ -89,16 +93,16 @@ export class Timetable {
   /** The second at which the conditions next differ from those that `at` last gave. */
   nextChangeSecond = -Infinity;
   private readonly steps: Step[];
-  private readonly spells: Step[];
+  private readonly spells: { step: Step; settings: Partial<Conditions> }[];
   /** The conditions without spells, and with them. */
-  private readonly lasting = { ...IDLE };
+  private readonly lasting: Conditions = { ...IDLE, indexes: {} };
   private current = IDLE;
   private ramps: Ramp[] = [];
   private taken = 0;
 
   constructor(steps: readonly Step[]) {
     this.steps = steps.filter(({ forMinutes }) => !forMinutes).sort((a, b) => startSecond(a) - startSecond(b));
-    this.spells = steps.filter(({ forMinutes }) => forMinutes);
+    this.spells = steps.filter(({ forMinutes }) => forMinutes).map((step) => ({ step, settings: settingsOf(step) }));
   }
 
   /** The conditions at a second, which never goes back. They hold until the next call. Before the start they are those of second 0, without spells. */
@@ -114,14 +118,12 @@ export class Timetable {
         second < 0 ? 0 : Math.min(Math.ceil(start + seconds), now - (now % RAMP_STEP_SECONDS) + RAMP_STEP_SECONDS),
       );
     }
-    const spells = this.spells.filter((spell) => {
-      const { isOn, until } = spellAt(spell, second);
-      this.changeBy(until);
-      return isOn;
-    });
+    for (const spell of this.spells) this.changeBy(spellAt(spell.step, second).until);
     if (this.ramps.length > 0) this.moveRamps((now + this.nextChangeSecond) / 2);
-    this.current = spells.length > 0 ? { ...this.lasting } : this.lasting;
-    for (const spell of spells) change(this.current, settingsOf(spell));
+    this.current = this.lasting;
+    for (const spell of this.spells) {
+      if (spellAt(spell.step, second).isOn) this.current = change({ ...this.current }, spell.settings);
+    }
     return this.current;
   }
 
@@ -130,40 +132,39 @@ export class Timetable {
   }
 
   private moveRamps(now: number): void {
-    for (const { index, key, from, to, start, seconds } of this.ramps) {
-      const value = now >= start + seconds ? to : from + ((to - from) * (now - start)) / seconds;
-      if (index === undefined) Reflect.set(this.lasting, key, value);
-      else change(this.lasting, { indexes: { [index]: { [key]: value } } });
+    let hasEnded = false;
+    for (const { settings, key, from, to, start, seconds } of this.ramps) {
+      settings[key] = now >= start + seconds ? to : from + ((to - from) * (now - start)) / seconds;
+      hasEnded ||= now >= start + seconds;
     }
-    const isRunning = ({ start, seconds }: Ramp): boolean => now < start + seconds;
-    if (!this.ramps.every(isRunning)) this.ramps = this.ramps.filter(isRunning);
+    if (hasEnded) this.ramps = this.ramps.filter(({ start, seconds }) => now < start + seconds);
   }
 
   private take(step: Step): void {
-    const [start, seconds] = [startSecond(step), (step.rampMinutes ?? 0) * 60];
-    this.moveRamps(start);
+    this.moveRamps(startSecond(step));
     const { lasting } = this;
-    const settings = settingsOf(step);
-    const ramp = (values: object, old: object, index?: string): void => {
-      for (const [key, to] of Object.entries(values)) {
-        this.ramps = this.ramps.filter((one) => one.key !== key || one.index !== index);
-        if (seconds === 0 || typeof to !== "number") continue;
-        // Only p99Ms can be unset.
-        this.ramps.push({
-          index,
-          key,
-          from: Reflect.get(old, key) ?? TAIL_FACTOR * lasting.latencyMs,
-          to,
-          start,
-          seconds,
-        });
-      }
-    };
-    ramp(settings, lasting);
-    for (const [index, values] of Object.entries(settings.indexes ?? {})) {
-      ramp(values, { reads: 0, writeUnits: lasting.writeUnits, ...lasting.indexes[index] }, index);
+    const { latencyMs, writeUnits } = lasting;
+    for (const key in step) {
+      if (key === "indexes" || TIMING_KEYS.has(key)) continue;
+      // Only p99Ms can be unset.
+      this.set(step, lasting as unknown as Settings, key, step[key as keyof Step], TAIL_FACTOR * latencyMs);
     }
-    change(lasting, settings);
+    for (const index in step.indexes) {
+      const values: Settings = step.indexes[index] ?? {};
+      lasting.indexes[index] ??= {};
+      for (const key in values)
+        this.set(step, lasting.indexes[index], key, values[key], key === "reads" ? 0 : writeUnits);
+    }
+  }
+
+  /** Changes one setting as a step says, in place of any ramp that it was on. `unset` is its value while it has none. */
+  private set(step: Step, settings: Settings, key: string, to: unknown, unset: number): void {
+    if (this.ramps.length > 0) this.ramps = this.ramps.filter((one) => one.key !== key || one.settings !== settings);
+    if (step.rampMinutes && typeof to === "number") {
+      const from = Number(settings[key] ?? unset);
+      this.ramps.push({ settings, key, from, to, start: startSecond(step), seconds: step.rampMinutes * 60 });
+    }
+    settings[key] = to;
   }
 }
 

@@ -6,8 +6,8 @@ import type { PlannedScaling } from "../../plan/stack/planned-capacity";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import type { DescribedHolder, DescribedTable } from "../aws/dynamodb";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
+import { offeredUnits } from "./flow";
 import type { Assumptions, Load } from "./load";
-import { offeredUnits } from "./load";
 import { ScaledTarget } from "./scaled-target";
 import type { TableMetrics } from "./table-metrics";
 import { TableModel } from "./table-model";
@@ -30,7 +30,7 @@ export class ScaledTable {
   readonly model: TableModel;
   readonly targets: ScaledTarget[] = [];
   private readonly actions: ScheduledAction[] = [];
-  private readonly updates = new Map<string | undefined, CapacityUpdates>();
+  private readonly updates: CapacityUpdates[] = [];
 
   constructor(
     { capacities, context }: Pick<PlannedTable, "capacities" | "context">,
@@ -49,8 +49,10 @@ export class ScaledTable {
   }
 
   updatesOf(index: string | undefined): CapacityUpdates {
-    const updates = this.updates.get(index) ?? new CapacityUpdates(this.assumptions.updateSeconds);
-    this.updates.set(index, updates);
+    const known = this.updates.find((one) => one.index === index);
+    if (known) return known;
+    const updates = new CapacityUpdates(index, this.assumptions.updateSeconds);
+    this.updates.push(updates);
     return updates;
   }
 
@@ -83,19 +85,20 @@ export class ScaledTable {
   /** When the next update that is under way ends. */
   get nextUpdateMs(): number {
     let soonest = Infinity;
-    for (const { doneMs } of this.updates.values()) soonest = Math.min(soonest, doneMs);
+    for (const { doneMs } of this.updates) soonest = Math.min(soonest, doneMs);
     return soonest;
   }
 
   /** Ends updates that are due and, on the minute, runs schedules and policies. Returns what changed, in words. */
   scale(nowMs: number): string[] {
     const changes: string[] = [];
-    for (const updates of this.updates.values()) {
+    for (const updates of this.updates) {
       const done = updates.advance(nowMs);
       if (done) changes.push(`${capacityWords(done.throughput)} went from ${done.from} to ${done.throughput.units}`);
     }
     if (nowMs % MINUTE_MS !== 0) return changes;
-    for (const action of this.actions.filter(({ dueMs }) => dueMs <= nowMs)) {
+    for (const action of this.actions) {
+      if (action.dueMs > nowMs) continue;
       const { name, schedule, target } = action;
       target.setBounds(nowMs, { min: schedule.min, max: schedule.max ?? target.scaling.max });
       action.dueMs = nextRunMs(schedule, nowMs) ?? Infinity;

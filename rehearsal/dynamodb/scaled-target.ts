@@ -12,6 +12,10 @@ const SIZING: Record<SizingMinute, (minutes: number[]) => number> = {
   busiest: (minutes) => Math.max(...minutes),
 };
 
+function unitsFor(minutes: number[], sizing: SizingMinute, targetPercent: number): number {
+  return Math.ceil((100 * SIZING[sizing](minutes)) / targetPercent - 1e-6);
+}
+
 /** One scalable target of Application Auto Scaling, and its policy. */
 export class ScaledTarget implements TargetState {
   readonly activities: { atMs: number; units: number; refusal?: string }[] = [];
@@ -53,24 +57,27 @@ export class ScaledTarget implements TargetState {
     if (!policy || this.updates.isUpdating) return;
 
     const { targetPercent } = policy;
-    const seen = usage.length - (assumptions.namespaceDelayMinutes["AWS/DynamoDB"] ?? assumptions.metricDelayMinutes);
-    const lasting = (minutes: number, holds: (percent: number) => boolean): number[] | undefined => {
-      for (let i = seen - 1; i >= seen - minutes; i--)
-        if (i < 0 || !holds((100 * (usage[i] ?? 0)) / throughput.units)) return undefined;
-      return usage.slice(seen - minutes, seen);
-    };
-    const unitsFor = (minutes: number[], sizing: SizingMinute): number =>
-      Math.ceil((100 * SIZING[sizing](minutes)) / targetPercent - 1e-6);
-
-    const busy = lasting(MINUTES_TO_SCALE_OUT, (percent) => percent > targetPercent + 1e-6);
-    if (busy && this.scaleTo(nowMs, unitsFor(busy, assumptions.scaleOutFrom))) this.coolUntilMs = 0;
-    const quiet =
-      nowMs >= this.coolUntilMs &&
-      throughput.units > this.min &&
-      lasting(MINUTES_TO_SCALE_IN, (percent) => percent < scaleInPercent(targetPercent));
-    if (quiet && this.scaleTo(nowMs, unitsFor(quiet, assumptions.scaleInFrom))) {
-      this.coolUntilMs = nowMs + policy.scaleInCooldownSeconds * 1000;
+    const { namespaceDelayMinutes, metricDelayMinutes, scaleOutFrom, scaleInFrom } = assumptions;
+    const seen = usage.length - (namespaceDelayMinutes["AWS/DynamoDB"] ?? metricDelayMinutes);
+    if (this.hasStayed("over", targetPercent + 1e-6, seen, MINUTES_TO_SCALE_OUT)) {
+      const units = unitsFor(usage.slice(seen - MINUTES_TO_SCALE_OUT, seen), scaleOutFrom, targetPercent);
+      if (this.scaleTo(nowMs, units)) this.coolUntilMs = 0;
     }
+    const mayScaleIn = nowMs >= this.coolUntilMs && throughput.units > this.min;
+    if (mayScaleIn && this.hasStayed("under", scaleInPercent(targetPercent), seen, MINUTES_TO_SCALE_IN)) {
+      const units = unitsFor(usage.slice(seen - MINUTES_TO_SCALE_IN, seen), scaleInFrom, targetPercent);
+      if (this.scaleTo(nowMs, units)) this.coolUntilMs = nowMs + policy.scaleInCooldownSeconds * 1000;
+    }
+  }
+
+  /** Whether use was on one side of a percentage in each of the `minutes` before the position `seen`. */
+  private hasStayed(side: "over" | "under", percent: number, seen: number, minutes: number): boolean {
+    if (seen < minutes) return false;
+    for (let i = seen - 1; i >= seen - minutes; i--) {
+      const used = (100 * (this.usage[i] ?? 0)) / this.throughput.units;
+      if (side === "over" ? used <= percent : used >= percent) return false;
+    }
+    return true;
   }
 
   private scaleTo(nowMs: number, wanted: number): boolean {

@@ -1,7 +1,8 @@
 import { capacityCostPerHour, onDemandCost, type TableClass } from "../../model/prices";
 import type { Side } from "../../model/spec";
 import { MINUTE_MS } from "../cloudwatch/metric-store";
-import { type Assumptions, type Flow, flowsOf, type Load } from "./load";
+import { type Flow, flowsOf } from "./flow";
+import type { Assumptions, Load } from "./load";
 import { RetryQuota } from "./retry-quota";
 import type { TableMetrics } from "./table-metrics";
 import { PARTITION_UNITS, ProvisionedThroughput, type Throughput } from "./throughput";
@@ -32,6 +33,8 @@ export interface Throttling {
 
 /** What a flow keeps from one moment to the next. */
 interface FlowState {
+  flow: Flow;
+  /** The capacity behind each of its draws. */
   sources: Throughput[];
   retries: RetryQuota;
 }
@@ -50,22 +53,36 @@ interface Served {
 /** Keeps rounding errors from counting as throttles. */
 const SLACK = 1 + 1e-9;
 
+/** The requests a second that a source can serve in this second. */
+function limitOf(source: Throughput, unitsEach: number): number {
+  return unitsEach > 0 ? source.availableUnits / unitsEach : Infinity;
+}
+
 /** One table and its global indexes, serving load as a fluid, to the second. Without `metrics` it only keeps totals. */
 export class TableModel {
   throttling: Throttling = { throttledRequests: 0, failedRequests: 0 };
   /** Oldest first. */
   minutes: OperationMinute[] = [];
   readonly indexNames: string[];
-  private readonly flows: FlowState[] = [];
+  private readonly flows: FlowState[];
+  /** Of the flow that was served last. */
+  private readonly result: Served;
   private uncountedUsd = 0;
 
   constructor(
     readonly throughputs: readonly Throughput[],
     private readonly tableClass: TableClass,
     private readonly metrics: TableMetrics | undefined,
-    private readonly assumptions: Assumptions,
+    assumptions: Assumptions,
   ) {
     this.indexNames = [...new Set(throughputs.flatMap(({ index }) => index ?? []))];
+    this.flows = flowsOf(this.indexNames).map((flow) => ({
+      flow,
+      sources: flow.draws.map(({ index }) => this.throughputOf(flow.side, index)),
+      retries: new RetryQuota(assumptions),
+    }));
+    const limitEvents = [0, ...this.indexNames.map(() => 0)];
+    this.result = { requests: 0, served: 0, throttledOnce: 0, refusedTries: 0, keyRangeEvents: 0, limitEvents };
   }
 
   /** Serves `seconds` of steady load, all within one minute. */
@@ -78,18 +95,16 @@ export class TableModel {
       return;
     }
     if (second === 0) this.metrics?.gauges(startMs, this.throughputs);
-    flowsOf(load, this.indexNames, Math.sign(hotSeconds)).forEach((flow, i) => {
-      this.flows[i] ??= {
-        sources: flow.draws.map(({ index }) => this.throughputOf(flow.side, index)),
-        retries: new RetryQuota(this.assumptions),
-      };
+    for (const state of this.flows) {
+      const { flow, sources } = state;
+      flow.follow(load, Math.sign(hotSeconds));
       if (flow.perSecond + flow.hotPerSecond === 0) {
-        for (const source of this.flows[i].sources) source.spend(0, seconds);
-        return;
+        for (const source of sources) source.spend(0, seconds);
+        continue;
       }
-      const result = this.serveFlow(flow, this.flows[i], startMs, seconds, load.throttlePercent / 100);
-      this.report(flow, this.flows[i].sources, result, startMs, load);
-    });
+      this.serveFlow(state, startMs, seconds, load.throttlePercent / 100);
+      if (this.metrics) this.report(this.metrics, state, startMs, load);
+    }
   }
 
   /** Counts requests, throttles and cost from now on. */
@@ -114,55 +129,29 @@ export class TableModel {
     return this.throughputs.find((one) => one.side === side && one.index === index) as Throughput;
   }
 
-  private serveFlow(
-    flow: Flow,
-    { sources, retries }: FlowState,
-    startMs: number,
-    seconds: number,
-    strayShare: number,
-  ): Served {
-    const unitsEach = (i: number): number => flow.draws[i]?.unitsEach ?? 0;
-    const limitOf = (source: Throughput, i: number): number =>
-      unitsEach(i) > 0 ? source.availableUnits / unitsEach(i) : Infinity;
+  private serveFlow(state: FlowState, startMs: number, seconds: number, strayShare: number): void {
+    const { flow, sources, retries } = state;
+    const { result } = this;
     const offered = flow.perSecond + flow.hotPerSecond;
-    const pastPartition = flow.perSecond + Math.min(flow.hotPerSecond, PARTITION_UNITS[flow.side] / unitsEach(0));
-    const result: Served = {
-      requests: offered * seconds,
-      served: 0,
-      throttledOnce: 0,
-      refusedTries: 0,
-      keyRangeEvents: 0,
-      limitEvents: [],
-    };
+    const pastPartition = flow.perSecond + Math.min(flow.hotPerSecond, PARTITION_UNITS[flow.side] / flow.unitsEach(0));
+    result.requests = offered * seconds;
+    result.served = result.throttledOnce = result.refusedTries = result.keyRangeEvents = 0;
+    for (let i = 0; i < sources.length; i++) result.limitEvents[i] = 0;
 
     for (let done = 0, run = 1; done < seconds; done += run) {
-      const served = sources.reduce((least, source, i) => Math.min(least, limitOf(source, i)), pastPartition);
+      let served = pastPartition;
+      for (let i = 0; i < sources.length; i++)
+        served = Math.min(served, limitOf(sources[i] as Throughput, flow.unitsEach(i)));
       if (offered > served * SLACK) {
         run = 1;
-        // Requests for other keys are not retried on account of the hot one.
-        const spared = pastPartition <= served * SLACK ? flow.perSecond : 0;
-        const [contending, failed] = [offered - spared, offered - served];
-        const tries = contending + retries.retry(contending, served - spared);
-        const refused = tries - (served - spared);
-        const ofKeyRange = (refused * (offered - pastPartition)) / failed;
-        // Only the tightest limit refuses anything. A write that the table refuses never reaches an index.
-        for (const [i, source] of sources.entries()) {
-          if (spared > 0 || limitOf(source, i) > served * SLACK) continue;
-          result.limitEvents[i] = (result.limitEvents[i] ?? 0) + refused - ofKeyRange;
-          if (i === 0) break;
-        }
-        result.keyRangeEvents += ofKeyRange;
-        result.refusedTries += refused;
-        result.throttledOnce += (contending * refused) / tries;
-        this.countThrottles(startMs + done * 1000, 1, refused, failed);
+        this.throttle(state, startMs + done * 1000, pastPartition, served);
       } else {
-        run = sources.reduce(
-          (least, source, i) => Math.min(least, source.secondsAt(served * unitsEach(i))),
-          seconds - done,
-        );
+        run = seconds - done;
+        for (let i = 0; i < sources.length; i++)
+          run = Math.min(run, (sources[i] as Throughput).secondsAt(served * flow.unitsEach(i)));
         retries.succeed(served * run);
       }
-      for (const [i, source] of sources.entries()) source.spend(served * unitsEach(i), run);
+      for (let i = 0; i < sources.length; i++) sources[i]?.spend(served * flow.unitsEach(i), run);
       result.served += served * run;
     }
 
@@ -171,7 +160,29 @@ export class TableModel {
     result.throttledOnce += strays;
     result.refusedTries += strays;
     result.keyRangeEvents += strays;
-    return result;
+  }
+
+  /** One second in which only `served` of a flow's requests get through, and `pastPartition` get past the hot item's. */
+  private throttle({ flow, sources, retries }: FlowState, atMs: number, pastPartition: number, served: number): void {
+    const { result } = this;
+    const offered = flow.perSecond + flow.hotPerSecond;
+    // Requests for other keys are not retried on account of the hot one.
+    const spared = pastPartition <= served * SLACK ? flow.perSecond : 0;
+    const contending = offered - spared;
+    const failed = offered - served;
+    const tries = contending + retries.retry(contending, served - spared);
+    const refused = tries - (served - spared);
+    const ofKeyRange = (refused * (offered - pastPartition)) / failed;
+    // Only the tightest limit refuses anything. A write that the table refuses never reaches an index.
+    for (let i = 0; i < sources.length; i++) {
+      if (spared > 0 || limitOf(sources[i] as Throughput, flow.unitsEach(i)) > served * SLACK) continue;
+      result.limitEvents[i] = (result.limitEvents[i] ?? 0) + refused - ofKeyRange;
+      if (i === 0) break;
+    }
+    result.keyRangeEvents += ofKeyRange;
+    result.refusedTries += refused;
+    result.throttledOnce += (contending * refused) / tries;
+    this.countThrottles(atMs, 1, refused, failed);
   }
 
   private countThrottles(atMs: number, seconds: number, tries: number, failed: number): void {
@@ -183,15 +194,16 @@ export class TableModel {
   }
 
   /** Publishes a flow's metrics, and adds it to the model's own count. */
-  private report(flow: Flow, sources: Throughput[], result: Served, atMs: number, load: Load): void {
-    const { metrics } = this;
-    if (!metrics) return;
+  private report(metrics: TableMetrics, { flow, sources }: FlowState, atMs: number, load: Load): void {
+    const { result } = this;
     const { requests, served, refusedTries } = result;
     const callsPerRequest = flow.operations.reduce((sum, { share, perCall }) => sum + share / perCall, 0);
-    for (const [i, source] of sources.entries()) {
-      const unitsEach = flow.draws[i]?.unitsEach ?? 0;
+    for (let i = 0; i < sources.length; i++) {
+      const source = sources[i] as Throughput;
+      const unitsEach = flow.unitsEach(i);
+      const limitEvents = result.limitEvents[i];
       if (unitsEach > 0) metrics.consumed(atMs, source, unitsEach / callsPerRequest, served * callsPerRequest);
-      if (result.limitEvents[i]) metrics.throttled(atMs, source, source.reason, result.limitEvents[i]);
+      if (limitEvents) metrics.throttled(atMs, source, source.reason, limitEvents);
       if (i === 0 && result.keyRangeEvents > 0)
         metrics.throttled(atMs, source, "KeyRangeThroughput", result.keyRangeEvents);
     }
@@ -199,7 +211,7 @@ export class TableModel {
     for (const { name, share, perCall } of flow.operations) {
       // A batch counts as throttled only when every entry is.
       const calls = (share * tries) / perCall;
-      const throttled = calls * (refusedTries / tries) ** perCall;
+      const throttled = refusedTries === 0 ? 0 : calls * (refusedTries / tries) ** perCall;
       metrics.calls(atMs, name, { served: calls - throttled, throttled }, load);
       const minute = this.minuteOf(atMs, flow.side, name);
       const errors = (share * served * load.errorPercent) / 100;
@@ -213,7 +225,7 @@ export class TableModel {
 
   private minuteOf(atMs: number, side: Side, operation: string): OperationMinute {
     const startMs = atMs - (atMs % MINUTE_MS);
-    for (let i = this.minutes.length - 1; this.minutes[i]?.startMs === startMs; i--) {
+    for (let i = this.minutes.length - 1; i >= 0 && this.minutes[i]?.startMs === startMs; i--) {
       const minute = this.minutes[i];
       if (minute?.side === side && minute.operation === operation) return minute;
     }

@@ -106,7 +106,10 @@ export class CapacityUpdates {
   decreases = NO_DECREASES;
   private pending?: { throughput: ProvisionedThroughput; units: number; doneMs: number };
 
-  constructor(private readonly updateSeconds: number) {}
+  constructor(
+    readonly index: string | undefined,
+    private readonly updateSeconds: number,
+  ) {}
 
   get isUpdating(): boolean {
     return this.pending !== undefined;
