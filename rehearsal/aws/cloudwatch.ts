@@ -14,6 +14,7 @@ import type {
 import { MADE_UP_ACCOUNT } from "../../plan/program/made-up";
 import { compileQueries, type Query } from "../cloudwatch/metric-math";
 import { type MetricStore, MINUTE_MS } from "../cloudwatch/metric-store";
+import { PointCache } from "../cloudwatch/point-cache";
 import { awsError } from "./service";
 
 function queryOf({ Id: id = "", ReturnData: returnData = true, Expression, MetricStat }: MetricDataQuery): Query {
@@ -26,6 +27,8 @@ function queryOf({ Id: id = "", ReturnData: returnData = true, Expression, Metri
 
 /** CloudWatch's API in one region. */
 export class CloudWatchService {
+  private readonly points: PointCache;
+
   constructor(
     private readonly region: string,
     private readonly store: MetricStore,
@@ -33,7 +36,9 @@ export class CloudWatchService {
     /** The mute rules that are in force: the names of the alarms of each, by its own name. */
     private readonly muteRules: () => Map<string, string[]> = () => new Map(),
     private readonly nowMs: () => number = Date.now,
-  ) {}
+  ) {
+    this.points = new PointCache(store);
+  }
 
   DescribeAlarms(input: DescribeAlarmsInput): DescribeAlarmsOutput {
     const {
@@ -77,21 +82,10 @@ export class CloudWatchService {
     const startMs = Math.floor(Number(StartTime) / MINUTE_MS) * MINUTE_MS;
     const queries = compileQueries(MetricDataQueries.map(queryOf), this.store, this.region);
     return {
-      MetricDataResults: queries.map(({ query, periodSeconds, read, isEmptySince }) => {
-        if (query.metric && isEmptySince(startMs))
-          return { Id: query.id, StatusCode: "Complete", Timestamps: [], Values: [] };
-        const periodMs = periodSeconds * 1000;
-        const points: { value: number; time: Date }[] = [];
-        read(startMs, Math.ceil((Number(EndTime) - startMs) / periodMs)).forEach((value, i) => {
-          if (value !== undefined) points.push({ value, time: new Date(startMs + i * periodMs) });
-        });
-        points.reverse();
-        return {
-          Id: query.id,
-          StatusCode: "Complete",
-          Timestamps: points.map(({ time }) => time),
-          Values: points.map(({ value }) => value),
-        };
+      MetricDataResults: queries.map((compiled) => {
+        const isEmpty = compiled.query.metric && compiled.isEmptySince(startMs);
+        const points = isEmpty ? { times: [], values: [] } : this.points.read(compiled, startMs, Number(EndTime));
+        return { Id: compiled.query.id, StatusCode: "Complete", Timestamps: points.times, Values: points.values };
       }),
     };
   }

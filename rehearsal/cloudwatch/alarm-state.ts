@@ -11,7 +11,8 @@ export function nextState(
   { evaluationPeriods, datapointsToAlarm, treatMissingData }: Evaluation,
   current: AlarmState,
 ): AlarmState {
-  let [real, breaching] = [0, 0];
+  let real = 0;
+  let breaching = 0;
   for (let i = breaches.length - 1; i >= 0 && real < evaluationPeriods; i--) {
     if (breaches[i] !== undefined) real++;
     if (breaches[i]) breaching++;

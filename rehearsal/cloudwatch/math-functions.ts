@@ -131,6 +131,13 @@ const withLast =
 
 export const repeatLast = withLast((point, last) => point ?? last);
 
+/** DIFF of a series without gaps, in which the last point is always that of the period before. */
+export const gaplessDiff: MathFunction = (value) =>
+  eachSeries(
+    value,
+    (at) => (i, periods) => (i > 0 ? finite(Number(at(i, periods)) - Number(at(i - 1, periods))) : undefined),
+  );
+
 const choose: MathFunction = (test, whenTrue, whenFalse = series(() => undefined)) => {
   const [condition, yes, no] = [single(test), single(whenTrue), single(whenFalse)];
   return series((i, periods) => {

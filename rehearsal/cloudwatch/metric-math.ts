@@ -1,7 +1,17 @@
 import jsep from "jsep";
 import type { MetricQuery } from "../../alarms/definition";
-import { FUNCTIONS, membersOf, OPERATORS, pointsOf, repeatLast, scalar, series, type Value } from "./math-functions";
-import type { MetricReader, MetricStore, Series } from "./metric-store";
+import {
+  FUNCTIONS,
+  gaplessDiff,
+  membersOf,
+  OPERATORS,
+  pointsOf,
+  repeatLast,
+  scalar,
+  series,
+  type Value,
+} from "./math-functions";
+import type { MetricReader, MetricStore, Points, Series } from "./metric-store";
 
 export type Syntax = jsep.CoreExpression;
 
@@ -23,10 +33,12 @@ export interface CompiledQuery {
   periodSeconds: number;
   /** `count` periods from `startMs`, a whole minute. */
   read(startMs: number, count: number): Series;
+  /** One point of such a range. */
+  at: Points;
   /** Whether all that it reads is empty from this time on, so that every such range gives the same series. */
   isEmptySince(atMs: number): boolean;
-  /** Whether each point depends on its own period alone, and so is the same in whichever range it is read. */
-  isPointwise: boolean;
+  /** How many earlier periods a point depends on. It is the same in every range that has those. Infinity: any period. */
+  lookBack: number;
 }
 
 interface Scope {
@@ -37,8 +49,8 @@ interface Scope {
   periods: Set<number>;
   /** For each source of data that it has reached. */
   emptiness: ((sinceMs: number) => boolean)[];
-  /** The functions reached so far whose points depend on other periods. */
-  spanning: string[];
+  /** The `lookBack` of each function reached so far whose points depend on other periods. */
+  lookBacks: number[];
   /** The ids that are being compiled, outermost first. */
   path: string[];
 }
@@ -68,6 +80,10 @@ function queryTerm({ id, metric, expression = "", region, period }: Query, scope
 
 const arrayOf = (values: Value[]): Value => ({ type: "array", members: values.flatMap(membersOf) });
 
+function isFilledWithNumber(node: Syntax): boolean {
+  return node.type === "CallExpression" && node.callee.name === "FILL" && node.arguments[1]?.type === "Literal";
+}
+
 function callTerm(name: string, args: Syntax[], scope: Scope): Value {
   const [first, second] = args;
   if (name === "PERIOD") {
@@ -87,14 +103,18 @@ function callTerm(name: string, args: Syntax[], scope: Scope): Value {
     return arrayOf(metrics.map((query) => queryTerm(query, scope)));
   }
   if (name === "FILL" && first && second?.type === "Identifier" && second.name === "REPEAT") {
-    scope.spanning.push(name);
+    scope.lookBacks.push(Infinity);
     return repeatLast(term(first, scope));
+  }
+  if (name === "DIFF" && args.length === 1 && first && isFilledWithNumber(first)) {
+    scope.lookBacks.push(1);
+    return gaplessDiff(term(first, scope));
   }
   const known = FUNCTIONS.get(name);
   if (!known) throw new Error(`the function ${name} is not modelled`);
   if (!known.arity.includes(args.length)) throw new Error(`${name} takes ${known.arity.join(" or ")} arguments`);
   const values = terms(args, scope);
-  if (known.spans === "always" || known.spans === values[0]?.type) scope.spanning.push(name);
+  if (known.spans === "always" || known.spans === values[0]?.type) scope.lookBacks.push(Infinity);
   return known.apply(...values);
 }
 
@@ -129,8 +149,12 @@ function compile(query: Query, scope: Scope): CompiledQuery {
     query,
     periodSeconds,
     read: (startMs, count) => pointsOf(value.at, { startMs, periodSeconds, count }),
-    isEmptySince: (atMs) => scope.emptiness.every((isEmpty) => isEmpty(atMs)),
-    isPointwise: scope.spanning.length === 0,
+    at: value.at,
+    isEmptySince: (atMs) => {
+      for (const isEmpty of scope.emptiness) if (!isEmpty(atMs)) return false;
+      return true;
+    },
+    lookBack: scope.lookBacks.reduce((sum, periods) => sum + periods, 0),
   };
 }
 
@@ -140,7 +164,7 @@ export function compileQueries(queries: readonly Query[], store: MetricStore, re
     .filter(({ returnData }) => returnData)
     .map((query) => {
       try {
-        return compile(query, { queries, store, region, periods: new Set(), emptiness: [], spanning: [], path: [] });
+        return compile(query, { queries, store, region, periods: new Set(), emptiness: [], lookBacks: [], path: [] });
       } catch (cause) {
         const source = query.expression ?? query.metric?.metricName;
         throw new Error(`Cannot evaluate ${query.id} (${source}): ${(cause as Error).message}.`, { cause });

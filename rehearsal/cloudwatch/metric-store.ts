@@ -32,15 +32,18 @@ export type MetricWriter = (atMs: number, value: number, count?: number) => void
 
 interface StoredMetric extends Omit<MetricId, "metricName"> {
   region: string;
+  dimensionCount: number;
   observations: Observations;
 }
 
-const minuteOf = (atMs: number): number => Math.floor(atMs / MINUTE_MS);
+/** `| 0` lets the engine keep minutes as small integers, which it need not allocate. */
+const minuteOf = (atMs: number): number => Math.floor(atMs / MINUTE_MS) | 0;
 
 /** Whether a stored metric is in this region and namespace, and has at least these dimensions. */
 function isWithin(stored: StoredMetric, region: string, { namespace, dimensions }: MetricId): boolean {
   if (stored.region !== region || stored.namespace !== namespace) return false;
-  return Object.keys(dimensions).every((name) => stored.dimensions[name] === dimensions[name]);
+  for (const name in dimensions) if (stored.dimensions[name] !== dimensions[name]) return false;
+  return true;
 }
 
 /** What CloudWatch holds, to the minute. */
@@ -101,11 +104,15 @@ export class MetricStore {
   private readerOf(sourcesNow: () => Observations[], namespace: string, summarise: Statistic): MetricReader {
     return {
       at: (i, { startMs, periodSeconds }) => {
-        const first = (startMs / 1000 + i * periodSeconds) / 60;
-        const arrived = this.arrivedBeforeMs / 60_000 - (this.extraDelayMinutes.get(namespace) ?? 0);
-        return summaryOf(sourcesNow(), first, Math.min(first + periodSeconds / 60, arrived), summarise);
+        const first = minuteOf(startMs + i * periodSeconds * 1000);
+        const delay = this.extraDelayMinutes.size > 0 ? (this.extraDelayMinutes.get(namespace) ?? 0) : 0;
+        const until = Math.ceil(Math.min(first + periodSeconds / 60, this.arrivedBeforeMs / MINUTE_MS - delay)) | 0;
+        return first < until ? summaryOf(sourcesNow(), first, until, summarise) : undefined;
       },
-      isEmptySince: (atMs) => sourcesNow().every(({ lastMinute }) => lastMinute < atMs / 60_000),
+      isEmptySince: (atMs) => {
+        for (const { lastMinute } of sourcesNow()) if (lastMinute * MINUTE_MS >= atMs) return false;
+        return true;
+      },
     };
   }
 
@@ -114,14 +121,16 @@ export class MetricStore {
     const values = Object.values(dimensions);
     const key = values.length === 1 ? String(values[0]) : values.sort().join();
     const alike = this.metrics.get(metricName)?.get(key) ?? [];
-    const known = alike.find(
-      (one) => isWithin(one, region, metric) && Object.keys(one.dimensions).length === values.length,
-    );
-    if (known) return known.observations;
+    for (const one of alike) {
+      if (one.dimensionCount === values.length && isWithin(one, region, metric)) return one.observations;
+    }
     const observations = new Observations();
     this.size++;
     const named = this.metrics.get(metricName) ?? new Map();
-    this.metrics.set(metricName, named.set(key, [...alike, { region, namespace, dimensions, observations }]));
+    this.metrics.set(
+      metricName,
+      named.set(key, [...alike, { region, namespace, dimensions, dimensionCount: values.length, observations }]),
+    );
     return observations;
   }
 }

@@ -18,16 +18,16 @@ const SLOTS_PER_MINUTE = 4;
 
 /** What one metric holds, by the minute since the epoch. */
 export class Observations {
-  lastMinute = -Infinity;
+  lastMinute = -1;
   private readonly blocks = new Map<number, Float64Array>();
   private lastKey = 0;
   private lastBlock?: Float64Array;
-  /** How often each further value of a minute was observed. */
-  private readonly overflow = new Map<number, Map<number, number>>();
+  /** The further values of a minute, laid out as in a block. */
+  private readonly overflow = new Map<number, number[]>();
 
   add(minute: number, value: number, count: number): void {
     if (count <= 0) return;
-    this.lastMinute = Math.max(this.lastMinute, minute);
+    if (minute > this.lastMinute) this.lastMinute = minute;
     const block = this.blockOf(minute) ?? this.addBlock(minute);
     for (let slot = slotOf(minute), end = slot + SLOTS_PER_MINUTE; slot < end; slot += 2) {
       const earlier = block[slot + 1] as number;
@@ -36,8 +36,12 @@ export class Observations {
       block[slot + 1] = earlier + count;
       return;
     }
-    const more = this.overflow.get(minute) ?? new Map<number, number>();
-    this.overflow.set(minute, more.set(value, (more.get(value) ?? 0) + count));
+    const more = this.overflow.get(minute);
+    if (!more) return void this.overflow.set(minute, [value, count]);
+    let slot = 0;
+    while (slot < more.length && more[slot] !== value) slot += 2;
+    more[slot] = value;
+    more[slot + 1] = (more[slot + 1] ?? 0) + count;
   }
 
   erase(minute: number): void {
@@ -45,13 +49,17 @@ export class Observations {
     this.overflow.delete(minute);
   }
 
-  collect(minute: number, sample: Sample): void {
-    const block = this.blockOf(minute);
-    for (let slot = slotOf(minute), end = slot + SLOTS_PER_MINUTE; slot < end; slot += 2) {
-      if (!block?.[slot + 1]) return;
-      sample.add(block[slot] as number, block[slot + 1] as number);
+  /** Adds to `sample` what is held from one minute until another. */
+  collect(from: number, until: number, sample: Sample): void {
+    for (let minute = from; minute < until && minute <= this.lastMinute; minute++) {
+      const block = this.blockOf(minute);
+      if (!block) continue;
+      let slot = slotOf(minute);
+      const end = slot + SLOTS_PER_MINUTE;
+      for (; slot < end && block[slot + 1]; slot += 2) sample.add(block[slot] as number, block[slot + 1] as number);
+      const more = slot === end && this.overflow.size > 0 ? this.overflow.get(minute) : undefined;
+      for (let i = 0; more && i < more.length; i += 2) sample.add(more[i] as number, more[i + 1] as number);
     }
-    if (this.overflow.size > 0) for (const [value, count] of this.overflow.get(minute) ?? []) sample.add(value, count);
   }
 
   private blockOf(minute: number): Float64Array | undefined {
@@ -82,22 +90,28 @@ export function summaryOf(
   summarise: Statistic,
 ): number | undefined {
   sample.size = 0;
-  for (const source of sources) {
-    for (let minute = from; minute < until && minute <= source.lastMinute; minute++) source.collect(minute, sample);
-  }
+  for (let i = 0; i < sources.length; i++) sources[i]?.collect(from, until, sample);
   return sample.size > 0 ? summarise(sample) : undefined;
 }
 
-function folded(start: number, step: (result: number, value: number, count: number) => number): Statistic {
-  return ({ values, counts, size }) => {
-    let result = start;
-    for (let i = 0; i < size; i++) result = step(result, values[i] as number, counts[i] as number);
-    return result;
-  };
+function sum({ values, counts, size }: Sample): number {
+  let total = 0;
+  for (let i = 0; i < size; i++) total += (values[i] as number) * (counts[i] as number);
+  return total;
 }
 
-const sum = folded(0, (total, value, count) => total + value * count);
-const sampleCount = folded(0, (total, _value, count) => total + count);
+function sampleCount({ counts, size }: Sample): number {
+  let total = 0;
+  for (let i = 0; i < size; i++) total += counts[i] as number;
+  return total;
+}
+
+/** The highest value, or with a `sign` of -1 the lowest. */
+function extreme({ values, size }: Sample, sign: 1 | -1): number {
+  let most = -Infinity;
+  for (let i = 0; i < size; i++) most = Math.max(most, sign * (values[i] as number));
+  return sign * most;
+}
 
 /** The lowest value that at least this share of observations do not pass. A period has too few values to be worth sorting. */
 function percentile(percent: number): Statistic {
@@ -120,8 +134,8 @@ const STATISTICS = new Map<string, Statistic>([
   ["Sum", sum],
   ["SampleCount", sampleCount],
   ["Average", (sample) => sum(sample) / sampleCount(sample)],
-  ["Minimum", folded(Infinity, (least, value) => Math.min(least, value))],
-  ["Maximum", folded(-Infinity, (most, value) => Math.max(most, value))],
+  ["Minimum", (sample) => extreme(sample, -1)],
+  ["Maximum", (sample) => extreme(sample, 1)],
 ]);
 
 export function statistic(name: string): Statistic {

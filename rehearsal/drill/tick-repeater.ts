@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { TableContext } from "../../model/context";
 import { CONFIG_PARTITION, decodeConfigRecord } from "../../model/control";
 import { decodeStatePartition, STATE_PARTITION } from "../../model/remediation-records";
@@ -31,9 +30,19 @@ function reviewAfterMs(tables: TableContext[], tickMs: number): number {
   return Math.min(...tables.map((table) => nextReviewMs(table, tickMs + MINUTE_MS)));
 }
 
+/** For plain data and dates. Node's `isDeepStrictEqual` takes longer than all the rest of a repeated tick. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((one, i) => isSame(one, b[i]));
+  if (a instanceof Date) return a.getTime() === Number(b);
+  const keys = Object.keys(a) as (keyof object)[];
+  return keys.length === Object.keys(b).length && keys.every((key) => isSame(a[key], b[key]));
+}
+
 function hasSameAnswer({ send, answer }: Call): boolean {
   try {
-    return isDeepStrictEqual(send(), answer);
+    return isSame(send(), answer);
   } catch {
     return false;
   }

@@ -28,14 +28,16 @@ interface Period {
 
 /** The periods that are over, oldest first, each with the sum of `worth` over the readings. */
 function periodsOf(readings: UsageReading[], nowMs: number, worth: (side: Side, units: number) => number): Period[] {
-  const sums = new Map<number, number>();
+  const newestFirst: (Period | undefined)[] = [];
   for (const { side, units } of readings) {
-    for (const [startMs, value] of units) sums.set(startMs, (sums.get(startMs) ?? 0) + worth(side, value));
+    units.startsMs.forEach((startMs, i) => {
+      const age = Math.floor((nowMs - LATE_MS - startMs) / PERIOD_MS) - 1;
+      if (age < 0) return;
+      newestFirst[age] ??= { startMs, value: 0 };
+      newestFirst[age].value += worth(side, units.values[i] ?? 0);
+    });
   }
-  return [...sums]
-    .map(([startMs, value]) => ({ startMs, value }))
-    .filter(({ startMs }) => startMs + PERIOD_MS + LATE_MS <= nowMs)
-    .sort((a, b) => a.startMs - b.startMs);
+  return newestFirst.filter((period) => period !== undefined).reverse();
 }
 
 const valuesOf = (periods: Period[]): number[] => periods.map(({ value }) => value);
@@ -60,8 +62,8 @@ function symptomOf(
 }
 
 function spendSymptoms(table: TableContext, readings: UsageReading[], nowMs: number): Symptom[] {
-  const limits = runawaySpend.tuned(tableScope(table));
-  if (!limits.enabled || table.spec.capacity) return [];
+  const limits = table.spec.capacity ? undefined : runawaySpend.tuned(tableScope(table));
+  if (!limits?.enabled) return [];
   // Each replica bills every write again.
   const copies = { read: 1, write: 1 + table.spec.replicas.length };
   const daily = periodsOf(
@@ -92,15 +94,16 @@ function stopSymptoms(table: TableContext, readings: UsageReading[], nowMs: numb
   const low = Math.max(...valuesOf(rates.slice(-count)));
   const start = startOfRun(rates, (rate) => rate <= Math.max(2 * low, STOPPED_SHARE * limits.unitsPerSecond));
   if (!limits.enabled || start === undefined) return [];
-  const before = valuesOf(rates.slice(0, start));
-  const level = Math.max(...before.slice(-3));
+  const level = Math.max(...valuesOf(rates.slice(Math.max(0, start - 3), start)));
   const isQuiet = (rate: number): boolean => rate < STOPPED_SHARE * level;
+  if (level < limits.unitsPerSecond || !isQuiet(low)) return [];
+  const before = valuesOf(rates.slice(0, start));
   const active = before.slice(before.findIndex((rate) => !isQuiet(rate)));
   const isEstablished = active.length >= (active.length < before.length ? ESTABLISHED_PERIODS : 3);
   const hasStoppedBefore = active.some(
     (_, i) => i + count <= active.length && active.slice(i, i + count).every(isQuiet),
   );
-  if (level < limits.unitsPerSecond || !isQuiet(low) || !isEstablished || hasStoppedBefore) return [];
+  if (!isEstablished || hasStoppedBefore) return [];
   const text =
     `${side === "read" ? "Reads" : "Writes"} have stopped: they fell from ${countWords(level)} units a second to ` +
     `${countWords(low)} at about ${timeWords(rates[start]?.startMs ?? nowMs)}, as at no other time in the past week.`;

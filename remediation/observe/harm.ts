@@ -6,7 +6,7 @@ import type { Metric } from "../../model/metrics/catalogue";
 import type { Side } from "../../model/spec";
 import type { Invocation } from "../invocation";
 import { definitionsOf, type FiringAlarm } from "./alarms";
-import { readSeries, type TimeSeries } from "./metrics";
+import { type Datapoints, type MetricWindow, readDatapoints, readSeries, type TimeSeries } from "./metrics";
 
 /** The reads or the writes of a table in one region. Shares of bad requests are taken over one of these. */
 export interface RegionSide {
@@ -32,7 +32,7 @@ export interface HarmReading extends RegionSide {
 export interface UsageReading {
   side: Side;
   index?: string;
-  units: TimeSeries;
+  units: Datapoints;
 }
 
 /** Six hours, and the time by which a review may be behind. Metrics are billed by the series, not by the point. */
@@ -44,20 +44,27 @@ export function regionSideOf(alarm: MetricAlarmDefinition): string {
   return `${alarm.region}/${sideOf(alarm)}`;
 }
 
+/** Each distinct metric's JSON. A table's alarms hold the same objects for as long as its config stays the same. */
+const keys = new WeakMap<Metric, string>();
+
+function keyOf(metric: Metric): string {
+  const key = keys.get(metric) ?? JSON.stringify(metric);
+  keys.set(metric, key);
+  return key;
+}
+
 /** The series of these metrics, each fetched once however often it is named. */
 async function readEach(
   invocation: Invocation,
   { region: home }: TableContext,
   region: string,
   metrics: Metric[],
-  window: typeof HARM_WINDOW,
+  window: MetricWindow,
 ): Promise<(metric: Metric) => TimeSeries> {
-  const distinct = new Map(metrics.map((metric) => [JSON.stringify(metric), metric]));
-  const queries = [...distinct.values()];
-  const series =
-    queries.length > 0 ? await readSeries(invocation, queries, window, region === home ? undefined : region) : [];
+  const distinct = new Map(metrics.map((metric) => [keyOf(metric), metric]));
+  const series = await readSeries(invocation, [...distinct.values()], window, region === home ? undefined : region);
   const byKey = new Map([...distinct.keys()].map((key, i) => [key, series[i]]));
-  return (metric) => byKey.get(JSON.stringify(metric)) ?? new Map();
+  return (metric) => byKey.get(keyOf(metric)) ?? new Map();
 }
 
 function sumOf(all: TimeSeries[]): TimeSeries {
@@ -113,6 +120,6 @@ export async function readUsage(
 ): Promise<UsageReading[]> {
   const wanted = usageMetrics(table);
   const metrics = wanted.map(({ metric }) => metric);
-  const seriesOf = await readEach(invocation, table, table.region, metrics, USAGE_WINDOWS[span]);
-  return wanted.map(({ side, index, metric }) => ({ side, index, units: seriesOf(metric) }));
+  const points = await readDatapoints(invocation, metrics, USAGE_WINDOWS[span]);
+  return wanted.map(({ side, index }, i) => ({ side, index, units: points[i] as Datapoints }));
 }

@@ -5,16 +5,29 @@ import { cloudwatchIn, type Invocation, readPages } from "../invocation";
 /** Values by the start of their period, in epoch milliseconds. */
 export type TimeSeries = Map<number, number>;
 
-/** One series for each query, over the periods that end with the current one. */
-export async function readSeries(
+/** The periods that have data, in no set order: the start of each in epoch milliseconds, and its value. */
+export interface Datapoints {
+  startsMs: number[];
+  values: number[];
+}
+
+/** The periods that end with the current one. */
+export interface MetricWindow {
+  periodSeconds: number;
+  periods: number;
+}
+
+/** The points of each query. */
+export async function readDatapoints(
   invocation: Invocation,
   queries: Metric[],
-  window: { periodSeconds: number; periods: number },
+  window: MetricWindow,
   replica?: string,
-): Promise<TimeSeries[]> {
+): Promise<Datapoints[]> {
+  if (queries.length === 0) return [];
   const periodMs = window.periodSeconds * 1000;
   const endMs = (Math.floor(invocation.now() / periodMs) + 1) * periodMs;
-  const series = queries.map((): TimeSeries => new Map());
+  const all = queries.map((): Datapoints => ({ startsMs: [], values: [] }));
   const MetricDataQueries = queries.map(({ namespace, metricName, dimensions, stat }, i) => ({
     Id: `m${i}`,
     MetricStat: {
@@ -39,9 +52,27 @@ export async function readSeries(
     if (StatusCode === "InternalError" || StatusCode === "Forbidden") {
       throw new Error(`CloudWatch answered ${StatusCode} for ${queries[position]?.metricName}.`);
     }
-    for (const [i, time] of Timestamps.entries()) series[position]?.set(time.getTime(), Values[i] ?? 0);
+    const points = all[position];
+    Timestamps.forEach((time, i) => {
+      points?.startsMs.push(time.getTime());
+      points?.values.push(Values[i] ?? 0);
+    });
   }
-  return series;
+  return all;
+}
+
+/** One series for each query. */
+export async function readSeries(
+  invocation: Invocation,
+  queries: Metric[],
+  window: MetricWindow,
+  replica?: string,
+): Promise<TimeSeries[]> {
+  return (await readDatapoints(invocation, queries, window, replica)).map(({ startsMs, values }) => {
+    const series: TimeSeries = new Map();
+    for (let i = 0; i < startsMs.length; i++) series.set(startsMs[i] as number, values[i] as number);
+    return series;
+  });
 }
 
 const WINDOWS = { now: { periodSeconds: 300, periods: 3 }, day: { periodSeconds: 3600, periods: 25 } };

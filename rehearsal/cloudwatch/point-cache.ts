@@ -1,0 +1,61 @@
+import type { CompiledQuery } from "./metric-math";
+import type { MetricStore } from "./metric-store";
+
+/** The periods that have data, newest first. */
+export interface DatedPoints {
+  times: Date[];
+  values: number[];
+}
+
+/** The points of a range's last read. Those of the periods that end by `settledUntilMs` cannot change. */
+interface LastRead extends DatedPoints {
+  startMs: number;
+  settledUntilMs: number;
+}
+
+/** Shorter ranges are read faster than they are looked up. */
+const FEWEST_PERIODS = 60;
+
+function pointsBetween({ read, periodSeconds }: CompiledQuery, startMs: number, endMs: number): DatedPoints {
+  const periodMs = periodSeconds * 1000;
+  const series = read(startMs, Math.ceil((endMs - startMs) / periodMs));
+  const points: DatedPoints = { times: [], values: [] };
+  for (let i = series.length - 1; i >= 0; i--) {
+    const value = series[i];
+    if (value === undefined) continue;
+    points.times.push(new Date(startMs + i * periodMs));
+    points.values.push(value);
+  }
+  return points;
+}
+
+/** Reads ranges of metrics, and keeps what has settled: a long window that slides is mostly what it was last time. */
+export class PointCache {
+  private readonly reads = new Map<string, LastRead>();
+
+  constructor(private readonly store: MetricStore) {}
+
+  read(compiled: CompiledQuery, startMs: number, endMs: number): DatedPoints {
+    const { metric } = compiled.query;
+    const { settledBeforeMs } = this.store;
+    const periodMs = compiled.periodSeconds * 1000;
+    // A store that delays nothing may still be given data for the past.
+    if (!metric || settledBeforeMs === Infinity || endMs - startMs < FEWEST_PERIODS * periodMs)
+      return pointsBetween(compiled, startMs, endMs);
+
+    const key = JSON.stringify([metric, startMs % periodMs]);
+    const last = this.reads.get(key);
+    const overlaps = last && last.startMs <= startMs && startMs < last.settledUntilMs && last.settledUntilMs <= endMs;
+    const points = pointsBetween(compiled, overlaps ? last.settledUntilMs : startMs, endMs);
+    if (overlaps) {
+      const newest = last.times.findIndex((time) => time.getTime() < last.settledUntilMs);
+      const oldest = last.times.findLastIndex((time) => time.getTime() >= startMs);
+      const kept = newest < 0 ? [0, 0] : [newest, oldest + 1];
+      points.times = points.times.concat(last.times.slice(...kept));
+      points.values = points.values.concat(last.values.slice(...kept));
+    }
+    const settledUntilMs = startMs + Math.floor((Math.min(settledBeforeMs, endMs) - startMs) / periodMs) * periodMs;
+    this.reads.set(key, { times: points.times, values: points.values, startMs, settledUntilMs });
+    return points;
+  }
+}
