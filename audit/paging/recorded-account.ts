@@ -1,0 +1,134 @@
+import type { MetricAlarm } from "@aws-sdk/client-cloudwatch";
+import type { TableState } from "../../model/remediation-records";
+import type { PlannedTable } from "../../plan/stack/planned-table";
+import { AutoScalingService } from "../../rehearsal/aws/auto-scaling";
+import { CloudWatchService } from "../../rehearsal/aws/cloudwatch";
+import { DynamoService } from "../../rehearsal/aws/dynamodb";
+import { stateChangeEvent } from "../../rehearsal/aws/events";
+import { clientOf } from "../../rehearsal/aws/service";
+import { SnsService } from "../../rehearsal/aws/sns";
+import { AlarmEvaluator, type StateChange } from "../../rehearsal/cloudwatch/alarm-evaluator";
+import { MetricStore, MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
+import { shortName } from "../../rehearsal/drill/alarm-choice";
+import { DEFAULT_ASSUMPTIONS } from "../../rehearsal/dynamodb/load";
+import type { TimelineEntry } from "../../rehearsal/recording";
+import { controlStoreOf } from "../../remediation/control-table";
+import type { RemediationClients } from "../../remediation/invocation";
+import { reconcile } from "../../remediation/reconcile";
+import { stateOf } from "../../remediation/table-work";
+import type { History } from "../account";
+import type { Observation } from "../describe/observe";
+import { RecordedCapacity } from "./recorded-capacity";
+import { RecordedMetrics } from "./recorded-metrics";
+
+/** A message without its first line and its links, which name a Keeper and a dashboard that do not exist. */
+function withoutKeeper(message: string): string {
+  const paragraphs = message.split("\n\n").slice(1);
+  return paragraphs.filter((paragraph) => !paragraph.startsWith("Dashboard: ")).join("\n\n");
+}
+
+/**
+ * A simulated account in which a Keeper watches one table, whose metrics and capacity are those that were recorded.
+ * The Keeper itself never fails, so its own alarms, and the composites that rest on them, are left out.
+ */
+export class RecordedAccount {
+  readonly timeline: TimelineEntry[] = [];
+  private nowMs: number;
+  private runs = 0;
+  private readonly store = new MetricStore();
+  private readonly metrics: RecordedMetrics;
+  private readonly evaluator: AlarmEvaluator;
+  private readonly clients: RemediationClients;
+
+  constructor(
+    private readonly planned: PlannedTable,
+    live: Observation,
+    private readonly history: History,
+  ) {
+    const { region, tableName } = planned.context;
+    const { store } = this;
+    const own = planned.definitions.filter((one) => one.type === "metric" && one.region === region);
+    const alarms = planned.alarms.filter(({ name }) => own.some((one) => one.name === name));
+    this.nowMs = history.startMs;
+    this.metrics = new RecordedMetrics(history, { store, region, tableName });
+    this.evaluator = new AlarmEvaluator(alarms, alarms, store);
+
+    const now = (): number => this.nowMs;
+    const capacity = new RecordedCapacity(planned, live, history);
+    const dynamodb = new DynamoService(() => capacity.describe(now()));
+    dynamodb.PutItem({ Item: planned.configRecord });
+    const sns = new SnsService(region, ({ TopicArn, Message, pager }) =>
+      this.deliver(TopicArn, pager.NewStateReason, withoutKeeper(Message), pager.NewStateValue === "OK"),
+    );
+    this.clients = {
+      dynamodb: clientOf(dynamodb),
+      cloudwatch: clientOf(new CloudWatchService(region, store, (state) => this.describeAlarms(state), undefined, now)),
+      replicaCloudwatch: (replica) => clientOf(new CloudWatchService(replica, store, () => [], undefined, now)),
+      scaling: clientOf(new AutoScalingService(() => capacity.targets(now()), now)),
+      sns: () => clientOf(sns),
+    };
+  }
+
+  get hasAlarmOn(): boolean {
+    return this.evaluator.alarms.some(({ state }) => state === "ALARM");
+  }
+
+  /** What CloudWatch does at the start of a minute, which counts from the history's first. */
+  evaluateAlarms(minute: number): StateChange[] {
+    this.nowMs = this.history.startMs + minute * MINUTE_MS;
+    this.metrics.copyBefore(minute);
+    this.store.arrivedBeforeMs = this.nowMs - DEFAULT_ASSUMPTIONS.metricDelayMinutes * MINUTE_MS;
+    const changes = this.evaluator.evaluate(this.nowMs);
+    for (const { atMs, alarm, state } of changes) {
+      const name = shortName(this.planned, alarm.name);
+      this.timeline.push({ type: "alarm", atMs, alarmName: alarm.name, state, text: `${name} is ${state}` });
+      const { meaning = "", nextStep = "" } =
+        this.planned.definitions.filter((one) => one.type === "metric").find((one) => one.name === alarm.name) ?? {};
+      for (const topic of state === "ALARM" ? alarm.alarmActions : []) {
+        this.deliver(topic, `ALARM: ${name}`, `${meaning} ${nextStep}`);
+      }
+    }
+    return changes;
+  }
+
+  /** One whole minute: the alarms, a run of the function for each that came on, and its scheduled run. */
+  async play(minute: number): Promise<void> {
+    for (const change of this.evaluateAlarms(minute)) {
+      if (this.planned.remediation?.receives(stateChangeEvent(change))) await this.invoke(change.alarm.name);
+    }
+    this.nowMs += DEFAULT_ASSUMPTIONS.tickSecond * 1000;
+    await this.invoke();
+  }
+
+  /** What the function remembers of the table. */
+  async state(): Promise<TableState> {
+    const { tables } = await controlStoreOf({ clients: this.clients, settings: this.planned.settings }).readRecords();
+    return stateOf({ stored: tables.get(this.planned.context.tableName) });
+  }
+
+  /** A failure would lose pages, and make a troubled table look quiet. */
+  private async invoke(alarmName?: string): Promise<void> {
+    const { clients, planned, nowMs } = this;
+    const invocation = { settings: planned.settings, clients, now: () => nowMs, id: `run-${++this.runs}`, alarmName };
+    const [failure] = (await reconcile(invocation)).failures;
+    if (!failure) return;
+    const place = `The replay of ${planned.context.tableName} failed at ${new Date(nowMs).toISOString()}`;
+    throw new Error(`${place}: ${failure.error.message}`, { cause: failure.error });
+  }
+
+  private describeAlarms(wanted?: string): MetricAlarm[] {
+    return this.evaluator.alarms
+      .filter(({ state }) => state === (wanted ?? state))
+      .map(({ planned, state }) => ({
+        AlarmName: planned.name,
+        AlarmActions: planned.alarmActions,
+        ActionsEnabled: true,
+        StateValue: state,
+      }));
+  }
+
+  private deliver(topicArn: string | undefined, text: string, body: string, isRecovery = false): void {
+    const route = topicArn === this.planned.settings.topics.page[0] ? "page" : "ticket";
+    this.timeline.push({ type: isRecovery ? "recovery" : route, atMs: this.nowMs, text, body });
+  }
+}
