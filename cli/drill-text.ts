@@ -1,9 +1,9 @@
 import type { Check } from "../rehearsal/drill/checks";
 import type { Totals } from "../rehearsal/drill/play";
 import type { DrillResult } from "../rehearsal/drill/run-drill";
-import type { Recording, TimelineEntry } from "../rehearsal/recording";
-import { clock } from "../rehearsal/recording";
-import { countWords } from "../remediation/words";
+import type { ShownRun } from "../rehearsal/preview";
+import { type Recording, type TimelineEntry, timeOfRun } from "../rehearsal/recording";
+import { countWords, timeWords } from "../remediation/words";
 import { columns } from "./columns";
 
 /** A long climb or descent of auto scaling keeps its first and last steps. */
@@ -33,27 +33,40 @@ function shortened(timeline: TimelineEntry[]): TimelineEntry[] {
 }
 
 /** What happened, a line each. With `bodies`, each page follows in full. */
-export function timelineLines({ timeline, startMs }: Recording, bodies = false): string[] {
-  return shortened(timeline).flatMap((one) => [
-    `${clock(one.atMs - startMs).padStart(10)}  ${one.type.padEnd(8)}  ${one.text}`,
-    ...(bodies && one.type === "page"
-      ? one.body.split("\n").map((line) => `${" ".repeat(22)}| ${line}`.trimEnd())
-      : []),
-  ]);
+export function timelineLines(recording: Recording, bodies = false): string[] {
+  const lines = shortened(recording.timeline).flatMap((one) => {
+    const margin = `    ${timeOfRun(one.atMs, recording)}  ${one.type.padEnd(8)}  `;
+    const body = bodies && one.type === "page" ? one.body.split("\n") : [];
+    return [margin + one.text, ...body.map((line) => `${" ".repeat(margin.length)}| ${line}`.trimEnd())];
+  });
+  return [`    Minute 0 is ${timeWords(recording.startMs)}.`, ...lines];
+}
+
+/** A run's checks on the timeline's clock. As `--json` has them, they count from the run's start. */
+export function timedChecks({ checks, outcome: { recording } }: DrillResult): Check[] {
+  const onClock = (_all: string, word: string, minutes: string, seconds: string): string => {
+    const atMs = recording.startMs + (60 * Number(minutes) + Number(seconds)) * 1000;
+    return `${word} ${timeOfRun(atMs, recording)}, in minute ${minutes}`;
+  };
+  return checks.map((check) => ({
+    ...check,
+    found: check.found
+      ?.replace(/\b(at|until) (\d+):(\d\d)$/, onClock)
+      .replace(/^after (\d+):0?(\d+)$/, "after $1 min $2 s"),
+  }));
 }
 
 export function checkLine({ holds, expected, found }: Check): string {
   return `    ${holds ? "ok  " : "MISS"}  ${expected}${found ? ` (${found})` : ""}`;
 }
 
-/** The ways of meeting one drill, side by side. */
-export function comparisonLines({ outcome, baselines, drill, table }: DrillResult): string[] {
+function comparisonRows({ outcome, baselines, drill, table }: DrillResult): string[][] {
   const { autoScaling, lowerTarget, flatStep, onDemand } = baselines;
   const row = (name: string, totals: Totals | undefined): string[][] =>
     totals
       ? [
           [
-            `  ${name}`,
+            name,
             countWords(totals.throttledRequests),
             countWords(totals.failedRequests),
             `$${totals.costUsd.toFixed(3)}`,
@@ -61,8 +74,8 @@ export function comparisonLines({ outcome, baselines, drill, table }: DrillResul
         ]
       : [];
   const fallsShort = (lowerTarget?.failedRequests ?? 0) > outcome.failedRequests + 0.5;
-  return columns([
-    ["  simulated", "throttled requests", "failed requests", `cost of ${drill.minutes} min`],
+  return [
+    ["simulated", "throttled requests", "failed requests", `cost of ${drill.minutes} min`],
     ...row(table.context.spec.capacity ? "auto scaling alone" : "auto scaling alone, from 1 unit", autoScaling),
     ...row(
       `the same, with ${fallsShort ? "even the lowest" : "a"} target of ${lowerTarget?.targetPercent}%`,
@@ -71,7 +84,31 @@ export function comparisonLines({ outcome, baselines, drill, table }: DrillResul
     ...row("flat 20% step", flatStep),
     ...row("on-demand", onDemand),
     ...row("tablekeeper", outcome),
-  ]);
+  ];
+}
+
+/** The ways of meeting one drill, side by side. */
+export function comparisonLines(result: DrillResult): string[] {
+  return columns(comparisonRows(result)).map((line) => `  ${line}`);
+}
+
+/** A drill's result for the page, in the terminal's words. */
+export function shownRun(result: DrillResult, about?: string): ShownRun {
+  const { drill, table, passed, outcome } = result;
+  const { timeline } = outcome.recording;
+  const fired = timeline.flatMap((one) => (one.type === "alarm" && one.state === "ALARM" ? one.alarmName : []));
+  return {
+    name: drill.name,
+    table: table.context.key,
+    verdict: passed ? "passed" : "failed",
+    about,
+    checks: timedChecks(result),
+    comparison: comparisonRows(result),
+    pages: timeline.filter(({ type }) => type === "page").length,
+    fired: [...new Set(fired)],
+    recording: outcome.recording,
+    otherTables: drill.otherTables?.map(({ context }) => context.tableName),
+  };
 }
 
 /** Blocks of lines, with an empty line after each. */

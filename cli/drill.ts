@@ -8,10 +8,9 @@ import { BUILT_INS } from "../rehearsal/drill/built-in";
 import { trafficDrill } from "../rehearsal/drill/drill-file";
 import { type DrillResult, runDrill } from "../rehearsal/drill/run-drill";
 import { drillSources, type SelectedDrill, selectDrills } from "../rehearsal/drill/selection";
-import { writePreview } from "../rehearsal/preview";
-import type { Recording } from "../rehearsal/recording";
+import { type ShownRun, writePreview } from "../rehearsal/preview";
 import { type DrillReport, junitXml, playedReport, skippedReport, verdictCounts } from "./drill-report";
-import { blocks, checkLine, comparisonLines, timelineLines } from "./drill-text";
+import { blocks, checkLine, comparisonLines, shownRun, timedChecks, timelineLines } from "./drill-text";
 import { withStackOptions } from "./stack-options";
 
 interface Options extends StackChoice {
@@ -38,7 +37,7 @@ function report(entry: SelectedDrill, result: DrillResult, { quiet, pages }: Opt
   const title = heading(result.passed ? "PASS" : "FAIL", entry);
   if (quiet && result.passed) return `${title}\n`;
   const timeline = timelineLines(result.outcome.recording, pages);
-  return blocks([title, ...timeline, ...result.checks.map(checkLine)], comparisonLines(result));
+  return blocks([title, ...timeline, ...timedChecks(result).map(checkLine)], comparisonLines(result));
 }
 
 async function drill(names: string[], options: Options): Promise<void> {
@@ -56,20 +55,27 @@ async function drill(names: string[], options: Options): Promise<void> {
   say(`Simulated: DynamoDB, auto scaling and CloudWatch. Real: the stack's alarms${code}.\n\n`);
 
   const reports: DrillReport[] = [];
-  const kept = { passed: [] as Recording[], failed: [] as Recording[] };
+  const runs: ShownRun[] = [];
   const played = entries.filter((entry) => "drill" in entry);
   for (const entry of played) {
     const result = await runDrill(entry.table, entry.drill);
     say(report(entry, result, options));
     reports.push(playedReport(result));
-    const list = result.passed ? kept.passed : kept.failed;
-    const hasDashboard = !entry.table.context.monitoring;
-    if (hasDashboard && list.length < MOST_RECORDINGS) list.push(result.outcome.recording);
+    const run = shownRun(result, entry.about);
+    const hasRoom = runs.filter(({ verdict }) => verdict === run.verdict).length < MOST_RECORDINGS;
+    runs.push(hasRoom ? run : { ...run, recording: undefined });
   }
   const skipped = entries.filter((entry) => "reason" in entry);
   for (const entry of skipped) {
     say(`${heading("SKIP", entry, entry.reason)}\n`);
     reports.push(skippedReport(entry, entry.reason));
+    runs.push({
+      name: entry.name,
+      table: entry.table.context.key,
+      verdict: "skipped",
+      about: entry.reason,
+      checks: [],
+    });
   }
 
   const counts = verdictCounts(reports);
@@ -78,9 +84,9 @@ async function drill(names: string[], options: Options): Promise<void> {
     mkdirSync(dirname(options.junit), { recursive: true });
     writeFileSync(options.junit, junitXml(reports));
   }
-  const recordings = [...kept.failed, ...kept.passed];
-  const part = recordings.length < played.length ? ` (${recordings.length} of them; choose others with --table)` : "";
-  const preview = recordings.length > 0 ? writePreview(options.preview, resources, recordings) : undefined;
+  const drawn = runs.filter(({ recording }) => recording).length;
+  const part = drawn < played.length ? ` (${drawn} of them; choose others with --table)` : "";
+  const preview = drawn > 0 ? writePreview(options.preview, resources, runs) : undefined;
   if (preview) say(`Graphs${part}: ${preview}\n`);
   if (options.json) console.log(JSON.stringify({ ...counts, preview, drills: reports }, undefined, 2));
 

@@ -6,7 +6,6 @@ import type { PlannedResource } from "../plan/planned-resource";
 import { runProgram, type StackChoice } from "../plan/program";
 import { goOffline } from "../plan/program/offline";
 import { type PlannedTable, plannedTables } from "../plan/stack/planned-table";
-import type { DrillResult } from "../rehearsal/drill/run-drill";
 import { type CanaryRun, runCanary } from "../rehearsal/local/built-function";
 import { chooseIncident, playIncident } from "../rehearsal/local/incident";
 import { createTables, type LocalTable } from "../rehearsal/local/local-tables";
@@ -18,9 +17,9 @@ import {
   type ProfileReads,
   readProfiles,
 } from "../rehearsal/local/profiles";
-import { writePreview } from "../rehearsal/preview";
+import { type ShownRun, writePreview } from "../rehearsal/preview";
 import { columns, counted, figure } from "./columns";
-import { blocks, checkLine, comparisonLines, timelineLines } from "./drill-text";
+import { blocks, checkLine, comparisonLines, shownRun, timedChecks, timelineLines } from "./drill-text";
 import { withStackOptions } from "./stack-options";
 import { withProgress } from "./terminal";
 
@@ -98,36 +97,42 @@ async function showData(resources: PlannedResource[], tables: PlannedTable[], en
   );
 }
 
-async function showIncident(tables: PlannedTable[], database: Server): Promise<DrillResult | undefined> {
+async function showIncident(tables: PlannedTable[], database: Server): Promise<ShownRun | undefined> {
   if (tables.every(({ context }) => context.monitoring === "off")) {
     console.log("5. There is no incident to show: the stack has monitoring: off.\n");
     return undefined;
   }
   const incident = chooseIncident(tables);
   const through = incident.table.remediation ? "the alarms and the built remediation function" : "the alarms";
-  console.log(`5. Taking an incident through ${through} (minutes:seconds)`);
+  console.log(`5. Taking an incident through ${through}`);
   console.log(`    ${incident.drill.name} on ${incident.table.context.key}: ${incident.about}`);
   const result = await playIncident(incident, database);
   process.stdout.write(
-    blocks(timelineLines(result.outcome.recording, true), result.checks.map(checkLine), comparisonLines(result)),
+    blocks(timelineLines(result.outcome.recording, true), timedChecks(result).map(checkLine), comparisonLines(result)),
   );
-  return result;
+  return shownRun(result, incident.about);
 }
 
 function closingWords({ stack, configFile, values }: RehearsalOptions, preview?: string): string {
   const flags = `--stack ${stack}${configFile ? ` --config-file ${configFile}` : ""}`;
   const ownFlags = values ? `${flags} --values ${values}` : flags;
+  // npm names the package whose script is running.
+  const isOwnRepository = process.env.npm_package_name === "tablekeeper";
   return blocks(
     [
       "Real:      the Pulumi program, its alarm and dashboard definitions, the client, and the built functions.",
       "Emulated:  the tables' items, in dynalite. Its speed says nothing about DynamoDB's.",
       "Simulated: the incident's traffic, capacity, auto scaling, CloudWatch and pages. Nothing reached AWS.",
     ],
-    [preview ? `The dashboards, with this incident on them: ${preview}` : "Only monitoring: full has dashboards."],
+    [preview ? `The dashboards, with this incident on them: ${preview}` : "With no incident, there is no page."],
     [
       `More incidents:  npx tablekeeper drill ${ownFlags}`,
       `The bill:        npx tablekeeper plan ${ownFlags}`,
       `To deploy, with the Pulumi CLI and AWS credentials: pulumi up ${flags}`,
+    ],
+    [
+      "Have tables already? `tablekeeper audit` reads an account and says what is at risk and what is wasted.",
+      `A sample audit, which needs no account: ${isOwnRepository ? "npm run audit:sample" : "npx tablekeeper audit --sample"}`,
     ],
   );
 }
@@ -145,13 +150,13 @@ async function rehearse(options: RehearsalOptions): Promise<void> {
   ]);
 
   const database = requireOptional<Dynalite>("dynalite", "tablekeeper rehearse")({ createTableMs: 0 });
-  const result = await whileServing(database, async (endpoint) => {
+  const run = await whileServing(database, async (endpoint) => {
     await showData(resources, tables, endpoint);
     return showIncident(tables, database);
   });
-  const preview = result?.table.remediation && writePreview(options.preview, resources, [result.outcome.recording]);
+  const preview = run && writePreview(options.preview, resources, [run]);
   process.stdout.write(closingWords(options, preview));
-  if (result?.passed === false) throw new Error("The incident missed an expectation. See MISS above.");
+  if (run?.verdict === "failed") throw new Error("The incident missed an expectation. See MISS above.");
 }
 
 export function configure(command: Command): void {

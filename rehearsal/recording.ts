@@ -20,7 +20,7 @@ export type TimelineEntry =
   /** A message reached a topic. `text` is its subject. A recovery goes to the page topic but wakes nobody. */
   | (Moment & { type: "page" | "ticket" | "recovery"; body: string });
 
-/** What a drill or a rehearsal leaves behind: all that the preview page draws. */
+/** What a drill or a rehearsal leaves behind: all that the report page draws. */
 export interface Recording {
   title: string;
   /** The table that the run was about. No other has data. */
@@ -33,7 +33,16 @@ export interface Recording {
   timeline: TimelineEntry[];
 }
 
-/** Time since a drill's start, as minutes:seconds. */
+/**
+ * A time as the terminal and the page both write it: in UTC, as messages and schedules have it, and with its date if
+ * the run has more than one.
+ */
+export function timeOfRun(atMs: number, { startMs, endMs }: Pick<Recording, "startMs" | "endMs">): string {
+  const [time = "", start = "", end = ""] = [atMs, startMs, endMs].map((ms) => new Date(ms).toISOString());
+  return time.slice(start.slice(0, 10) === end.slice(0, 10) ? 11 : 0, 19).replace("T", " ");
+}
+
+/** A length of time, as minutes:seconds. */
 export function clock(ms: number): string {
   const seconds = Math.round(ms / 1000);
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;

@@ -83,6 +83,11 @@ function thresholdOf(alarm: Outputs): Threshold {
   };
 }
 
+/** The kind of one of a Keeper's alarms, with which the last part of its name starts. */
+export function kindInName(name: string): string {
+  return name.replace(/^.*\/([^-]*).*$/, "$1");
+}
+
 /** Every alarm of the program, the user's own too. `definitions` give only their kind, index, side and operation. */
 export function plannedAlarms(
   resources: readonly PlannedResource[],
@@ -93,7 +98,7 @@ export function plannedAlarms(
     .flatMap((kind) => outputsOf<Outputs>(resources, kind))
     .map((alarm) => {
       const { name, arn, region } = alarm;
-      const { kind = name.replace(/^.*\/([^-]*).*$/, "$1"), index, side, operation } = labels.get(name) ?? {};
+      const { kind = kindInName(name), index, side, operation } = labels.get(name) ?? {};
       const freezes = alarm.evaluateLowSampleCountPercentiles === "ignore" ? "low sample counts" : undefined;
       return {
         ...{ name, arn, region, kind, index, side, operation },

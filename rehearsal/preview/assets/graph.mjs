@@ -1,96 +1,132 @@
 import uPlot from "uplot";
+import { element } from "./elements.mjs";
+import { AXIS, drawEvents, drawThresholds, plotBox } from "./plot.mjs";
+import { compact, figure, isoMinute, MINUTE_MS, minuteOfRun } from "./words.mjs";
 
 const PALETTE = ["#1f77b4", "#e377c2", "#17becf", "#8c564b", "#bcbd22", "#393b79", "#2ca02c", "#7f7f7f"];
-const AXIS = { stroke: "#5f6b7a", font: "11px system-ui, sans-serif", grid: { stroke: "#eef0f3", width: 1 } };
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 5760, 10080, 20160, 43200, 129600];
+const KEY_STEPS = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
 
-export function clock(atMs) {
-  return new Date(atMs).toISOString().slice(11, 16);
+/** The first and one past the last of the stretches, given by their starts, that a range touches. */
+export function stretchesIn(starts, { startMs, endMs }) {
+  return [starts.findLastIndex((atMs) => atMs <= startMs), starts.findLastIndex((atMs) => atMs < endMs) + 1];
 }
 
-function dashed(context, color, from, to) {
-  context.strokeStyle = color;
-  context.beginPath();
-  context.moveTo(...from);
-  context.lineTo(...to);
-  context.stroke();
+/** In a run of several days, the first tick of each day has its date under it. */
+function timeAxis(span) {
+  const hasDates = minuteOfRun(span.startMs, span).length > "00:00".length;
+  const values = (_plot, ticks) =>
+    ticks
+      .map((seconds) => isoMinute(seconds * 1000).split("T"))
+      .map(([date, time], i, all) => (hasDates && date !== all[i - 1]?.[0] ? `${time}\n${date.slice(5)}` : time));
+  const splits = (_plot, _axis, from, to, step) => {
+    const first = Math.ceil(from / step);
+    return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => (first + i) * step);
+  };
+  const incrs = TICK_MINUTES.map((minutes) => minutes * 60);
+  return { ...AXIS, size: hasDates ? 42 : 28, gap: 4, space: 52, incrs, splits, values };
 }
 
-/** Thresholds lie across the graph, and what happened stands on its time axis. */
-function drawMarks(plot, thresholds, events) {
-  const { ctx: context, bbox } = plot;
-  const pixel = devicePixelRatio;
-  const bottom = bbox.top + bbox.height;
-  context.save();
-  context.lineWidth = pixel;
-  context.setLineDash([2 * pixel, 3 * pixel]);
-  for (const { atMs, color, above } of events) {
-    const x = plot.valToPos(atMs / 1000, "x", true);
-    if (x < bbox.left || x > bbox.left + bbox.width) continue;
-    dashed(context, `${color}99`, [x, bbox.top], [x, bottom]);
-    context.fillStyle = color;
-    // An action often shares its minute with the alarm that caused it, and would hide that mark.
-    const [y, rise] = above ? [bbox.top, -7 * pixel] : [bottom, 7 * pixel];
-    context.fill(new Path2D(`M${x} ${y} l${4 * pixel} ${rise} h${-8 * pixel} z`));
-  }
-  context.setLineDash([6 * pixel, 3 * pixel]);
-  context.font = `${10 * pixel}px system-ui, sans-serif`;
-  context.textBaseline = "bottom";
-  for (const [position, { value, label, color }] of thresholds.entries()) {
-    const y = plot.valToPos(value, "y", true);
-    const isLeft = position % 2 === 1;
-    dashed(context, color, [bbox.left, y], [bbox.left + bbox.width, y]);
-    context.fillStyle = color;
-    context.textAlign = isLeft ? "left" : "right";
-    context.fillText(
-      `${label} (${compact.format(value)})`,
-      isLeft ? bbox.left + pixel : bbox.left + bbox.width,
-      y - pixel,
-    );
-  }
-  context.restore();
-}
-
-/** Draws one metric widget in `box`. `lines` holds the points of each of its series. */
-export function drawGraph(box, { metrics, annotations }, lines, { startMs, endMs, events, onMoment }) {
-  const times = Array.from({ length: (endMs - startMs) / 60_000 + 1 }, (_, minute) => startMs / 1000 + minute * 60);
-  const thresholds = annotations?.horizontal ?? [];
-  const drawn = metrics
-    .map((series, position) => ({ ...series, ...lines[position] }))
-    .filter(({ values }) => values.some((value) => value !== null));
-  const columns = drawn.map(({ stepSeconds, values }) =>
-    times.map((_, minute) => values[Math.floor((minute * 60) / stepSeconds)] ?? null),
-  );
-  const top = (highest) => 1.12 * (Math.max(highest ?? 0, ...thresholds.map(({ value }) => value)) || 1);
-  const options = {
-    width: box.clientWidth,
-    height: box.clientHeight,
-    tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
-    cursor: { y: false, sync: { key: "dashboard" } },
-    padding: [9, 14, 0, 0],
-    scales: { y: { range: (_plot, _lowest, highest) => [0, top(highest)] } },
-    axes: [
-      { ...AXIS, size: 28, values: (_plot, ticks) => ticks.map((seconds) => clock(seconds * 1000)) },
-      { ...AXIS, size: 44, values: (_plot, ticks) => ticks.map(compact.format) },
-    ],
-    series: [
-      {},
-      ...drawn.map(({ label, color }, position) => ({
-        label,
-        stroke: color ?? PALETTE[position % PALETTE.length],
-        width: 1.6,
-        points: { size: 3 },
-        value: (_plot, value) => (value === null ? "" : compact.format(value)),
-      })),
-    ],
+function plotOptions(lines, thresholds, { span, events, onRange }, onReady) {
+  const top = (highest) => 1.15 * (Math.max(highest ?? 0, ...thresholds.map(({ value }) => value)) || 1);
+  const choose = (plot) => {
+    const { left, width } = plot.select;
+    const [fromMs, toMs] = [left, left + width].map((x) => plot.posToVal(x, "x") * 1000);
+    plot.setSelect({ width: 0, height: 0 }, false);
+    if (width > 0) onRange(Math.floor(fromMs / MINUTE_MS) * MINUTE_MS, Math.ceil(toMs / MINUTE_MS) * MINUTE_MS);
+  };
+  const seriesOf = ({ color, isDashed, isFilled }) => ({
+    stroke: color,
+    fill: isFilled ? `${color}1f` : undefined,
+    dash: isDashed ? [5 * devicePixelRatio, 3 * devicePixelRatio] : undefined,
+    width: 1.6,
+    paths: uPlot.paths.stepped({ align: 1, alignGaps: 1 }),
+    points: { show: false },
+  });
+  return {
+    cursor: { x: false, y: false, points: { show: false }, drag: { x: true, setScale: false, dist: 6 } },
+    padding: [9, 16, 0, 0],
+    scales: { x: { time: false }, y: { range: (_plot, _lowest, highest) => [0, top(highest)] } },
+    axes: [timeAxis(span), { ...AXIS, size: 44, values: (_plot, ticks) => ticks.map(compact) }],
+    series: [{}, ...lines.map(seriesOf)],
     hooks: {
-      draw: [(plot) => drawMarks(plot, thresholds, events)],
-      setCursor: [({ cursor }) => cursor.idx !== null && onMoment(times[cursor.idx] * 1000)],
+      ready: [onReady],
+      draw: [(plot) => drawEvents(plot, events), (plot) => drawThresholds(plot, thresholds)],
+      setSelect: [choose],
     },
   };
-  const plot = new uPlot(options, [times, ...columns], box);
-  const legendHeight = Math.min(box.querySelector(".u-legend").offsetHeight, box.clientHeight / 3);
-  plot.setSize({ width: options.width, height: options.height - Math.max(legendHeight, 20) });
-  box.classList.toggle("empty", drawn.length === 0);
-  return plot;
+}
+
+/**
+ * One graph over the setting's range. Each line has a value for each of `starts`, which holds until the next.
+ * `show(atMs)` puts that moment's values under it, and `show(undefined)` each line's peak.
+ */
+export function graphOf({ title = "", unit, note, thresholds = [], starts, lines: given }, setting) {
+  const { span, range, onMoment } = setting;
+  const [first, end] = stretchesIn(starts, range);
+  const times = starts.slice(first, end).map((atMs) => Math.max(atMs, range.startMs));
+  const lines = given
+    .filter(({ values }) => values.some((value) => value !== null))
+    .map((line, i) => ({
+      ...line,
+      color: line.color ?? PALETTE[i % PALETTE.length],
+      values: line.values.slice(first, end),
+    }));
+  const peaks = lines.map(({ values }) => values.reduce((a, b) => (a === null || b > a ? b : a), null));
+  const [when, cursor] = [element("p", { class: "when" }), element("div", { class: "cursor", hidden: true })];
+  const shown = lines.map(() => element("dd"));
+  const legend = lines.map(({ label, color, isDashed }, i) => {
+    const swatch = element("i", { style: `border-top: 3px ${isDashed ? "dotted" : "solid"}; color: ${color}` });
+    return element("div", {}, element("dt", {}, swatch, label), shown[i]);
+  });
+  const readout = element("div", { class: "readout" }, when, element("dl", {}, legend));
+  let at = -1;
+
+  function show(atMs) {
+    at = atMs === undefined ? -1 : times.findLastIndex((time) => time <= atMs);
+    const [fromMs, untilMs] = [starts[first + at], starts[first + at + 1] ?? span.endMs];
+    const minutes = (untilMs - fromMs) / MINUTE_MS;
+    const stretch = () => `${minuteOfRun(fromMs, span)} UTC${minutes > 1 ? `, peak of ${minutes} min` : ""}`;
+    when.textContent = lines.length === 0 ? "No data" : at < 0 ? "Peak" : stretch();
+    for (const [i, { values }] of lines.entries()) {
+      const value = at < 0 ? peaks[i] : values[at];
+      shown[i].textContent = value === null ? "none" : figure(value);
+    }
+    cursor.hidden = at < 0;
+    cursor.style.left = `${(100 * (atMs - range.startMs)) / (range.endMs - range.startMs)}%`;
+  }
+
+  const onReady = ({ over }) => {
+    const point = ({ clientX }) => {
+      const { left, width } = over.getBoundingClientRect();
+      const share = Math.min(Math.max((clientX - left) / width, 0), 1);
+      onMoment(range.startMs + share * (range.endMs - range.startMs));
+    };
+    over.append(cursor);
+    over.addEventListener("pointermove", point);
+    over.addEventListener("pointerdown", point);
+    // A finger has to be lifted before the values can be read.
+    over.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && onMoment(undefined));
+  };
+  const onkeydown = (event) => {
+    if (event.key === "Escape") onMoment(undefined);
+    if (!Object.hasOwn(KEY_STEPS, event.key) || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    onMoment(times[Math.min(Math.max(at + KEY_STEPS[event.key], 0), times.length - 1)]);
+  };
+  const attributes = {
+    class: "plot",
+    role: "application",
+    "aria-label": `${title}. The arrow keys read its values.`,
+    tabindex: lines.length > 0 ? 0 : undefined,
+    onkeydown,
+    onfocus: () => readout.setAttribute("aria-live", "polite"),
+    onblur: () => readout.removeAttribute("aria-live"),
+  };
+  const seconds = [...times, range.endMs].map((atMs) => atMs / 1000);
+  const data = [seconds, ...lines.map(({ values }) => [...values, values.at(-1)])];
+  const box = plotBox(attributes, plotOptions(lines, thresholds, setting, onReady), data);
+  const heading = element("h3", {}, title, element("small", {}, unit));
+  const footnote = note && lines.length > 0 && element("p", { class: "footnote" }, note);
+  return { node: element("section", { class: "card graph" }, heading, box, readout, footnote), show };
 }

@@ -1,123 +1,56 @@
 import "uplot/dist/uPlot.min.css";
 import "./page.css";
-import { clock, drawGraph } from "./graph.mjs";
+import "./review.css";
+import { address, linkTo } from "./address.mjs";
+import { alarmGuide } from "./alarms.mjs";
+import { auditScreens } from "./audit-screens.mjs";
+import { drillScreens } from "./drill-screens.mjs";
+import { element, fill } from "./elements.mjs";
+import { showReview } from "./review.mjs";
+
+// Shows the screen that the address names. A screen is { label, place, open() }, and the first is the page's start.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const [runPicker, viewPicker, dashboard, timeline, key] = ["run", "view", "dashboard", "timeline", "key"].map((id) =>
-  document.getElementById(id),
+const { noun, note, screens } = (data.kind === "audit" ? auditScreens : drillScreens)(data, alarmGuide(data));
+
+const main = element("main");
+const picker = element(
+  "select",
+  { id: "place", "aria-label": noun, autocomplete: "off" },
+  screens.map(({ label }) => new Option(label)),
 );
+picker.addEventListener("change", () => {
+  location.hash = linkTo(screens[picker.selectedIndex].place);
+});
+const home = element("a", { href: "#" }, element("b", {}, "tablekeeper"), ` ${data.kind}`);
+document.body.prepend(element("header", {}, home, picker, element("span", {}, note)), main);
 
-const MARKS = {
-  scenario: { label: "scenario", color: "#5f6b7a", onGraphs: true },
-  ALARM: { label: "alarm", color: "#d62728", onGraphs: true },
-  OK: { label: "cleared", color: "#2ca02c", onGraphs: true },
-  action: { label: "remediation", color: "#8e44ad", onGraphs: true, above: true },
-  scaling: { label: "scaling", color: "#1f77b4" },
-  message: { label: "message", color: "#e08600" },
-};
+let shown;
 
-let plots = [];
-let alarmLists = [];
-let shownMomentMs;
-
-function element(tag, className, text = "") {
-  return Object.assign(document.createElement(tag), { className, textContent: text });
+function screenAt(place) {
+  if (place.run === undefined && place.table === undefined) return screens[0];
+  const isNamed = (screen) =>
+    ["run", "table", "region"].every((key) => (place[key] ?? screen.place[key]) === screen.place[key]);
+  return screens.find(isNamed);
 }
 
-function markOf({ type, state }) {
-  return MARKS[type === "alarm" ? state : type] ?? MARKS.message;
+function follow() {
+  const place = address();
+  const named = screenAt(place);
+  const screen = named ?? screens[0];
+  picker.selectedIndex = screens.indexOf(screen);
+  if (shown && named && shown.named === named) return shown.update?.(place);
+
+  const isFirst = !shown;
+  shown = { named, ...screen.open() };
+  const lost = `This page has no ${noun.toLowerCase()} "${place.run ?? place.table}", so it shows its start.`;
+  fill(main, !named && element("p", { class: "notice" }, lost), shown.nodes);
+  shown.update?.(place);
+  document.title = `${screen.label} · tablekeeper ${data.kind}`;
+  scrollTo(0, 0);
+  if (!isFirst && document.activeElement !== picker) main.querySelector("h1").focus({ preventScroll: true });
+  if (place.from) showReview();
 }
 
-function firingAt(run, atMs) {
-  const changes = run.timeline.filter((entry) => entry.type === "alarm" && entry.atMs <= atMs);
-  const states = new Map(changes.map(({ alarmName, state }) => [alarmName, state]));
-  return new Set([...states.keys()].filter((name) => states.get(name) === "ALARM"));
-}
-
-/** The first moment at which the most alarms were on. */
-function worstMoment(run) {
-  const moments = run.timeline.filter(({ state }) => state === "ALARM").map(({ atMs }) => atMs);
-  return moments.reduce(
-    (worst, atMs) => (firingAt(run, atMs).size > firingAt(run, worst).size ? atMs : worst),
-    run.endMs,
-  );
-}
-
-function showMoment(run, atMs) {
-  if (atMs === shownMomentMs) return;
-  shownMomentMs = atMs;
-  const firing = firingAt(run, atMs);
-  for (const { box, caption, properties } of alarmLists) {
-    const names = properties.alarms.map((arn) => arn.slice(arn.indexOf(":alarm:") + ":alarm:".length));
-    const tiles = names
-      .filter((name) => !properties.states || firing.has(name))
-      .sort((a, b) => firing.has(b) - firing.has(a))
-      .map((name) => element("div", firing.has(name) ? "tile firing" : "tile", name.slice(run.alarmPrefix.length)));
-    box.replaceChildren(...(tiles.length > 0 ? tiles : [element("p", "none", "None")]));
-    caption.textContent = `at ${clock(atMs)}`;
-  }
-}
-
-function place({ type, x, y, width = 6, height = 6, properties }) {
-  const card = element("section", `${type} ${properties.background ?? "card"}`);
-  const corner = x === undefined ? "auto / auto" : `${y + 1} / ${x + 1}`;
-  card.style.gridArea = `${corner} / span ${height} / span ${width}`;
-  dashboard.append(card);
-  if (type === "text") {
-    // Made from Markdown by a renderer that escapes HTML.
-    card.innerHTML = properties.html;
-    return {};
-  }
-  const [heading, box] = [element("h3", "", properties.title), element("div", "body")];
-  const caption = heading.appendChild(element("small", "", properties.yAxis?.left?.label));
-  card.append(heading, box);
-  return { box, caption };
-}
-
-function showDashboard() {
-  const run = data.runs[runPicker.selectedIndex];
-  const view = run.views[viewPicker.selectedIndex];
-  for (const plot of plots) plot.destroy();
-  dashboard.replaceChildren();
-  const widgets = (data.dashboards[view?.dashboard] ?? []).map((widget) => ({ ...widget, ...place(widget) }));
-  const events = run.timeline.map((entry) => ({ ...entry, ...markOf(entry) })).filter(({ onGraphs }) => onGraphs);
-  const setting = { ...run, events, onMoment: (atMs) => showMoment(run, atMs) };
-  alarmLists = widgets.filter(({ type }) => type === "alarm");
-  plots = widgets.flatMap(({ type, box, properties }, position) => {
-    const lines = view.lines[position].map((at) => data.points[at]);
-    return type === "metric" ? drawGraph(box, properties, lines, setting) : [];
-  });
-  shownMomentMs = undefined;
-  showMoment(run, worstMoment(run));
-}
-
-function timelineEntry(run, entry) {
-  const item = element("li", "");
-  const line = element(entry.body ? "summary" : "div", "");
-  line.append(element("time", "", clock(entry.atMs)), entry.body ? `${entry.type}: ${entry.text}` : entry.text);
-  const holder = entry.body ? item.appendChild(element("details", "")) : item;
-  holder.append(line, ...(entry.body ? [element("pre", "", entry.body)] : []));
-  item.style.borderColor = markOf(entry).color;
-  item.addEventListener("pointerenter", () => showMoment(run, entry.atMs));
-  return item;
-}
-
-function showRun() {
-  const run = data.runs[runPicker.selectedIndex];
-  const chosen = viewPicker.value;
-  viewPicker.replaceChildren(...run.views.map(({ label }) => new Option(label, label, false, label === chosen)));
-  const entries = run.timeline.map((entry) => timelineEntry(run, entry));
-  timeline.replaceChildren(...(entries.length > 0 ? entries : [element("li", "", "Nothing happened.")]));
-  showDashboard();
-}
-
-for (const { label, color } of Object.values(MARKS)) {
-  key.appendChild(element("span", "", label)).style.borderColor = color;
-}
-for (const { title, tableName } of data.runs) runPicker.append(new Option(`${title} (${tableName})`));
-if (data.runs.length > 0) {
-  runPicker.addEventListener("change", showRun);
-  viewPicker.addEventListener("change", showDashboard);
-  addEventListener("resize", showDashboard);
-  showRun();
-}
+addEventListener("hashchange", follow);
+follow();

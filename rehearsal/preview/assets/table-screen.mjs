@@ -1,0 +1,142 @@
+import { choicesOf } from "./choices.mjs";
+import { badge, card, element, figures, longList, notes, verdictPanel } from "./elements.mjs";
+import { graphOf, stretchesIn } from "./graph.mjs";
+import { reviewLink, reviewOf } from "./review.mjs";
+import { counted, dateAndMinute, dollars, figure, MINUTE_MS, minuteOfRun } from "./words.mjs";
+
+const FIRST_PAGES = 5;
+
+const LINE_LOOKS = new Map([
+  ["Demand", { color: "#1f77b4", isFilled: true }],
+  ["Consumed", { color: "#393b79" }],
+  ["Provisioned", { color: "#7f7f7f" }],
+  ["Advised", { color: "#2ca02c", isDashed: true, label: "Advised, simulated" }],
+]);
+
+const STACK_FILES = {
+  watch: ["Watch it", "Adds alarms, and changes nothing about the table."],
+  adopt: ["Adopt it", "Brings the table into a stack as it is."],
+  advised: ["Run it as advised", "Deploy this after the table is adopted."],
+};
+
+export const currentUsd = ({ advice }) => advice?.choices.find(({ isCurrent }) => isCurrent)?.monthlyUsd;
+
+function findingItem({ severity, title, evidence, fix }) {
+  const lines = [
+    element("h2", {}, title),
+    element("p", {}, evidence),
+    element("p", {}, element("b", {}, "Fix: "), fix),
+  ];
+  return element("li", {}, badge(severity), element("div", {}, lines));
+}
+
+function adviceCard(table, budgetPercent) {
+  const { advice } = table;
+  const [now, { savedUsd }] = [currentUsd(table), advice];
+  const parts = `capacity ${dollars(advice.capacityUsd)}, storage ${dollars(advice.storageUsd)} and monitoring ${dollars(advice.monitoringUsd)}`;
+  return card(
+    "advice",
+    "Advice",
+    element("p", { class: "lead" }, advice.summary),
+    figures([
+      now !== undefined && ["Now, a month", dollars(now)],
+      ["As advised", dollars(advice.monthlyUsd)],
+      savedUsd !== undefined && [savedUsd < 0 ? "Costs more" : "Saves", dollars(Math.abs(savedUsd))],
+    ]),
+    notes([`The advised cost is ${parts}.`, ...advice.notes]),
+    advice.isReplayed &&
+      advice.choices.length > 0 && [
+        element("h3", {}, "Cost against failures", element("small", {}, "simulated")),
+        choicesOf(advice.choices, budgetPercent),
+      ],
+  );
+}
+
+function pagingCard({ paging: { byDefault, fitted }, place, review }) {
+  const item = ({ atMs, subject, body }) =>
+    element(
+      "li",
+      {},
+      element("time", {}, dateAndMinute(atMs)),
+      element(
+        "div",
+        {},
+        review ? reviewLink(place, atMs, subject) : subject,
+        element("details", {}, element("summary", {}, "Full text"), element("pre", {}, body)),
+      ),
+    );
+  const list = (heading, pages) =>
+    element(
+      "div",
+      {},
+      element("h3", {}, `${heading}: ${counted(pages.length, "page")}`),
+      longList({ class: "events" }, pages, FIRST_PAGES, item),
+    );
+  const lists = [list("With the default alarms", byDefault), fitted && list("Fitted to its latency", fitted.pages)];
+  const hint = "Simulated on the recorded metrics. Times are UTC. Choose a page to review its hour.";
+  return card(
+    "pages",
+    "Pages it would have sent",
+    element("p", { class: "footnote" }, hint),
+    element("div", { class: "halves" }, lists),
+  );
+}
+
+function historyReview(review, guide) {
+  const starts = review.minutes.map((minute) => review.startMs + minute * MINUTE_MS);
+  const draw = (_address, setting) => {
+    const [first, end] = stretchesIn(starts, setting.range);
+    const edges = [...starts, review.endMs].slice(first, end + 1);
+    const longest = edges.reduce((most, atMs, i) => Math.max(most, atMs - (edges[i - 1] ?? atMs)), 0) / MINUTE_MS;
+    const [from, to] = [edges[0], edges.at(-1)].map((atMs) => minuteOfRun(atMs, review));
+    const sum = (values) => values.slice(first, end).reduce((a, b) => a + b, 0);
+    const styled = (line) => ({ ...line, ...LINE_LOOKS.get(line.label) });
+    const points = longest > 1 ? `the peak of up to ${longest} minutes` : "one minute";
+    return {
+      widgets: review.graphs.map((graph) => graphOf({ ...graph, starts, lines: graph.lines.map(styled) }, setting)),
+      totals: review.totals?.map(({ label, values }) => [label, figure(sum(values))]),
+      note: `Units, throttles and errors are as recorded from ${from} to ${to}. A point is ${points}.`,
+    };
+  };
+  return reviewOf({ heading: "Traffic and incidents", span: review, guide, isAudit: true, draw });
+}
+
+function stackFile([name, [heading, about]], text) {
+  const [code, status] = [element("pre", {}, text), element("span", { role: "status", class: "muted" })];
+  const onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      status.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(code);
+      status.textContent = "Selected. Copy it with your keyboard";
+    }
+  };
+  const copy = element("button", { onclick, "aria-label": `Copy: ${heading}` }, "Copy");
+  const bar = element("div", { class: "bar" }, element("h3", {}, heading), status, copy);
+  return element("div", { id: `stack-${name}` }, bar, element("p", { class: "footnote" }, about), code);
+}
+
+/** All that an audit says of one table. */
+export function tableScreen(table, { budgetPercent }, guide) {
+  const { name, region, verdict, findings, advice, paging, stackFiles = {} } = table;
+  const review = table.review?.minutes.length > 0 ? historyReview(table.review, guide) : undefined;
+  const files = Object.entries(STACK_FILES).flatMap((kind) =>
+    stackFiles[kind[0]] ? stackFile(kind, stackFiles[kind[0]]) : [],
+  );
+  const panel = verdictPanel(
+    verdict,
+    [badge(verdict), " ", name, element("small", {}, region)],
+    findings.length > 0
+      ? element("ol", { class: "events findings" }, findings.map(findingItem))
+      : element("p", {}, "No findings."),
+  );
+  const nodes = [
+    panel,
+    advice && adviceCard(table, budgetPercent),
+    paging && pagingCard(table),
+    review?.node,
+    files.length > 0 && card("stack-files", "Stack files", element("div", { class: "halves" }, files)),
+  ];
+  return { nodes, update: review?.update };
+}

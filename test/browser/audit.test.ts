@@ -1,0 +1,153 @@
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { writeAuditPage } from "../../audit/page";
+import { across, graph, MARKUP, OUTPUT, overflowing, pixels, readout, tabTo, texts, useBrowser } from "./browser";
+import { report } from "./report";
+
+const FILE = join(OUTPUT, "audit.html");
+const ORDERS = "#table=orders";
+
+const open = useBrowser();
+beforeAll(() => void writeAuditPage(FILE, report()));
+
+const totals = (page) => texts(page.locator("#totals dl > div"));
+
+test("opens on the verdict and what is wrong, above a list that sorts and stays sorted", async () => {
+  const page = await open(FILE);
+  await texts(page.locator("main > :first-child h1")).toEqual(["1 of 3 tables is at risk."]);
+  await texts(page.locator("#verdict li")).toEqual([
+    "highorders No point-in-time recovery",
+    "unknownlocked It could not be read",
+    "loworders No deletion protection",
+  ]);
+  await texts(page.locator("tbody tr:first-child td")).toEqual([
+    "orders",
+    "high",
+    "2",
+    "1",
+    "$40.00",
+    "$31.00",
+    "$9.00",
+  ]);
+  const names = () => texts(page.locator("#list a"));
+  await page.getByRole("button", { name: "Saving" }).click();
+  await names().toEqual(["carts", "orders", "locked"]);
+  await page.locator("#list").getByRole("link", { name: "locked" }).click();
+  await texts(page.locator("main h1, main h2")).toEqual(["unknown lockedus-east-1", "It could not be read"]);
+  await page.goBack();
+  await names().toEqual(["carts", "orders", "locked"]);
+  await page.getByRole("button", { name: "Saving" }).click();
+  await page.reload();
+  await names().toEqual(["orders", "carts", "locked"]);
+});
+
+test("a table has its findings, cost against failures, pages, traffic and stack files", async () => {
+  const page = await open(FILE, { hash: ORDERS, permissions: ["clipboard-read", "clipboard-write"] });
+  await texts(page.locator(".findings li:first-child :is(h2, p)")).toEqual([
+    "No point-in-time recovery",
+    "It is off.",
+    "Fix: Turn it on.",
+  ]);
+  await texts(page.locator(".advised td")).toEqual(["3. Provisioned at 50% advised", "$31.00", "0.002%", "0.04%"]);
+  await texts(page.locator("#advice td .bad")).toEqual(["0.9% over", "0.3% over", "2% over"]);
+  await pixels(page.locator("#advice canvas"), [0x1d, 0x7a, 0x36]).toBeGreaterThan(50);
+  await pixels(page.locator("#advice canvas"), [0xb0, 0x1c, 0x1d]).toBeGreaterThan(0);
+  await texts(page.locator("#pages h3")).toEqual(["With the default alarms: 1 page", "Fitted to its latency: 0 pages"]);
+  await readout(graph(page, "Reads")).toEqual([
+    "Peak",
+    "Demand260",
+    "Consumed250",
+    "Provisioned250",
+    "Advised, simulated320",
+  ]);
+  await page.getByRole("button", { name: "Copy: Watch it" }).click();
+  await texts(page.locator("#stack-watch [role=status]")).toEqual(["Copied"]);
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe("config:\n  tablekeeper:watch: {}\n");
+});
+
+test("a page in the list opens its incident's review, which a reload keeps and Back leaves", async () => {
+  const page = await open(FILE, { hash: ORDERS });
+  await page.locator("#pages a").click();
+  await page.waitForURL(/from=2026-03-06T11:45Z&to=2026-03-06T12:45Z/);
+  await page.reload();
+  await totals(page).toEqual([
+    "Read units629,100",
+    "Write units3,600",
+    "Throttle events6,000",
+    "System errors0",
+    "Pages, simulated1",
+    "Remediation's changes, recorded1",
+  ]);
+  await texts(page.locator("#timeline li")).toEqual([
+    "2026-03-06 12:02:00 Simulated alarms orders/throttling-read is ALARM",
+    "2026-03-06 12:04:00 Recorded Raised the read floor",
+    expect.stringContaining("2026-03-06 12:05:00 Simulated alarms page: PAGE orders"),
+    "2026-03-06 12:06:00 Simulated advice read capacity went from 320 to 520",
+    "2026-03-06 12:15:00 Simulated alarms orders/throttling-read is OK",
+  ]);
+  await page.mouse.move(...(await across(graph(page, "Throttles"), 15.5 / 60)));
+  await readout(graph(page, "Throttles")).toEqual(["2026-03-06 12:00 UTC", "Reads600"]);
+  await page.locator("#timeline button").first().click();
+  expect(await page.locator("dialog").textContent()).toMatch(/^orders\/throttling-read.*Runbook: Throttling.*Hot key/s);
+  await page.goBack();
+  await totals(page).toContain("Write units1,209,600");
+});
+
+test("dragging across a graph narrows everything, and the simulated entries can be hidden", async () => {
+  const page = await open(FILE, { hash: ORDERS });
+  for (const origin of ["Simulated alarms", "Simulated advice"]) await page.getByLabel(origin).uncheck();
+  await texts(page.locator("#timeline .origin")).toEqual(["Recorded", "Recorded"]);
+  const card = graph(page, "Reads");
+  await page.mouse.move(...(await across(card, 0.5)));
+  await page.mouse.down();
+  await page.mouse.move(...(await across(card, 0.75)), { steps: 3 });
+  await page.mouse.up();
+  await page.waitForURL(/from=2026-03-0[89]T.*&to=2026-03-12T/);
+  await totals(page).toContain("Throttle events0");
+  await readout(card).toContain("Demand160");
+  expect(await page.locator("aside").textContent()).toContain("Nothing happened in this time.");
+});
+
+test("the keyboard alone chooses a range, and one that ends before it starts is refused", async () => {
+  const page = await open(FILE, { hash: `${ORDERS}&from=2026-03-06T12:00Z&to=2026-03-07T12:05Z`, locale: "en-US" });
+  const dayBack = async () => {
+    await page.keyboard.press("ArrowDown");
+    await page.keyboard.press("Enter");
+  };
+  await tabTo(page.locator("#to"));
+  // From the month to the day.
+  await page.keyboard.press("Tab");
+  await dayBack();
+  await totals(page).toContain("Throttle events3,000");
+  await dayBack();
+  expect(await page.locator("#to").evaluate((input) => input.validationMessage)).toContain("after the start");
+  expect(page.url()).toContain("to=2026-03-06T12:05Z");
+});
+
+test("names and all other text stay text, and fit 390 px", async () => {
+  const hostile = `${MARKUP}${"x".repeat(200)}`;
+  const file = writeAuditPage(
+    join(OUTPUT, "hostile.html"),
+    report(() => hostile),
+  );
+  const page = await open(file, { width: 390, hasTouch: true, isMobile: true });
+  const expectText = async (places) => {
+    for (const place of places) await texts(page.locator(place)).toContainEqual(expect.stringContaining(hostile));
+    expect([await page.locator("#made, img").count(), await overflowing(page)]).toEqual([0, []]);
+  };
+  await expectText(["h1", "#place option", "#verdict li", "#list a", ".notes li"]);
+  await page.locator("#list a").first().tap();
+  await page.waitForURL(/table=/);
+  await page.reload();
+  await expectText([
+    "h1",
+    ".findings p",
+    ".lead",
+    "td",
+    "#pages a",
+    "pre",
+    ".graph h3",
+    "#timeline li",
+    "#stack-watch",
+  ]);
+});
