@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { StoredBackup } from "../../audit/read/stored-backups";
 import { text } from "../../config/fields";
 import { attributeName, awsNames } from "../../config/keys";
 import { region } from "../../config/table";
@@ -15,7 +16,7 @@ import { planOf, type Restore } from "./restore-plan";
 import { commandOf, finishedText, finishPlanText, planText, resultText, sourcesText } from "./restore-text";
 import { readTime } from "./restore-time";
 import { type Progress, runRestore } from "./run-restore";
-import { checkWindow, chooseBackup, readSources, type Source, type Sources, type StoredBackup } from "./sources";
+import { checkWindow, chooseBackup, readSources, type Source, type Sources } from "./sources";
 import { readWantedSettings, ttlAttribute } from "./wanted-settings";
 
 interface Options extends TtlChoice {

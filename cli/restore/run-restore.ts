@@ -1,11 +1,11 @@
 import { observe } from "../../audit/describe/observe";
+import type { StoredBackup } from "../../audit/read/stored-backups";
 import type { RawItem } from "../../client/core/decode";
 import { encodeStageRecord, type StageRecord } from "../../model/migration/stages";
 import { digest, KEEPER_TAG, keeperId } from "../../model/names";
 import { type Aws, connect, findTable, settle, waitUntil, whenReady } from "./aws";
 import { putBackSteps, regionalSteps, type Step, wantedReplicas } from "./put-back";
 import type { Restore } from "./restore-plan";
-import type { StoredBackup } from "./sources";
 
 /** Set last. Its value is the table that the restored one stands in for. */
 const FINISHED_TAG = "tablekeeper:restored-from";

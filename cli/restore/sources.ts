@@ -1,5 +1,4 @@
-import { paginateListBackupVaults, paginateListRecoveryPointsByBackupVault } from "@aws-sdk/client-backup";
-import type { BackupSummary } from "@aws-sdk/client-dynamodb";
+import { dynamoBackups, recoveryPoints, type StoredBackup } from "../../audit/read/stored-backups";
 import { originalName } from "../../model/restored-names";
 import type { Aws } from "./aws";
 import { timeText } from "./restore-time";
@@ -8,18 +7,6 @@ export interface PointInTime {
   kind: "point-in-time";
   tableName: string;
   at: Date;
-}
-
-export interface StoredBackup {
-  /** DynamoDB's own, the one that it keeps of a deleted table, or a recovery point that AWS Backup restores. */
-  kind: "backup" | "deleted-table" | "aws-backup";
-  tableName: string;
-  at: Date;
-  name?: string;
-  arn: string;
-  bytes?: number;
-  /** The role that made a recovery point. */
-  roleArn?: string;
 }
 
 export type Source = PointInTime | StoredBackup;
@@ -43,49 +30,6 @@ async function readWindow({ dynamodb }: Aws, TableName: string): Promise<Sources
   return from && to && { from, to };
 }
 
-/** Without `ALL`, AWS leaves out deleted tables' backups. */
-async function listBackups(aws: Aws, ExclusiveStartBackupArn?: string): Promise<BackupSummary[]> {
-  const page = await aws.dynamodb.listBackups({ BackupType: "ALL", ExclusiveStartBackupArn });
-  const next = page.LastEvaluatedBackupArn;
-  return [...(page.BackupSummaries ?? []), ...(next ? await listBackups(aws, next) : [])];
-}
-
-async function dynamoBackups(aws: Aws): Promise<StoredBackup[]> {
-  return (await listBackups(aws))
-    .filter(({ BackupStatus }) => BackupStatus === "AVAILABLE")
-    .map((backup) => ({
-      kind: backup.BackupType === "SYSTEM" ? "deleted-table" : "backup",
-      tableName: String(backup.TableName),
-      at: backup.BackupCreationDateTime as Date,
-      name: backup.BackupName,
-      arn: String(backup.BackupArn),
-      bytes: backup.BackupSizeBytes,
-    }));
-}
-
-/** By vault, since a copy from another region, or a deleted table's, belongs to no table here. */
-async function recoveryPoints({ backup: client }: Aws): Promise<StoredBackup[]> {
-  const points: StoredBackup[] = [];
-  for await (const { BackupVaultList = [] } of paginateListBackupVaults({ client }, {})) {
-    for (const { BackupVaultName } of BackupVaultList) {
-      const query = { BackupVaultName, ByResourceType: "DynamoDB" };
-      for await (const { RecoveryPoints = [] } of paginateListRecoveryPointsByBackupVault({ client }, query)) {
-        for (const point of RecoveryPoints.filter(({ Status }) => Status === "COMPLETED")) {
-          points.push({
-            kind: "aws-backup",
-            tableName: String(point.ResourceArn?.split("/")[1]),
-            at: point.CreationDate as Date,
-            arn: String(point.RecoveryPointArn),
-            bytes: point.BackupSizeInBytes,
-            roleArn: point.IamRoleArn,
-          });
-        }
-      }
-    }
-  }
-  return points;
-}
-
 export async function readSources(aws: Aws, tableName: string, withBackups: boolean): Promise<Sources> {
   const notes: string[] = [];
   const tolerating = (what: string, listing: Promise<StoredBackup[]>): Promise<StoredBackup[]> =>
@@ -95,8 +39,8 @@ export async function readSources(aws: Aws, tableName: string, withBackups: bool
     });
   const [window, ...lists] = await Promise.all([
     readWindow(aws, tableName),
-    withBackups ? tolerating("AWS Backup's recovery points", recoveryPoints(aws)) : [],
-    withBackups ? tolerating("DynamoDB's backups", dynamoBackups(aws)) : [],
+    withBackups ? tolerating("AWS Backup's recovery points", recoveryPoints(aws.backup)) : [],
+    withBackups ? tolerating("DynamoDB's backups", dynamoBackups(aws.dynamodb)) : [],
   ]);
   // Without AWS Backup's advanced features both list a recovery point, and DynamoDB can restore it with no role.
   const backups = [...new Map(lists.flat().map((backup) => [backup.arn, backup])).values()]
