@@ -30,7 +30,7 @@ export interface DailyUse {
   units: number[];
 }
 
-/** An alarm that names the table in a metric, as DescribeAlarms gives it. Auto scaling's own are left out. */
+/** An alarm that names the table in a metric, or queries every table, as DescribeAlarms gives it. Auto scaling's own are left out. */
 export interface ExistingAlarm {
   alarm: MetricAlarm;
   /** The composite alarms whose rules lead to it. */
@@ -97,9 +97,15 @@ export interface RegionFacts {
   builtInBecause?: string;
   /** From DescribeLimits. Left out if that could not be read. */
   quotas?: Record<"table" | "account", Record<Side, number>>;
-  /** The units that all the region's listed tables and indexes have provisioned now. */
+  /** The units that all the region's tables and indexes have provisioned now. Left out if tables were named. */
   provisionedUnits?: Record<Side, number>;
 }
+
+/** The facts of a region that has only unread tables. */
+export const UNREAD_REGION: RegionFacts = {
+  prices: BUILT_IN_PRICES,
+  builtInBecause: "none of its tables could be read",
+};
 
 export interface Account {
   source: "account" | "files" | "sample";

@@ -21,6 +21,13 @@ export interface Observation {
   unread: string[];
 }
 
+/** The clients of the table's region. */
+export interface TableClients {
+  dynamodb: dynamodb.DynamoDBClient;
+  scaling: scaling.ApplicationAutoScaling;
+  kms: KMSClient;
+}
+
 async function describeTable(client: dynamodb.DynamoDBClient, TableName: string): Promise<dynamodb.TableDescription> {
   try {
     const { Table = {} } = await client.send(new dynamodb.DescribeTableCommand({ TableName }));
@@ -35,9 +42,18 @@ async function describeTable(client: dynamodb.DynamoDBClient, TableName: string)
 }
 
 /** Reads a table, given by its name or its ARN, and its auto scaling. Makes read-only calls. */
-export async function observe(nameOrArn: string, givenRegion?: string): Promise<Observation> {
+export function observe(nameOrArn: string, givenRegion?: string): Promise<Observation> {
   const region = nameOrArn.startsWith("arn:") ? nameOrArn.split(":")[3] : givenRegion;
-  const client = new dynamodb.DynamoDBClient({ region });
+  return observeWith(nameOrArn, {
+    dynamodb: new dynamodb.DynamoDBClient({ region }),
+    scaling: new scaling.ApplicationAutoScaling({ region }),
+    kms: new KMSClient({ region }),
+  });
+}
+
+/** `observe`, through clients that have the caller's pacing and retries. */
+export async function observeWith(nameOrArn: string, clients: TableClients): Promise<Observation> {
+  const { dynamodb: client, scaling: scaler, kms } = clients;
   const table = await describeTable(client, nameOrArn);
   const { TableName = nameOrArn } = table;
   const unread: string[] = [];
@@ -50,7 +66,6 @@ export async function observe(nameOrArn: string, givenRegion?: string): Promise<
   const indexes = (table.GlobalSecondaryIndexes ?? []).map(({ IndexName }) => IndexName);
   const isProvisioned = table.BillingModeSummary?.BillingMode !== "PAY_PER_REQUEST";
   const resourceIds = isProvisioned ? [undefined, ...indexes].map((index) => scalingResourceId(TableName, index)) : [];
-  const scaler = new scaling.ApplicationAutoScaling({ region });
   /** Every page about the table and about each index. */
   const scalingPages = async <Page extends { NextToken?: string }>(
     read: (query: { ServiceNamespace: "dynamodb"; ResourceId: string; NextToken?: string }) => Promise<Page>,
@@ -72,7 +87,7 @@ export async function observe(nameOrArn: string, givenRegion?: string): Promise<
     part("kinesis", client.send(new dynamodb.DescribeKinesisStreamingDestinationCommand({ TableName }))),
     part("contributorInsights", client.send(new dynamodb.DescribeContributorInsightsCommand({ TableName }))),
     part("resourcePolicy", client.send(new dynamodb.GetResourcePolicyCommand({ ResourceArn }))),
-    KeyId ? part("The key's manager", new KMSClient({ region }).send(new DescribeKeyCommand({ KeyId }))) : undefined,
+    KeyId ? part("The key's manager", kms.send(new DescribeKeyCommand({ KeyId }))) : undefined,
     part(
       "Auto scaling's bounds",
       scalingPages(({ ResourceId, ...query }) =>

@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import type { ZodType } from "zod";
 import { isMap } from "../../config/fields";
 import { showPath, within } from "../../config/problems";
-import type { Account, AccountTable, ReadTable, UnreadTable } from "../account";
+import { type Account, type AccountTable, type ReadTable, UNREAD_REGION, type UnreadTable } from "../account";
 import {
   type Block,
   damaged,
@@ -201,5 +201,6 @@ export async function readSaved(file: string, names: string[] = []): Promise<Acc
       closeSync(fd);
     }
   }
-  return { ...header, tableCount: entries.length + unread.length, tables: tables() };
+  const regions = { ...Object.fromEntries(unread.map(({ region }) => [region, UNREAD_REGION])), ...header.regions };
+  return { ...header, regions, tableCount: entries.length + unread.length, tables: tables() };
 }
