@@ -21,9 +21,6 @@ export interface StackDashboard {
   widgets: PlacedWidget[];
 }
 
-const LATE_GAUGE =
-  "DynamoDB reports provisioned capacity every five minutes, so that line trails the timeline by up to five.";
-
 /** A `transform` hook can add any widget, such as a log query or a SEARCH. One that cannot be drawn says why. */
 function supported(widget: PlacedWidget): PlacedWidget {
   try {
@@ -67,9 +64,8 @@ function drawableGraph({ title, metrics, yAxis, annotations }: GraphProperties):
     const { label = row[1], color, visible = true } = optionsOf(row);
     return visible ? { label, color } : [];
   });
-  const isLate = metrics.some(([, name]) => /^Provisioned(Read|Write)CapacityUnits$/.test(String(name)));
-  const note = isLate ? LATE_GAUGE : undefined;
-  return { title, unit: yAxis?.left?.label, lines, thresholds: annotations?.horizontal, note };
+  const hasLateGauge = metrics.some(([, name]) => /^Provisioned(Read|Write)CapacityUnits$/.test(String(name)));
+  return { title, unit: yAxis?.left?.label, lines, thresholds: annotations?.horizontal, hasLateGauge };
 }
 
 /** A widget as the page's script takes it. Apart from alarm lists, most are the same on every table's dashboard. */

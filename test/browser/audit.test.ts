@@ -49,7 +49,7 @@ test("a table has its findings, cost against failures, pages, traffic and stack 
     "Fix: Turn it on.",
   ]);
   await texts(page.locator(".advised td")).toEqual(["3. Provisioned at 50% advised", "$31.00", "0.002%", "0.04%"]);
-  await texts(page.locator("#advice td .bad")).toEqual(["0.9% over", "0.3% over", "2% over"]);
+  await texts(page.locator("#advice td .bad")).toEqual(["0.9% (over)", "0.3% (over)", "2% (over)"]);
   await pixels(page.locator("#advice canvas"), [0x1d, 0x7a, 0x36]).toBeGreaterThan(50);
   await pixels(page.locator("#advice canvas"), [0xb0, 0x1c, 0x1d]).toBeGreaterThan(0);
   await texts(page.locator("#pages h3")).toEqual(["With the default alarms: 1 page", "Fitted to its latency: 0 pages"]);
@@ -108,19 +108,19 @@ test("dragging across a graph narrows everything, and the simulated entries can 
   expect(await page.locator("aside").textContent()).toContain("Nothing happened in this time.");
 });
 
-test("the keyboard alone chooses a range, and one that ends before it starts is refused", async () => {
-  const page = await open(FILE, { hash: `${ORDERS}&from=2026-03-06T12:00Z&to=2026-03-07T12:05Z`, locale: "en-US" });
-  const dayBack = async () => {
-    await page.keyboard.press("ArrowDown");
+test("the keyboard alone chooses a range, and is told what is wrong with one", async () => {
+  const page = await open(FILE, { hash: `${ORDERS}&from=2026-03-06T12:00Z` });
+  const enter = async (text) => {
+    await page.keyboard.press("Control+a");
+    await page.keyboard.insertText(text);
     await page.keyboard.press("Enter");
+    return page.locator("#to").evaluate((input) => input.validationMessage);
   };
   await tabTo(page.locator("#to"));
-  // From the month to the day.
-  await page.keyboard.press("Tab");
-  await dayBack();
+  expect(await enter("2026-03-06 12:05 UTC")).toBe("");
   await totals(page).toContain("Throttle events3,000");
-  await dayBack();
-  expect(await page.locator("#to").evaluate((input) => input.validationMessage)).toContain("after the start");
+  expect(await enter("2026-03-06 11:00")).toContain("after the start");
+  expect(await enter("noon")).toBe("Write it as 2026-03-02 00:00.");
   expect(page.url()).toContain("to=2026-03-06T12:05Z");
 });
 

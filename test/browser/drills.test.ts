@@ -95,14 +95,14 @@ test("the address holds the run, the dashboard and the range, over a reload and 
   await page.selectOption("#place", "tenfold-spike on watch-progress");
   await chosen(page).toEqual(["tenfold-spike on watch-progress", "watch-progress"]);
   await page.selectOption("#view", "Overview");
-  await page.fill("#to", "2026-01-05T10:04");
+  await page.fill("#to", "2026-01-05 10:04");
   await page.getByRole("button", { name: "Show", exact: true }).click();
   await page.reload();
   await chosen(page).toEqual(["tenfold-spike on watch-progress", "Overview"]);
   await readout(graph(page, "Consumed reads")).toContain("watch-progress140");
   await page.goBack();
   await readout(graph(page, "Consumed reads")).not.toContain("watch-progress140");
-  expect(await page.inputValue("#to")).toBe("2026-01-05T12:05");
+  expect(await page.inputValue("#to")).toBe("2026-01-05 12:05");
   await page.goBack();
   await chosen(page).toEqual(["tenfold-spike on watch-progress", "watch-progress"]);
   await page.goBack();
@@ -115,7 +115,7 @@ test("an address that names nothing says so, and a range that is none means the 
   await texts(page.locator(".notice")).toEqual([expect.stringContaining('no run "gone"')]);
   await page.goto(`${page.url().split("#")[0]}${SPIKE}&view=gone&from=2031-01-01&to=soon`);
   await readout(graph(page, "Read capacity")).toContain("Peak");
-  expect(await page.inputValue("#from")).toBe("2026-01-05T10:00");
+  expect(await page.inputValue("#from")).toBe("2026-01-05 10:00");
 });
 
 test("an alarm's tile and its timeline line give its meaning and runbook", async () => {
@@ -127,7 +127,9 @@ test("an alarm's tile and its timeline line give its meaning and runbook", async
     page.locator("#timeline button", { hasText: "health is OK" }),
   ]) {
     await alarm.click();
-    expect(await page.locator("dialog[open]").textContent()).toMatch(/is refusing.*Runbook: Throttling.*Hot key range:/s);
+    expect(await page.locator("dialog[open]").textContent()).toMatch(
+      /is refusing.*Runbook: Throttling.*Hot key range:/s,
+    );
     await page.keyboard.press("Escape");
   }
 });

@@ -43,6 +43,7 @@ test("rehearse brings the dev stack up, and ignores where the shell's AWS settin
     /surge-read is ALARM.*Raised the read floor.*throttling-read is ALARM.*PAGE .*RECOVERED .*Lowered the read floor/s,
   );
   expect(stdout).toMatch(/Simulated: .*pulumi up --stack dev/s);
+  expect(stdout).toMatch(/needs no account: (npm run audit:sample|npx tablekeeper audit --sample)\s*$/);
   expect(readFileSync(preview, "utf8")).toContain("Raised the read floor");
 });
 

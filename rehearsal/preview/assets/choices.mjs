@@ -39,9 +39,17 @@ function choiceChart(choices, budgetPercent) {
       const near = labels.find((one) => Math.abs(one.x - x) < 40 * pixel && Math.abs(one.y - y) < 11 * pixel);
       (near ?? labels[labels.push({ x, y, words: [] }) - 1]).words.push(`${i + 1} ${roleOf(choice)}`.trim());
     }
-    const middle = plot.bbox.left + plot.bbox.width / 2;
+    // A choice's line runs to the right, so its label goes to the left if there is room.
     for (const { x, y, words } of labels) {
-      write(plot, words.join(", "), "#16191f", [x, y - 6 * pixel], x < middle ? "left" : "right");
+      const text = words.join(", ");
+      const hasRoom = x - plot.bbox.left > (7 * text.length + 10) * pixel;
+      write(
+        plot,
+        text,
+        "#16191f",
+        hasRoom ? [x - 9 * pixel, y + 6 * pixel] : [x, y - 7 * pixel],
+        hasRoom ? "right" : "left",
+      );
     }
   };
   const named = (label) => ({ ...AXIS, label, labelFont: AXIS.font, labelSize: 16 });
@@ -81,7 +89,7 @@ function choiceChart(choices, budgetPercent) {
 /** Each replayed way of running a table, as a chart and as a table. */
 export function choicesOf(choices, budgetPercent) {
   const failed = (share) =>
-    share > budgetPercent ? element("b", { class: "bad" }, `${percent(share)} over`) : percent(share);
+    share > budgetPercent ? element("b", { class: "bad" }, `${percent(share)} (over)`) : percent(share);
   const name = (choice) => [
     `${choices.indexOf(choice) + 1}. ${choice.name} `,
     roleOf(choice) && element("span", { class: `badge ${choice.isAdvised ? "good" : "plain"}` }, roleOf(choice)),

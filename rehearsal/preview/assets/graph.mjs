@@ -5,6 +5,8 @@ import { compact, figure, isoMinute, MINUTE_MS, minuteOfRun } from "./words.mjs"
 
 const PALETTE = ["#1f77b4", "#e377c2", "#17becf", "#8c564b", "#bcbd22", "#393b79", "#2ca02c", "#7f7f7f"];
 const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 5760, 10080, 20160, 43200, 129600];
+const LATE_GAUGE = "DynamoDB reports provisioned capacity every five minutes, so that line trails the timeline.";
+const DAY_SECONDS = 86_400;
 const KEY_STEPS = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
 
 /** The first and one past the last of the stretches, given by their starts, that a range touches. */
@@ -15,10 +17,11 @@ export function stretchesIn(starts, { startMs, endMs }) {
 /** In a run of several days, the first tick of each day has its date under it. */
 function timeAxis(span) {
   const hasDates = minuteOfRun(span.startMs, span).length > "00:00".length;
-  const values = (_plot, ticks) =>
-    ticks
-      .map((seconds) => isoMinute(seconds * 1000).split("T"))
-      .map(([date, time], i, all) => (hasDates && date !== all[i - 1]?.[0] ? `${time}\n${date.slice(5)}` : time));
+  const label = ([date, time], i, all) => (hasDates && date !== all[i - 1]?.[0] ? `${time}\n${date.slice(5)}` : time);
+  const values = (_plot, ticks, _axis, _space, step) => {
+    const parts = ticks.map((seconds) => isoMinute(seconds * 1000).split("T"));
+    return step >= DAY_SECONDS ? parts.map(([date]) => date.slice(5)) : parts.map(label);
+  };
   const splits = (_plot, _axis, from, to, step) => {
     const first = Math.ceil(from / step);
     return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => (first + i) * step);
@@ -35,10 +38,9 @@ function plotOptions(lines, thresholds, { span, events, onRange }, onReady) {
     plot.setSelect({ width: 0, height: 0 }, false);
     if (width > 0) onRange(Math.floor(fromMs / MINUTE_MS) * MINUTE_MS, Math.ceil(toMs / MINUTE_MS) * MINUTE_MS);
   };
-  const seriesOf = ({ color, isDashed, isFilled }) => ({
+  const seriesOf = ({ color, isFilled }) => ({
     stroke: color,
     fill: isFilled ? `${color}1f` : undefined,
-    dash: isDashed ? [5 * devicePixelRatio, 3 * devicePixelRatio] : undefined,
     width: 1.6,
     paths: uPlot.paths.stepped({ align: 1, alignGaps: 1 }),
     points: { show: false },
@@ -61,7 +63,10 @@ function plotOptions(lines, thresholds, { span, events, onRange }, onReady) {
  * One graph over the setting's range. Each line has a value for each of `starts`, which holds until the next.
  * `show(atMs)` puts that moment's values under it, and `show(undefined)` each line's peak.
  */
-export function graphOf({ title = "", unit, note, thresholds = [], starts, lines: given }, setting) {
+export function graphOf(
+  { title = "", width = 12, unit, hasLateGauge, thresholds = [], starts, lines: given },
+  setting,
+) {
   const { span, range, onMoment } = setting;
   const [first, end] = stretchesIn(starts, range);
   const times = starts.slice(first, end).map((atMs) => Math.max(atMs, range.startMs));
@@ -75,8 +80,8 @@ export function graphOf({ title = "", unit, note, thresholds = [], starts, lines
   const peaks = lines.map(({ values }) => values.reduce((a, b) => (a === null || b > a ? b : a), null));
   const [when, cursor] = [element("p", { class: "when" }), element("div", { class: "cursor", hidden: true })];
   const shown = lines.map(() => element("dd"));
-  const legend = lines.map(({ label, color, isDashed }, i) => {
-    const swatch = element("i", { style: `border-top: 3px ${isDashed ? "dotted" : "solid"}; color: ${color}` });
+  const legend = lines.map(({ label, color }, i) => {
+    const swatch = element("i", { style: `color: ${color}` });
     return element("div", {}, element("dt", {}, swatch, label), shown[i]);
   });
   const readout = element("div", { class: "readout" }, when, element("dl", {}, legend));
@@ -127,6 +132,9 @@ export function graphOf({ title = "", unit, note, thresholds = [], starts, lines
   const data = [seconds, ...lines.map(({ values }) => [...values, values.at(-1)])];
   const box = plotBox(attributes, plotOptions(lines, thresholds, setting, onReady), data);
   const heading = element("h3", {}, title, element("small", {}, unit));
-  const footnote = note && lines.length > 0 && element("p", { class: "footnote" }, note);
-  return { node: element("section", { class: "card graph" }, heading, box, readout, footnote), show };
+  const footnote = hasLateGauge && lines.length > 0 && element("p", { class: "footnote" }, LATE_GAUGE);
+  return {
+    node: element("section", { class: "card graph", style: `--columns: ${width}` }, heading, box, readout, footnote),
+    show,
+  };
 }

@@ -1,7 +1,7 @@
 import { go, linkTo, rangeOf, rangePlace } from "./address.mjs";
 import { element, figures, fill } from "./elements.mjs";
 import { markOf, ORIGINS, timelineOf } from "./timeline.mjs";
-import { counted, figure, isoMinute, MINUTE_MS } from "./words.mjs";
+import { counted, dateAndMinute, figure, MINUTE_MS } from "./words.mjs";
 
 const AROUND_PAGE_MINUTES = { before: 20, after: 40 };
 
@@ -18,13 +18,33 @@ export function reviewLink(place, atMs, ...children) {
   return element("a", { href, onclick: () => setTimeout(showReview) }, children);
 }
 
+/** "2026-01-05 10:05" as a time, also with seconds or " UTC", as it is pasted from a timeline or a page. */
+function typedMs({ value }) {
+  const [, date, time] = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d)(?::\d\d)?(?:Z| UTC)?$/.exec(value.trim()) ?? [];
+  return date ? Date.parse(`${date}T${time}Z`) : NaN;
+}
+
+/** Its inputs are plain text, since a browser's date picker has a clock and an order of its own. */
 function rangeForm(span) {
-  const limits = { type: "datetime-local", required: true, min: isoMinute(span.startMs), max: isoMinute(span.endMs) };
-  const oninput = () => to.setCustomValidity(to.value > from.value ? "" : "Give an end that is after the start.");
-  const [from, to] = ["from", "to"].map((id) => element("input", { id, ...limits, oninput }));
+  const [first, last] = [span.startMs, span.endMs].map(dateAndMinute);
+  const check = () => {
+    const unread = (input) => Number.isNaN(typedMs(input)) && `Write it as ${first}.`;
+    const isEarly = typedMs(to) <= Math.max(typedMs(from), span.startMs);
+    from.setCustomValidity(unread(from) || (typedMs(from) >= span.endMs ? `Give a start before ${last}.` : ""));
+    to.setCustomValidity(unread(to) || (isEarly ? `Give an end after the start, and after ${first}.` : ""));
+  };
+  const [from, to] = ["from", "to"].map((id) => element("input", { id, autocomplete: "off", oninput: check }));
+  const update = ({ startMs, endMs }) => {
+    [from.value, to.value] = [startMs, endMs].map(dateAndMinute);
+    check();
+  };
   const onsubmit = (event) => {
     event.preventDefault();
-    go({ from: `${from.value}Z`, to: `${to.value}Z` });
+    go(rangePlace(typedMs(from), typedMs(to)));
+  };
+  const showAll = () => {
+    update(span);
+    go({ from: undefined, to: undefined });
   };
   const node = element(
     "form",
@@ -32,12 +52,8 @@ function rangeForm(span) {
     element("label", {}, "From (UTC)", from),
     element("label", {}, "To (UTC)", to),
     element("button", { class: "primary" }, "Show"),
-    element("button", { type: "button", onclick: () => go({ from: undefined, to: undefined }) }, "Whole time"),
+    element("button", { type: "button", onclick: showAll }, "Whole time"),
   );
-  const update = ({ startMs, endMs }) => {
-    [from.value, to.value] = [startMs, endMs].map(isoMinute);
-    oninput();
-  };
   return { node, update };
 }
 
@@ -84,6 +100,8 @@ export function reviewOf({ heading, span, guide, controls, isAudit = false, draw
     // A simulated raise marked on recorded capacity would read as its cause.
     const marked = entries.filter(({ origin }) => origin !== "advice");
     const events = marked.map((entry) => ({ ...entry, ...markOf(entry) })).filter(({ side }) => side);
+    // Where marks fall together, an alarm is drawn over its clearing.
+    events.sort((a, b) => (b.state === "OK") - (a.state === "OK"));
     const onRange = (fromMs, toMs) => go(rangePlace(fromMs, toMs));
     const setting = { span, range, events, guide, onMoment, onRange };
     const drawn = draw(address, setting);

@@ -26,7 +26,7 @@ function whatWasWrong(run, guide) {
     const { atMs } = run.timeline.find(({ alarmName, state }) => alarmName === name && state === "ALARM");
     const onclick = () => guide.explain(name, firingAt(run.timeline, atMs));
     const button = element("button", { class: "tile firing", onclick }, label);
-    const firstSentence = meaning?.split(/(?<=\.) /)[0];
+    const firstSentence = meaning?.replace(/^(Table|Keeper) .*?: /, "").split(/(?<=\.) /)[0];
     return element("li", {}, element("time", {}, timeOfRun(atMs, run)), element("div", {}, button, " ", firstSentence));
   };
   const pageItem = ({ atMs, text }) =>

@@ -10,7 +10,7 @@ const LINE_LOOKS = new Map([
   ["Demand", { color: "#1f77b4", isFilled: true }],
   ["Consumed", { color: "#393b79" }],
   ["Provisioned", { color: "#7f7f7f" }],
-  ["Advised", { color: "#2ca02c", isDashed: true, label: "Advised, simulated" }],
+  ["Advised", { color: "#2ca02c", label: "Advised, simulated" }],
 ]);
 
 const STACK_FILES = {
@@ -82,6 +82,16 @@ function pagingCard({ paging: { byDefault, fitted }, place, review }) {
   );
 }
 
+/** Traffic has the whole width, since it is read against the advice. */
+function styled({ lines, ...graph }) {
+  return {
+    ...graph,
+    width: lines.some(({ label }) => LINE_LOOKS.has(label)) ? 24 : 12,
+    hasLateGauge: lines.some(({ label }) => label === "Provisioned"),
+    lines: lines.map((line) => ({ ...line, ...LINE_LOOKS.get(line.label) })),
+  };
+}
+
 function historyReview(review, guide) {
   const starts = review.minutes.map((minute) => review.startMs + minute * MINUTE_MS);
   const draw = (_address, setting) => {
@@ -90,10 +100,9 @@ function historyReview(review, guide) {
     const longest = edges.reduce((most, atMs, i) => Math.max(most, atMs - (edges[i - 1] ?? atMs)), 0) / MINUTE_MS;
     const [from, to] = [edges[0], edges.at(-1)].map((atMs) => minuteOfRun(atMs, review));
     const sum = (values) => values.slice(first, end).reduce((a, b) => a + b, 0);
-    const styled = (line) => ({ ...line, ...LINE_LOOKS.get(line.label) });
     const points = longest > 1 ? `the peak of up to ${longest} minutes` : "one minute";
     return {
-      widgets: review.graphs.map((graph) => graphOf({ ...graph, starts, lines: graph.lines.map(styled) }, setting)),
+      widgets: review.graphs.map((graph) => graphOf({ ...styled(graph), starts }, setting)),
       totals: review.totals?.map(({ label, values }) => [label, figure(sum(values))]),
       note: `Units, throttles and errors are as recorded from ${from} to ${to}. A point is ${points}.`,
     };
