@@ -2,6 +2,7 @@ import { OPERATIONS } from "../model/metrics/aws";
 import { SIDE_WORD } from "../model/metrics/catalogue";
 import { SIDES } from "../model/scalable";
 import { MINUTE_MS } from "../rehearsal/cloudwatch/metric-store";
+import { REVIEWED_MINUTES } from "../rehearsal/recording";
 import { type History, type ReadTable, valuesOf } from "./account";
 import type { ReplayedCapacity, Review } from "./report";
 
@@ -22,8 +23,8 @@ type Lines = Record<string, Minutes | undefined>;
 
 /** DynamoDB reports provisioned capacity this often. */
 const GAUGE_MINUTES = 5;
-/** How many single minutes each spell of trouble gets on either side. */
-const AROUND_TROUBLE = { least: 10, most: 60 };
+/** With many pages, the single minutes around each shrink to this share of a review, and no further. */
+const LEAST_SHARE = 1 / 3;
 /** A long timeline loses its entries from the end of this list. */
 const ENTRY_RANKS: Timeline[number]["type"][] = [
   "page",
@@ -115,19 +116,18 @@ function troubleMinutes({ startMs, minutes }: History, bad: Minutes, timeline: T
 }
 
 /** The first minute of each stretch. Up to half of them are single minutes around trouble, and the rest are even. */
-function stretchesOf(minutes: number, trouble: number[], mostPoints: number): number[] {
+function stretchesOf(minutes: number, trouble: number[], pages: number, mostPoints: number): number[] {
   if (minutes <= mostPoints) return Array.from({ length: minutes }, (_, minute) => minute);
-  const close = Math.floor(mostPoints / 2);
-  const spells: number[] = [];
-  for (const minute of trouble) {
-    if ((spells.length + 1) * (2 * AROUND_TROUBLE.least + 1) > close) break;
-    if (spells.every((other) => Math.abs(other - minute) > AROUND_TROUBLE.least)) spells.push(minute);
-  }
-  const around = Math.min(AROUND_TROUBLE.most, Math.floor((close / spells.length - 1) / 2));
+  const close = mostPoints / 2;
+  const shareForAllPages = (close / pages - 2) / (REVIEWED_MINUTES.before + REVIEWED_MINUTES.after);
+  const share = Math.min(1, Math.max(LEAST_SHARE, shareForAllPages));
+  const [before, after] = [Math.floor(share * REVIEWED_MINUTES.before), Math.floor(share * REVIEWED_MINUTES.after)];
   const starts = new Set<number>();
-  for (const spell of spells) {
-    const last = Math.min(minutes - 1, spell + around);
-    for (let minute = Math.max(0, spell - around); minute <= last; minute++) starts.add(minute);
+  for (const [rank, moment] of trouble.entries()) {
+    if (starts.size + before + after + 2 > close) break;
+    if (rank >= pages && starts.has(moment)) continue;
+    const last = Math.min(minutes - 1, moment + after + 1);
+    for (let minute = Math.max(0, moment - before); minute <= last; minute++) starts.add(minute);
   }
   const step = Math.ceil(minutes / Math.max(1, mostPoints - starts.size));
   for (let minute = 0; minute < minutes; minute += step) starts.add(minute);
@@ -185,7 +185,7 @@ export function reviewOf({ table, capacities, timeline: simulated, mostPoints }:
   ].map((name) => totalOf(history, name));
   const throttles = sumOf([readThrottles, writeThrottles], minutes);
   const trouble = troubleMinutes(history, sumOf([throttles, errors], minutes), timeline);
-  const starts = stretchesOf(minutes, trouble, mostPoints);
+  const starts = stretchesOf(minutes, trouble, timeline.filter(({ type }) => type === "page").length, mostPoints);
   const isStart = new Set(starts);
   const kept = shortened(timeline, mostPoints, (atMs) => {
     const minute = Math.floor((atMs - startMs) / MINUTE_MS);

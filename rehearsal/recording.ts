@@ -33,6 +33,9 @@ export interface Recording {
   timeline: TimelineEntry[];
 }
 
+/** The minutes around a moment of trouble that a review of it covers. */
+export const REVIEWED_MINUTES = { before: 20, after: 40 };
+
 /**
  * A time as the terminal and the page both write it: in UTC, as messages and schedules have it, and with its date if
  * the run has more than one.

@@ -47,8 +47,15 @@ test("has single minutes around a page and around throttling", () => {
   const { minutes } = review([throttles(series((minute) => (minute === 5000 ? 9 : NaN)))], {
     timeline: [{ type: "page", origin: "alarms", atMs: at(9000), text: "", body: "" }],
   });
-  const around = (minute) => Array.from({ length: 61 }, (_, i) => minute - 30 + i);
+  const around = (minute) => Array.from({ length: 61 }, (_, i) => minute - 20 + i);
   expect(minutes).toEqual(expect.arrayContaining([...around(5000), ...around(9000)]));
+});
+
+test("pages get their single minutes before throttling that paged nobody does", () => {
+  const paged = Array.from({ length: 14 }, (_, day) => day * 1440 + 600);
+  const timeline = paged.map((minute) => ({ type: "page", origin: "alarms", atMs: at(minute), text: "", body: "" }));
+  const { minutes } = review([throttles(series((minute) => minute % 97))], { timeline, mostPoints: 1000 });
+  expect(minutes).toEqual(expect.arrayContaining(paged.flatMap((minute) => [minute - 10, minute, minute + 20])));
 });
 
 test("keeps within its points, and loses no peak and no throttle", () => {

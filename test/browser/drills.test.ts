@@ -66,7 +66,7 @@ describe("the verdict comes first", () => {
 });
 
 test("draws every graph of the table's real dashboard, with the alarm and the raise marked", async () => {
-  const page = await open(FILE, { hash: SPIKE, width: 1680, height: 1150 });
+  const page = await open(FILE, { hash: SPIKE, width: 1800, height: 1215 });
   const { inputs } = ofType(resources, "Dashboard").find(({ name }) => name.endsWith("watch-progress"));
   const graphs = JSON.parse(inputs.dashboardBody).widgets.filter(({ type }) => type === "metric");
   for (const colour of [RED, PURPLE])

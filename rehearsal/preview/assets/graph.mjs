@@ -9,6 +9,8 @@ const LATE_GAUGE = "DynamoDB reports provisioned capacity every five minutes, so
 const DAY_SECONDS = 86_400;
 const KEY_STEPS = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
 
+export const peakOf = (values) => values.reduce((a, b) => (a === null || b > a ? b : a), null);
+
 /** The first and one past the last of the stretches, given by their starts, that a range touches. */
 export function stretchesIn(starts, { startMs, endMs }) {
   return [starts.findLastIndex((atMs) => atMs <= startMs), starts.findLastIndex((atMs) => atMs < endMs) + 1];
@@ -70,14 +72,12 @@ export function graphOf(
   const { span, range, onMoment } = setting;
   const [first, end] = stretchesIn(starts, range);
   const times = starts.slice(first, end).map((atMs) => Math.max(atMs, range.startMs));
-  const lines = given
+  const inRange = given
     .filter(({ values }) => values.some((value) => value !== null))
-    .map((line, i) => ({
-      ...line,
-      color: line.color ?? PALETTE[i % PALETTE.length],
-      values: line.values.slice(first, end),
-    }));
-  const peaks = lines.map(({ values }) => values.reduce((a, b) => (a === null || b > a ? b : a), null));
+    .map((line) => ({ ...line, values: line.values.slice(first, end), peak: peakOf(line.values.slice(first, end)) }));
+  // With more lines than colours, the highest get the colours that stand first in the legend.
+  if (inRange.length > PALETTE.length) inRange.sort((a, b) => b.peak - a.peak);
+  const lines = inRange.map((line, i) => ({ ...line, color: line.color ?? PALETTE[i % PALETTE.length] }));
   const [when, cursor] = [element("p", { class: "when" }), element("div", { class: "cursor", hidden: true })];
   const shown = lines.map(() => element("dd"));
   const legend = lines.map(({ label, color }, i) => {
@@ -93,8 +93,8 @@ export function graphOf(
     const minutes = (untilMs - fromMs) / MINUTE_MS;
     const stretch = () => `${minuteOfRun(fromMs, span)} UTC${minutes > 1 ? `, peak of ${minutes} min` : ""}`;
     when.textContent = lines.length === 0 ? "No data" : at < 0 ? "Peak" : stretch();
-    for (const [i, { values }] of lines.entries()) {
-      const value = at < 0 ? peaks[i] : values[at];
+    for (const [i, { values, peak }] of lines.entries()) {
+      const value = at < 0 ? peak : values[at];
       shown[i].textContent = value === null ? "none" : figure(value);
     }
     cursor.hidden = at < 0;

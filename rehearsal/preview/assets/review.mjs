@@ -1,9 +1,8 @@
+import { REVIEWED_MINUTES } from "../../recording";
 import { go, linkTo, rangeOf, rangePlace } from "./address.mjs";
 import { element, figures, fill } from "./elements.mjs";
 import { markOf, ORIGINS, timelineOf } from "./timeline.mjs";
 import { counted, dateAndMinute, figure, MINUTE_MS } from "./words.mjs";
-
-const AROUND_PAGE_MINUTES = { before: 20, after: 40 };
 
 /** Brings the review to the top of the window, and the keyboard with it. */
 export function showReview() {
@@ -13,7 +12,7 @@ export function showReview() {
 
 /** A link that narrows the review of `place` to the hour around a moment. */
 export function reviewLink(place, atMs, ...children) {
-  const { before, after } = AROUND_PAGE_MINUTES;
+  const { before, after } = REVIEWED_MINUTES;
   const href = linkTo({ ...place, ...rangePlace(atMs - before * MINUTE_MS, atMs + after * MINUTE_MS) });
   return element("a", { href, onclick: () => setTimeout(showReview) }, children);
 }
@@ -58,9 +57,9 @@ function rangeForm(span) {
 }
 
 /** Recorded and simulated events are never added together. */
-function eventCounts(entries, isAudit) {
+function eventCounts(entries, isAudit, guide) {
   const count = (type, origin) => figure(entries.filter((one) => one.type === type && one.origin === origin).length);
-  const fired = entries.filter(({ state, origin }) => state === "ALARM" && origin !== "advice");
+  const fired = entries.filter(({ state, alarmName }) => state === "ALARM" && !guide.alarmOf(alarmName).children);
   return isAudit
     ? [
         ["Pages, simulated", count("page", "alarms")],
@@ -109,7 +108,7 @@ export function reviewOf({ heading, span, guide, controls, isAudit = false, draw
     form.update(range);
     const lost = span.entriesLeftOut > 0 && `${counted(span.entriesLeftOut, "lesser event")} did not fit in the page.`;
     const hint = element("p", { class: "footnote" }, drawn.note, " Drag across a graph to narrow the time.");
-    fill(totals, figures([...(drawn.totals ?? []), ...eventCounts(inRange, isAudit)]), hint);
+    fill(totals, figures([...(drawn.totals ?? []), ...eventCounts(inRange, isAudit, guide)]), hint);
     fill(
       graphs,
       widgets.map(({ node }) => node),

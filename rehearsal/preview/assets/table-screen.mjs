@@ -1,10 +1,12 @@
 import { choicesOf } from "./choices.mjs";
 import { badge, card, element, figures, longList, notes, verdictPanel } from "./elements.mjs";
-import { graphOf, stretchesIn } from "./graph.mjs";
+import { graphOf, peakOf, stretchesIn } from "./graph.mjs";
 import { reviewLink, reviewOf } from "./review.mjs";
 import { counted, dateAndMinute, dollars, figure, MINUTE_MS, minuteOfRun } from "./words.mjs";
 
 const FIRST_PAGES = 5;
+/** Over a longer range than this, a minute is narrower than a pixel. */
+const CLOSE_RANGE_MS = 720 * MINUTE_MS;
 
 const LINE_LOOKS = new Map([
   ["Demand", { color: "#1f77b4", isFilled: true }],
@@ -92,9 +94,27 @@ function styled({ lines, ...graph }) {
   };
 }
 
+/** The graphs with stretches of one length. Seen from afar, single minutes among peaks would look like dips. */
+function evened({ minutes, graphs }) {
+  const step = minutes.reduce((most, minute, i) => Math.max(most, minute - (minutes[i - 1] ?? 0)), 1);
+  const firsts = minutes.flatMap((minute, i) =>
+    i > 0 && Math.floor(minute / step) === Math.floor(minutes[i - 1] / step) ? [] : i,
+  );
+  const merged = (line) => ({
+    ...line,
+    values: firsts.map((first, i) => peakOf(line.values.slice(first, firsts[i + 1]))),
+  });
+  return {
+    minutes: firsts.map((i) => minutes[i]),
+    graphs: graphs.map((graph) => ({ ...graph, lines: graph.lines.map(merged) })),
+  };
+}
+
 function historyReview(review, guide) {
-  const starts = review.minutes.map((minute) => review.startMs + minute * MINUTE_MS);
+  const timesOf = ({ minutes }) => minutes.map((minute) => review.startMs + minute * MINUTE_MS);
+  const starts = timesOf(review);
   const draw = (_address, setting) => {
+    const drawn = setting.range.endMs - setting.range.startMs > CLOSE_RANGE_MS ? evened(review) : review;
     const [first, end] = stretchesIn(starts, setting.range);
     const edges = [...starts, review.endMs].slice(first, end + 1);
     const longest = edges.reduce((most, atMs, i) => Math.max(most, atMs - (edges[i - 1] ?? atMs)), 0) / MINUTE_MS;
@@ -102,7 +122,7 @@ function historyReview(review, guide) {
     const sum = (values) => values.slice(first, end).reduce((a, b) => a + b, 0);
     const points = longest > 1 ? `the peak of up to ${longest} minutes` : "one minute";
     return {
-      widgets: review.graphs.map((graph) => graphOf({ ...styled(graph), starts }, setting)),
+      widgets: drawn.graphs.map((graph) => graphOf({ ...styled(graph), starts: timesOf(drawn) }, setting)),
       totals: review.totals?.map(({ label, values }) => [label, figure(sum(values))]),
       note: `Units, throttles and errors are as recorded from ${from} to ${to}. A point is ${points}.`,
     };
