@@ -138,7 +138,7 @@ async function readSeries(
     return series;
   }
 
-  // Each page is billed for all of its call's metrics, so a call asks for no more than fits on one.
+  // Each page is a request, and is billed as one for its metrics, so a call asks for no more than fits on one.
   const size = Math.min(QUERIES_PER_CALL, Math.floor(POINTS_PER_CALL / periods));
   // These failures come in an HTTP 200, which the SDK does not retry.
   const retry = (error: unknown): boolean => error instanceof IncompleteSeries && error.status !== "Forbidden";

@@ -40,7 +40,7 @@ export function sizeGuard(): (unpackedBytes: number) => void {
   };
 }
 
-/** Metrics have runs of one byte and few longer repeats, so looking only for runs packs them as well, and sooner. */
+/** Metrics have runs of one byte and few longer repeats, so only runs are looked for, which is quicker. */
 export function packBlock(content: Buffer, kind: "text" | "values"): Buffer {
   const stored = deflateSync(content, { strategy: kind === "values" ? constants.Z_RLE : constants.Z_DEFAULT_STRATEGY });
   const sizes = Buffer.alloc(SIZES_BYTES);

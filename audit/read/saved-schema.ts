@@ -4,7 +4,7 @@ import { MAX_MINUTES } from "../../rehearsal/drill/drill-schema";
 
 // The JSON in a saved file. Of AWS's answers it checks the fields that judging reads, and lets the others through.
 
-/** A table with 20 indexes has 400. */
+/** A table with 20 indexes has about 400. */
 const MAX_METRICS = 700;
 
 const text = z.string();
@@ -25,7 +25,7 @@ const holder = {
   ItemCount: amount,
   ProvisionedThroughput: answer({ ReadCapacityUnits: amount, WriteCapacityUnits: amount }),
   OnDemandThroughput: onDemand,
-  WarmThroughput: answer({ ReadUnitsPerSecond: amount, WriteUnitsPerSecond: amount }),
+  WarmThroughput: answer({ ReadUnitsPerSecond: z.number(), WriteUnitsPerSecond: z.number() }),
 };
 const indexes = answers({
   ...holder,

@@ -26,6 +26,10 @@ interface Entry {
   values?: Block;
 }
 
+/** Parsed and checked, JSON can take hundreds of times its size in memory. */
+const MAX_JSON_BYTES = 16 * 2 ** 20;
+const MAX_JSON_VALUES = 500_000;
+
 const FILE_ERRORS: Record<string, string> = {
   ENOENT: "there is no such file or folder. Check the path.",
   EACCES: "permission is denied. Check its owner and mode, and those of its folder.",
@@ -54,11 +58,19 @@ function toJson(content: unknown): Buffer {
 }
 
 function jsonIn(fd: number, block: Block): unknown {
+  const tooLarge = new Error(
+    "is too large. Apart from its metrics, a table may have 16 MB of JSON and 500,000 values. Save it with fewer --days.",
+  );
+  if (block.unpackedBytes > MAX_JSON_BYTES) throw tooLarge;
   const text = unpackBlock(fd, block).toString();
+  let values = 0;
   try {
-    return JSON.parse(text, (_, value) => (isMap(value) && "$date" in value ? new Date(String(value.$date)) : value));
-  } catch {
-    throw damaged(`the block at byte ${block.position} is not JSON`);
+    return JSON.parse(text, (_, value) => {
+      if (++values > MAX_JSON_VALUES) throw tooLarge;
+      return isMap(value) && "$date" in value ? new Date(String(value.$date)) : value;
+    });
+  } catch (error) {
+    throw error === tooLarge ? error : damaged(`the block at byte ${block.position} is not JSON`);
   }
 }
 
