@@ -1,0 +1,58 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, it } from "vitest";
+import { accountFromTraffic } from "../../../audit/read/traffic-files";
+import { collect, DAY, MINUTE } from "./fake-aws";
+import { scratchFolder } from "./saved-account";
+
+const START = Date.UTC(2026, 0, 5);
+const folder = scratchFolder(afterAll);
+
+function csv(name, periodMs, sums, { startMs = START, heading = "time,value" } = {}) {
+  const rows = sums.map((sum, i) => `${new Date(startMs + i * periodMs).toISOString()},${sum}`);
+  writeFileSync(join(folder, name), [heading, ...rows].join("\n"));
+  return join(folder, name);
+}
+
+const tableOf = async (files) => (await collect(accountFromTraffic(files)))[0];
+const seriesOf = ({ history }) => history.metrics.map(({ name, stat, values }) => [name, stat, [...values]]);
+
+it("takes points a minute apart as they are, with no table behind them", async () => {
+  const table = await tableOf({ writes: csv("w.csv", MINUTE, [60, 0, 600]) });
+  expect(seriesOf(table)).toEqual([["ConsumedWriteCapacityUnits", "Sum", [60, 0, 600]]]);
+  expect([table.history.startMs, table.live]).toEqual([START, undefined]);
+  expect(table.notes).toEqual(["No file of reads was given, so there are taken to be none."]);
+});
+
+it("ramps coarser points, and says that peaks are not seen", async () => {
+  const table = await tableOf({ reads: csv("r.csv", 5 * MINUTE, [500, 1000]) });
+  expect(seriesOf(table)[0][2]).toEqual([110, 130, 150, 170, 190, 200, 200, 200, 200, 200]);
+  expect(table.notes[0]).toBe("r.csv has a point every 300 seconds, so peaks within a period are not seen.");
+});
+
+it("takes the newest 15 days", async () => {
+  const { history, notes } = await tableOf({ reads: csv("long.csv", DAY, Array(20).fill(1440)) });
+  expect(history).toMatchObject({ startMs: START + 5 * DAY, minutes: 21_600 });
+  expect(notes).toContain("Of 20 days of traffic, the newest 15 were taken.");
+});
+
+it("takes the time that two files share, and refuses two that share none", async () => {
+  const reads = csv("early.csv", MINUTE, [1, 2, 3]);
+  const table = await tableOf({ reads, writes: csv("late.csv", MINUTE, [4, 5, 6], { startMs: START + MINUTE }) });
+  expect(seriesOf(table).map((one) => one[2])).toEqual([
+    [2, 3],
+    [4, 5],
+  ]);
+  expect(table.notes).toEqual([expect.stringContaining("cover different times")]);
+  const writes = csv("next-day.csv", MINUTE, [1, 2], { startMs: START + DAY });
+  expect(() => accountFromTraffic({ reads, writes })).toThrow(/early.csv and .*next-day.csv have no time in common/);
+});
+
+it("gives a fix that needs no drill file", () => {
+  const several = csv("two.csv", MINUTE, ["1,2", "3,4"], { heading: "time,a,b" });
+  expect(() => accountFromTraffic({ reads: several })).toThrow(
+    'two.csv: has several series. Keep one, or head one ConsumedReadCapacityUnits. It has: "a", "b".',
+  );
+  const math = csv("math.csv", MINUTE, [1, 2], { heading: "Id,e1\nFull label,us-east-1:rate" });
+  expect(() => accountFromTraffic({ reads: math })).toThrow(/expression\. Fetch the Sum of the metric itself\.$/);
+});
