@@ -3,6 +3,12 @@
 /** Unused capacity is saved for up to this long, at best effort. */
 export const BURST_SECONDS = 300;
 
+/** From a request for other capacity until the table has it, as in AWS's examples. */
+export const UPDATE_SECONDS = 35;
+
+/** Auto scaling makes them for itself, and they are billed like any other. */
+export const ALARMS_PER_SCALING_POLICY = 4;
+
 export const MINUTES_TO_SCALE_OUT = 2;
 export const MINUTES_TO_SCALE_IN = 15;
 

@@ -29,19 +29,44 @@ function check(config: { tableName?: unknown; ttl?: unknown }, mode: Mode): void
   }
 }
 
-/** The part of a stack file that adopts or watches a table, and notes on what it leaves out. */
-export function stackFile(live: Observation, asked: Mode): { text: string; notes: string[] } {
+/** One table of a stack file, and the comments that go above it. */
+export interface StackEntry {
+  group: "tables" | "watch";
+  config: Record<string, unknown>;
+  notes: string[];
+}
+
+/** The config that adopts or watches a table, with notes on what it leaves out. */
+export function stackEntry(live: Observation, asked: Mode): StackEntry {
   const described = tableConfig(live, asked);
   const canOwn = !(described.config.capacity && described.config.replicas);
   const mode = canOwn ? asked : "watch";
   const { config, notes } = mode === asked ? described : tableConfig(live, mode);
   if (mode !== asked) notes.unshift("A provisioned table with replicas cannot be adopted, so this watches it");
   check(config, mode);
+  return { group: mode === "watch" ? "watch" : "tables", config: { ...config }, notes };
+}
 
-  const advice =
-    mode === "adopt" ? ["Deploy this as it is, which changes nothing on the table. Then remove adopt"] : [];
-  const comments = [...advice, ...notes].map((line) => `# ${line}.\n`).join("");
-  const group = mode === "watch" ? "tablekeeper:watch" : "tablekeeper:tables";
-  const key = String(config.tableName).replace(/^__proto__$/, "proto");
-  return { text: comments + toYaml({ config: { [group]: { [key]: config } } }), notes };
+/** A stack file with these tables. `settings` go before them, by their full keys. */
+export function stackText(entries: StackEntry[], settings: Record<string, string> = {}): string {
+  const keyOf = ({ config }: StackEntry): string => String(config.tableName ?? "table").replace(/^__proto__$/, "proto");
+  const groups = (["tables", "watch"] as const).flatMap((group) => {
+    const own = entries.filter((entry) => entry.group === group).map((entry) => [keyOf(entry), entry.config]);
+    return own.length > 0 ? [[`tablekeeper:${group}`, Object.fromEntries(own)]] : [];
+  });
+  const comments = [
+    ...(entries.some(({ config }) => config.adopt)
+      ? ["Deploy this as it is, which changes nothing on the table. Then remove adopt"]
+      : []),
+    ...entries.flatMap((entry) => entry.notes.map((note) => (entries.length > 1 ? `${keyOf(entry)}: ${note}` : note))),
+  ];
+  // YAML ends a comment at any of Unicode's line breaks.
+  const lines = comments.map((line) => `# ${line.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, " ").replace(/\.$/, "")}.\n`);
+  return lines.join("") + toYaml({ config: { ...settings, ...Object.fromEntries(groups) } });
+}
+
+/** The part of a stack file that adopts or watches a table, and notes on what it leaves out. */
+export function stackFile(live: Observation, asked: Mode): { text: string; notes: string[] } {
+  const entry = stackEntry(live, asked);
+  return { text: stackText([entry]), notes: entry.notes };
 }

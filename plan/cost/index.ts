@@ -1,6 +1,7 @@
 import { tableAlarms } from "../../alarms";
 import { reviewedMetricsPerHour } from "../../alarms/review";
 import { isSurgeAlarm } from "../../alarms/surge";
+import { ALARMS_PER_SCALING_POLICY } from "../../model/auto-scaling";
 import { backupsKept } from "../../model/backups";
 import { CANARY_METRICS, REMEDIATION_METRICS } from "../../model/metrics/own";
 import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost, PRICES } from "../../model/prices";
@@ -59,7 +60,6 @@ export interface MonthlyCost extends Record<FixedCost, number> {
   notCounted: string[];
 }
 
-const ALARMS_PER_SCALING_POLICY = 4;
 /** What remediation fetches each minute while a surge alarm is on: consumed units, and throttles for lack of them. */
 const METRICS_PER_SURGE = 2;
 

@@ -8,7 +8,7 @@ const TOKENS_PER_RETRY = 5;
 const BATCH_ENTRIES = { read: 100, write: 25 };
 
 /** Units that one throttle event stands for. An event is one entry of a batch, so batches are taken to be full. */
-function unitsPerEvent(side: Side, minutes: TrafficMinute[]): number {
+export function unitsPerEvent(side: Side, minutes: TrafficMinute[]): number {
   const total = (field: "units" | "requests" | "batches"): number => minutes.reduce((sum, m) => sum + m[field], 0);
   const [units, requests] = [total("units"), total("requests")];
   if (units === 0 || requests === 0) return 1;
@@ -88,7 +88,7 @@ export function isEnding({ units, rise }: Demand): boolean {
 export const MINUTES_AHEAD = 3;
 
 /** Where demand is heading, if it goes on rising as it last did. */
-export function headingUnits({ units, rise }: Demand): number {
+export function headingUnits({ units, rise }: Pick<Demand, "units" | "rise">): number {
   return units + MINUTES_AHEAD * Math.max(0, rise);
 }
 

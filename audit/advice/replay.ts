@@ -1,0 +1,103 @@
+import { SIDE_WORD } from "../../model/metrics/catalogue";
+import type { Scaling } from "../../model/spec";
+import type { PlannedTable } from "../../plan/stack/planned-table";
+import { MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
+import type { Drill } from "../../rehearsal/drill/drill";
+import type { Step } from "../../rehearsal/drill/drill-schema";
+import { DrilledTable, endMs, warmUpStartMs } from "../../rehearsal/drill/drilled-table";
+import { play } from "../../rehearsal/drill/play";
+import { remediation } from "../../rehearsal/drill/responders";
+import type { ProvisionedThroughput } from "../../rehearsal/dynamodb/throughput";
+import type { TimelineEntry } from "../../rehearsal/recording";
+import { plannedTableOf } from "../stack";
+import { withCapacity } from "./config";
+import { type Demand, requestsOf } from "./demand";
+
+/** What a drill's model made of a table's demand under some settings. */
+export interface Replayed {
+  failedPercent: number;
+  /** The units provisioned in each minute, for each of the demand's sides. */
+  units: Float32Array[];
+  /** What remediation did. */
+  timeline: TimelineEntry[];
+}
+
+/** Provisioned capacity is published this often. */
+const GAUGE_MINUTES = 5;
+/** An index can be written in a minute in which its table is not. That takes a write to hang on. */
+const LEAST_WRITES = 1e-3;
+
+/** A request is one unit of the table's own capacity. */
+function drillOf({ startMs, minutes, sides, burstSeconds }: Demand): Drill {
+  const [reads, writes, ...ofIndexes] = sides.map(({ units }) => units) as [
+    Float32Array,
+    Float32Array,
+    ...Float32Array[],
+  ];
+  const indexNames = sides.flatMap(({ index, side }) => (index !== undefined && side === "read" ? index : []));
+  const steps = Array.from({ length: minutes }, (_, minute): Step => {
+    const step: Step = { minute, isRecorded: true, reads: reads[minute], writes: writes[minute] };
+    if (indexNames.length === 0) return step;
+    const written = Math.max(LEAST_WRITES, writes[minute] as number);
+    const indexes: Step["indexes"] = {};
+    for (const [i, name] of indexNames.entries())
+      indexes[name] = {
+        reads: ofIndexes[2 * i]?.[minute],
+        writeUnits: (ofIndexes[2 * i + 1]?.[minute] ?? 0) / written,
+      };
+    return Object.assign(step, { writes: written, indexes });
+  });
+  return { name: "audit", startMs, minutes, steps, assume: { burstSeconds }, expect: {} };
+}
+
+/** A table with nothing but this capacity, and the alarms that bear on it. */
+function bareTable({ sides }: Demand, scalings: Scaling[], isRemediated: boolean): PlannedTable {
+  const indexes = Object.fromEntries(sides.flatMap(({ index }) => (index ? [[index, { partitionKey: "key" }]] : [])));
+  const alarms = { latency: false, systemErrors: false, trafficStop: false };
+  const config = withCapacity({ partitionKey: "key", indexes, alarms }, sides, scalings);
+  const monitoring = isRemediated ? "full" : "off";
+  return plannedTableOf({ key: "table", region: "us-east-1", config, mode: "tables", monitoring });
+}
+
+type Run = Omit<Replayed, "failedPercent"> & { failedRequests: number };
+
+function scaleAlone(table: PlannedTable, drill: Drill, { sides }: Demand): Run {
+  const drilled = new DrilledTable(table, drill);
+  const { model } = drilled.scaled;
+  const throughputs = sides.map(({ side, index }) => model.throughputOf(side, index) as ProvisionedThroughput);
+  const units = sides.map(() => new Float32Array(drill.minutes));
+  for (let nowMs = warmUpStartMs(drill); nowMs < endMs(drill); ) {
+    drilled.advance(nowMs);
+    const untilMs = drilled.steadyUntilMs(nowMs);
+    const minute = Math.floor((nowMs - drill.startMs) / MINUTE_MS);
+    for (let i = 0; i < units.length && minute >= 0; i++) {
+      const series = units[i] as Float32Array;
+      series[minute] = (series[minute] as number) + ((throughputs[i]?.units ?? 0) * (untilMs - nowMs)) / MINUTE_MS;
+    }
+    drilled.serve(nowMs, untilMs);
+    nowMs = untilMs;
+  }
+  return { failedRequests: model.throttling.failedRequests, units, timeline: [] };
+}
+
+async function scaleRemediated(table: PlannedTable, drill: Drill, { sides }: Demand): Promise<Run> {
+  const { failedRequests, recording, remediationFailures } = await play(table, drill, remediation);
+  if (remediationFailures.length > 0) throw new Error(`Remediation failed in the replay: ${remediationFailures[0]}`);
+  const { region, tableName: TableName } = table.context;
+  const offset = (drill.startMs / MINUTE_MS) % GAUGE_MINUTES;
+  const periods = { startMs: drill.startMs - offset * MINUTE_MS, periodSeconds: 60 * GAUGE_MINUTES, count: 1 };
+  const units = sides.map(({ side, index }) => {
+    const metricName = `Provisioned${SIDE_WORD[side]}CapacityUnits`;
+    const dimensions = { TableName, ...(index !== undefined && { GlobalSecondaryIndexName: index }) };
+    const { at } = recording.metrics.reader(region, { namespace: "AWS/DynamoDB", metricName, dimensions }, "Average");
+    return new Float32Array(drill.minutes).map((_, i) => at(Math.floor((i + offset) / GAUGE_MINUTES), periods) ?? 0);
+  });
+  return { failedRequests, units, timeline: recording.timeline.filter(({ type }) => type === "action") };
+}
+
+/** Plays the demand on a provisioned table as a drill would, with the real alarms and remediation if it has them. */
+export async function replayOf(demand: Demand, scalings: Scaling[], isRemediated: boolean): Promise<Replayed> {
+  const scale = isRemediated ? scaleRemediated : scaleAlone;
+  const { failedRequests, ...run } = await scale(bareTable(demand, scalings, isRemediated), drillOf(demand), demand);
+  return { ...run, failedPercent: failedRequests && (100 * failedRequests) / (60 * requestsOf(demand)) };
+}

@@ -1,0 +1,95 @@
+import type { ReadTable, TablePrices } from "../account";
+import { gigabytesOf, type Priced } from "./bill";
+import type { AdviceSubject } from "./subject";
+
+export const usdWords = (usd: number): string =>
+  `$${usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+export const percentWords = (percent: number): string =>
+  percent > 0 && percent < 0.001 ? "under 0.001%" : `${Number(percent.toPrecision(2))}%`;
+
+const MONITORING_WORDS = {
+  full: "with full monitoring",
+  alarms: "with monitoring: alarms",
+  off: "with no monitoring, which would cost more than the table",
+};
+
+export function summaryOf(
+  { spec }: AdviceSubject,
+  chosen: Priced,
+  current: Priced | undefined,
+  isKept: boolean,
+): string {
+  const { option, tableClass, monitoring, bill } = chosen;
+  const billing = option.scalings ? "provisioned" : "on-demand";
+  const isSwitch = Boolean(option.scalings) !== Boolean(spec.capacity);
+  const change = option.scalings ? "Change its auto scaling" : "Lift its on-demand maximum";
+  const action = !current
+    ? `Run it ${billing}`
+    : isKept
+      ? `Keep it ${billing} as it is`
+      : isSwitch
+        ? `Go ${billing}`
+        : change;
+  const inClass = tableClass === spec.tableClass ? "" : `, in the ${tableClass} class`;
+  const watched =
+    chosen.monitoring === "full" && option.scalings
+      ? "with full monitoring and remediation"
+      : MONITORING_WORDS[monitoring];
+  const before = current
+    ? `, against ${usdWords(current.bill.monthlyUsd)} and ${percentWords(current.option.failedPercent)} now`
+    : "";
+  return `${action}${inClass}, ${watched}: ${usdWords(bill.monthlyUsd)} a month, and ${percentWords(option.failedPercent)} of requests fail${before}.`;
+}
+
+export function shortHistoryWords(minutes: number): string {
+  const had =
+    minutes < 120
+      ? `${minutes} minutes`
+      : minutes < 2880
+        ? `${Math.floor(minutes / 60)} hours`
+        : `${Math.floor(minutes / 1440)} days`;
+  return `Too little history to advise on capacity: there are ${had}, and it takes a week to see every day's traffic.`;
+}
+
+export function notesOf(
+  table: ReadTable,
+  { spec, entry, sides }: AdviceSubject,
+  { option, tableClass }: Priced,
+  { prices, budgetPercent }: { prices: TablePrices; budgetPercent: number },
+): string[] {
+  const { live } = table;
+  const schedulesOf = (i: number): number => Object.keys(option.scalings?.[i]?.schedules ?? {}).length;
+  const hadSchedules = (i: number): boolean => Object.keys(sides[i]?.current?.schedules ?? {}).length > 0;
+  const recoveryUsd = usdWords(gigabytesOf(table) * prices.recoveryGbMonth);
+  const isOwnable = entry.group === "tables";
+  const notes: [unknown, string][] = [
+    [
+      option.worseFailedPercent > budgetPercent,
+      `No choice keeps to the budget in a worse week. This one fails least. Ask AWS for a higher quota.`,
+    ],
+    [!live, "The files do not tell the table's keys, indexes or size. Put its own keys in the config."],
+    [
+      live && option.scalings && !spec.capacity,
+      "AWS wants a switch to provisioned in one call. The deploy stops, and prints that command.",
+    ],
+    [
+      spec.capacity && (!option.scalings || tableClass !== "standard"),
+      "If you have reserved capacity, it covers only provisioned tables of the standard class. The audit cannot see it.",
+    ],
+    [
+      sides.some((_, i) => schedulesOf(i) > 0 && !hadSchedules(i)),
+      "Load jumps at the same time each day, so schedules go ahead of it. They are in UTC: give them a timezone if the load follows a local clock.",
+    ],
+    [sides.some((_, i) => schedulesOf(i) > 0 && hadSchedules(i)), "Its own schedules are kept."],
+    [
+      live && isOwnable && live.recovery?.PointInTimeRecoveryStatus !== "ENABLED",
+      `The config turns point-in-time recovery on. That adds ${recoveryUsd} a month, which the bills leave out.`,
+    ],
+    [
+      spec.replicas.length > 0,
+      "The bills are for this region alone. Billing mode is one for all of a table's regions.",
+    ],
+    [!isOwnable, "A provisioned table with replicas can only be watched. Make any change where the table is defined."],
+  ];
+  return [...table.notes, ...notes.flatMap(([applies, note]) => (applies ? note : []))];
+}
