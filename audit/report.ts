@@ -97,6 +97,10 @@ export interface Review {
   timeline: (TimelineEntry & { origin: Origin })[];
 }
 
+/** To watch a table, to adopt it as it is, and then to run it as advised. */
+export const CONFIG_USES = ["watch", "adopt", "advised"] as const;
+export type ConfigUse = (typeof CONFIG_USES)[number];
+
 export interface TableReport {
   name: string;
   region: string;
@@ -107,8 +111,8 @@ export interface TableReport {
   /** Left out if the table could not be read. */
   advice?: Advice;
   paging?: Paging;
-  /** Stack files to paste: to watch it, to adopt it as it is, and then to run it as advised. */
-  stackFiles?: Partial<Record<"watch" | "adopt" | "advised", string>>;
+  /** A stack file that holds only this table, for each use that it has. */
+  stackFiles?: Partial<Record<ConfigUse, string>>;
   review?: Review;
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Command } from "commander";
 
 const COMMANDS: Record<string, string> = {
+  audit: "Read an account, and say what is at risk, what is wasted and what config to have",
   plan: "Show what a stack holds and costs in a month, without a cloud",
   rehearse: "Bring a stack up locally, send traffic and play an incident",
   drill: "Play incidents against a stack's alarms and remediation",

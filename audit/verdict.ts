@@ -1,0 +1,73 @@
+import type { Account } from "./account";
+import { inCents, keeperShareUsd } from "./advice/bill";
+import { usdWords } from "./advice/words";
+import { type Report, SEVERITIES, type TableReport } from "./report";
+import { keeperCostUsd } from "./stack";
+
+const rankOf = ({ verdict }: TableReport): number => [...SEVERITIES, "fine"].indexOf(verdict);
+
+/** By their worst finding, then by how many they have, then by what they could save. */
+export function worstFirst(a: TableReport, b: TableReport): number {
+  return (
+    rankOf(a) - rankOf(b) ||
+    b.findings.length - a.findings.length ||
+    (b.advice?.savedUsd ?? 0) - (a.advice?.savedUsd ?? 0) ||
+    `${a.name} ${a.region}`.localeCompare(`${b.name} ${b.region}`, "en")
+  );
+}
+
+/** Each table's bill has an even share of a Keeper's cost. Those that need a Keeper pay for the whole of one in each region. */
+function savedUsd(tables: TableReport[], tableCount: number): number {
+  const priced = tables.filter(({ advice }) => advice?.savedUsd !== undefined);
+  const full = priced.filter(({ advice }) => advice?.monitoring === "full");
+  const keepers = [...new Set(full.map(({ region }) => region))].map((region) =>
+    keeperCostUsd("full", full.filter((table) => table.region === region).length),
+  );
+  const shares = full.length && full.length * keeperShareUsd("full", tableCount);
+  const sum = (amounts: number[]): number => amounts.reduce((total, usd) => total + usd, 0);
+  return inCents(sum(priced.map(({ advice }) => advice?.savedUsd ?? 0)) + shares - sum(keepers));
+}
+
+function verdictOf(tables: TableReport[], saved: number): string {
+  if (tables.length === 0) return "No table was found. Check the region and the account.";
+  const count = (verdict: TableReport["verdict"]): number => tables.filter((one) => one.verdict === verdict).length;
+  const parts = [
+    [count("high"), "at risk"],
+    [count("unknown"), "unknown"],
+    [count("medium") + count("low"), "to look at"],
+    [count("fine"), "fine"],
+  ].flatMap(([number, words]) => (number ? `${number} ${words}` : []));
+  const pages = tables.reduce((sum, { paging }) => sum + (paging?.byDefault.length ?? 0), 0);
+  const money = saved >= 0 ? `saves ${usdWords(saved)}` : `adds ${usdWords(-saved)}`;
+  return [
+    `${tables.length} table${tables.length === 1 ? "" : "s"}: ${parts.join(", ")}.`,
+    tables.some(({ paging }) => paging) && `You would have been paged ${pages} time${pages === 1 ? "" : "s"}.`,
+    tables.some(({ advice }) => advice?.savedUsd !== undefined) &&
+      `The advice ${money} a month, with tablekeeper's own cost counted.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export function reportOf(account: Omit<Account, "tables">, tables: TableReport[], budgetPercent: number): Report {
+  const { source, readAtMs, regions, tableCount } = account;
+  const saved = savedUsd(tables, tableCount);
+  const notes = [
+    ...(source === "sample" ? ["This account is made up."] : []),
+    ...Object.entries(regions).flatMap(([region, { builtInBecause }]) =>
+      builtInBecause
+        ? `Prices for ${region} are the built-in ones of us-east-1: ${builtInBecause.replace(/\.$/, "")}.`
+        : [],
+    ),
+    "Bills are list prices for a month of the same traffic, before reserved capacity, discounts and the free tier. Failures and pages are simulated.",
+  ];
+  return {
+    source,
+    readAtMs,
+    verdict: verdictOf(tables, saved),
+    budgetPercent,
+    savedUsd: saved,
+    notes,
+    tables: tables.toSorted(worstFirst),
+  };
+}
