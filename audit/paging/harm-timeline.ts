@@ -64,6 +64,13 @@ export class HarmTimeline {
     return count === 0 ? -Infinity : Math.min(minute, (this.spells[count - 1] as Spell).last);
   }
 
+  /** The first minute, from this one on, that belongs to a spell. */
+  nextSpellMinute(minute: number): number {
+    if (minute >= this.bad.length) return Infinity;
+    if (this.lastSpellMinute(minute) === minute) return minute;
+    return this.spells[this.spellCounts[minute] ?? 0]?.first ?? Infinity;
+  }
+
   /** Whether a line may be crossed. If so, a page may follow for `RECENT_MINUTES`. */
   mayCrossLine(minute: number): boolean {
     const { badSums, requestSums } = this;

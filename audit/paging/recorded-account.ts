@@ -1,5 +1,6 @@
 import type { MetricAlarm } from "@aws-sdk/client-cloudwatch";
-import type { TableState } from "../../model/remediation-records";
+import type { MetricAlarmDefinition } from "../../alarms/definition";
+import { encodeState, type TableState } from "../../model/remediation-records";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { AutoScalingService } from "../../rehearsal/aws/auto-scaling";
 import { CloudWatchService } from "../../rehearsal/aws/cloudwatch";
@@ -12,12 +13,13 @@ import { MetricStore, MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store"
 import { shortName } from "../../rehearsal/drill/alarm-choice";
 import { DEFAULT_ASSUMPTIONS } from "../../rehearsal/dynamodb/load";
 import type { TimelineEntry } from "../../rehearsal/recording";
-import { controlStoreOf } from "../../remediation/control-table";
+import { type ControlStore, controlStoreOf } from "../../remediation/control-table";
 import type { RemediationClients } from "../../remediation/invocation";
 import { reconcile } from "../../remediation/reconcile";
 import { stateOf } from "../../remediation/table-work";
 import type { History } from "../account";
 import type { Observation } from "../describe/observe";
+import { homeAlarms } from "./bad-requests";
 import { RecordedCapacity } from "./recorded-capacity";
 import { RecordedMetrics } from "./recorded-metrics";
 
@@ -34,7 +36,10 @@ function withoutKeeper(message: string): string {
 export class RecordedAccount {
   readonly timeline: TimelineEntry[] = [];
   private nowMs: number;
+  private nextMinute = 0;
   private runs = 0;
+  private readonly definitions: Map<string, MetricAlarmDefinition>;
+  private readonly control: ControlStore;
   private readonly store = new MetricStore();
   private readonly metrics: RecordedMetrics;
   private readonly evaluator: AlarmEvaluator;
@@ -47,8 +52,8 @@ export class RecordedAccount {
   ) {
     const { region, tableName } = planned.context;
     const { store } = this;
-    const own = planned.definitions.filter((one) => one.type === "metric" && one.region === region);
-    const alarms = planned.alarms.filter(({ name }) => own.some((one) => one.name === name));
+    this.definitions = new Map(homeAlarms(planned).map((one) => [one.name, one]));
+    const alarms = planned.alarms.filter(({ name }) => this.definitions.has(name));
     this.nowMs = history.startMs;
     this.metrics = new RecordedMetrics(history, { store, region, tableName });
     this.evaluator = new AlarmEvaluator(alarms, alarms, store);
@@ -67,31 +72,10 @@ export class RecordedAccount {
       scaling: clientOf(new AutoScalingService(() => capacity.targets(now()), now)),
       sns: () => clientOf(sns),
     };
+    this.control = controlStoreOf({ clients: this.clients, settings: planned.settings });
   }
 
-  get hasAlarmOn(): boolean {
-    return this.evaluator.alarms.some(({ state }) => state === "ALARM");
-  }
-
-  /** What CloudWatch does at the start of a minute, which counts from the history's first. */
-  evaluateAlarms(minute: number): StateChange[] {
-    this.nowMs = this.history.startMs + minute * MINUTE_MS;
-    this.metrics.copyBefore(minute);
-    this.store.arrivedBeforeMs = this.nowMs - DEFAULT_ASSUMPTIONS.metricDelayMinutes * MINUTE_MS;
-    const changes = this.evaluator.evaluate(this.nowMs);
-    for (const { atMs, alarm, state } of changes) {
-      const name = shortName(this.planned, alarm.name);
-      this.timeline.push({ type: "alarm", atMs, alarmName: alarm.name, state, text: `${name} is ${state}` });
-      const { meaning = "", nextStep = "" } =
-        this.planned.definitions.filter((one) => one.type === "metric").find((one) => one.name === alarm.name) ?? {};
-      for (const topic of state === "ALARM" ? alarm.alarmActions : []) {
-        this.deliver(topic, `ALARM: ${name}`, `${meaning} ${nextStep}`);
-      }
-    }
-    return changes;
-  }
-
-  /** One whole minute: the alarms, a run of the function for each that came on, and its scheduled run. */
+  /** One whole minute, from the history's first: the alarms, a run for each that came on, and the scheduled run. */
   async play(minute: number): Promise<void> {
     for (const change of this.evaluateAlarms(minute)) {
       if (this.planned.remediation?.receives(stateChangeEvent(change))) await this.invoke(change.alarm.name);
@@ -100,10 +84,43 @@ export class RecordedAccount {
     await this.invoke();
   }
 
+  /** Passes over minutes without running the function. An alarm that is on is followed until it goes off. */
+  async skip(first: number, minutes: number): Promise<void> {
+    const last = Math.min(first + minutes - 1, this.history.minutes);
+    const isAnyOn = (): boolean => this.evaluator.alarms.some(({ state }) => state === "ALARM");
+    for (let minute = first; minute <= last && isAnyOn(); minute++) this.evaluateAlarms(minute);
+    // Otherwise the function would forget what it has said of an open incident, and say it again in a ticket.
+    const state = await this.state();
+    if (!state.incident) return;
+    const seen = Object.fromEntries(Object.entries(state.seen).map(([key, atMs]) => [key, atMs + minutes * MINUTE_MS]));
+    const record = { state: { ...state, seen }, revision: `skip-${first}`, busyUntilMs: 0 };
+    await this.control.put(encodeState(this.planned.context.tableName, record));
+  }
+
   /** What the function remembers of the table. */
   async state(): Promise<TableState> {
-    const { tables } = await controlStoreOf({ clients: this.clients, settings: this.planned.settings }).readRecords();
+    const { tables } = await this.control.readRecords();
     return stateOf({ stored: tables.get(this.planned.context.tableName) });
+  }
+
+  private evaluateAlarms(minute: number): StateChange[] {
+    const isAfterGap = minute > this.nextMinute;
+    this.nextMinute = minute + 1;
+    this.nowMs = this.history.startMs + minute * MINUTE_MS;
+    this.metrics.copyBefore(minute);
+    this.store.arrivedBeforeMs = this.nowMs - DEFAULT_ASSUMPTIONS.metricDelayMinutes * MINUTE_MS;
+    const changes = this.evaluator.evaluate(this.nowMs);
+    for (const { atMs, alarm, state } of changes) {
+      const name = shortName(this.planned, alarm.name);
+      // When it came on, and so when its ticket was sent, is not known.
+      const text = `${name} is ${isAfterGap ? "already " : ""}${state}`;
+      this.timeline.push({ type: "alarm", atMs, alarmName: alarm.name, state, text });
+      const { meaning, nextStep } = this.definitions.get(alarm.name) as MetricAlarmDefinition;
+      for (const topic of state === "ALARM" && !isAfterGap ? alarm.alarmActions : []) {
+        this.deliver(topic, `ALARM: ${name}`, `${meaning} ${nextStep}`);
+      }
+    }
+    return changes;
   }
 
   /** A failure would lose pages, and make a troubled table look quiet. */

@@ -7,11 +7,14 @@ import { type History, type MetricKey, valuesOf } from "../account";
  */
 const BALANCING_SHARE = 1 / 128;
 
+/** Nothing looks further back, except at consumed units. */
+const LOOK_BACK_MINUTES = 7 * 60;
+
 type CopyMinute = (minute: number) => void;
 
 /** Copies a table's history into a store as time passes, so that each recorded statistic reads back as it was. */
 export class RecordedMetrics {
-  private readonly copiers: CopyMinute[];
+  private readonly copiers: { copy: CopyMinute; lookBackMinutes: number }[];
   private copiedMinutes = 0;
 
   constructor(
@@ -20,12 +23,17 @@ export class RecordedMetrics {
   ) {
     // The other statistics of a metric go along with one of these.
     const leading = history.metrics.filter(({ stat }) => stat === "Sum" || stat === "Average");
-    this.copiers = leading.map((metric) => this.copierOf(metric));
+    this.copiers = leading.map((metric) => ({
+      copy: this.copierOf(metric),
+      lookBackMinutes: metric.name.startsWith("Consumed") ? Infinity : LOOK_BACK_MINUTES,
+    }));
   }
 
   copyBefore(minute: number): void {
     const until = Math.min(minute, this.history.minutes);
-    for (const copy of this.copiers) for (let at = this.copiedMinutes; at < until; at++) copy(at);
+    for (const { copy, lookBackMinutes } of this.copiers) {
+      for (let at = Math.max(this.copiedMinutes, until - lookBackMinutes); at < until; at++) copy(at);
+    }
     this.copiedMinutes = Math.max(this.copiedMinutes, until);
   }
 

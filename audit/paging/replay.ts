@@ -25,26 +25,17 @@ export async function replayHistory(
   let minute = skipper.nextMinute(0);
   if (minute > history.minutes) return { timeline: [], playedMinutes: 0 };
   const account = new RecordedAccount(planned, live, history);
-  const { timeline } = account;
-  let [playedMinutes, hasSkippedInIncident] = [0, false];
+  let playedMinutes = 0;
   while (minute <= history.minutes) {
-    const before = timeline.length;
     await account.play(minute++);
     playedMinutes++;
-    // After a pause, the function takes what it has already said of an incident for news.
-    if (hasSkippedInIncident) timeline.push(...timeline.splice(before).filter(({ type }) => type !== "ticket"));
-
     const state = await account.state();
     const isReadNext = (memoryOf(state).reading?.nextMs ?? 0) < history.startMs + (minute + 1) * MINUTE_MS;
-    const idle = isReadNext
-      ? Math.min(skipper.nextMinute(minute, state.incident), history.minutes + READ_MINUTES) - minute
-      : 0;
-    const resume = minute + idle - (idle % READ_MINUTES);
-    hasSkippedInIncident = resume > minute && state.incident !== undefined;
-    // An alarm is followed until it goes off, so that the timeline says when it did.
-    for (; minute < Math.min(resume, history.minutes + 1) && account.hasAlarmOn; minute++)
-      account.evaluateAlarms(minute);
-    minute = resume;
+    if (!isReadNext) continue;
+    const idle = Math.min(skipper.nextMinute(minute, state), history.minutes + READ_MINUTES) - minute;
+    const skipped = idle - (idle % READ_MINUTES);
+    if (skipped > 0) await account.skip(minute, skipped);
+    minute += skipped;
   }
-  return { timeline, playedMinutes };
+  return { timeline: account.timeline, playedMinutes };
 }

@@ -1,6 +1,6 @@
 import { HARM_REVIEW_MINUTES } from "../../alarms/review";
 import { SIDE_WORD } from "../../model/metrics/catalogue";
-import type { Incident, OpenCause } from "../../model/remediation-records";
+import { emptyState, type Incident, memoryOf, type OpenCause, type TableState } from "../../model/remediation-records";
 import { capacityHolders, SIDES } from "../../model/scalable";
 import type { Side } from "../../model/spec";
 import type { PlannedTable } from "../../plan/stack/planned-table";
@@ -21,9 +21,13 @@ import { HarmTimeline, NEAR, RECENT_MINUTES } from "./harm-timeline";
 
 // As in remediation/decide/incident.ts.
 const REMINDER_MINUTES = 240;
-const SETTLE_MINUTES = 10;
 const GROWTH_FACTOR = 10;
+/** A cause is active for at most this long after a spell: longest where no request follows it. */
+const ACTIVE_MINUTES = 13;
 const holdMsAfter = (gapMs: number): number => 5 * MINUTE_MS + 1.25 * gapMs;
+
+/** Harm finds its level for ten minutes after a page, and then a review sets the rhythm in which it is read. */
+const SETTLE_MINUTES = Math.max(10, HARM_REVIEW_MINUTES);
 
 /** Each reason's metric, by what an incident calls the reason. It counts from a tenth of the throttles. */
 const REASONS = {
@@ -69,15 +73,13 @@ export class Skipper {
   }
 
   /** The first minute, from this one on, that must be replayed. Infinity if there is none. */
-  nextMinute(from: number, incident?: Incident): number {
+  nextMinute(from: number, state: TableState = emptyState()): number {
+    const { incident } = state;
     const causes = Object.entries(incident?.causes ?? {});
     const isSettling = causes.some(([, { pagedAtMs }]) => from <= this.minuteOf(pagedAtMs) + SETTLE_MINUTES);
     if (incident && (!incident.needsPerson || isSettling)) return from;
-    let next = incident ? this.minuteOf(incident.pagedAtMs) + REMINDER_MINUTES - OF_INCIDENT.leadMinutes : Infinity;
-    const triggers = [
-      ...this.newCauses(causes.map(([name]) => name)),
-      ...causes.flatMap(([name, open]) => this.changesTo(name, open)),
-    ];
+    let next = incident ? this.reminderMinute(incident) - OF_INCIDENT.leadMinutes : Infinity;
+    const triggers = [...this.newCauses(from, state), ...causes.flatMap(([name, open]) => this.changesTo(name, open))];
     for (const { holds, lingerMinutes, leadMinutes } of triggers) {
       for (let minute = Math.max(0, from - lingerMinutes); minute < this.history.minutes; minute++) {
         if (next <= from || minute - leadMinutes >= next) break;
@@ -87,20 +89,40 @@ export class Skipper {
     return Math.max(from, next);
   }
 
-  private newCauses(open: string[]): Trigger[] {
-    const harms = SIDES.map((side) => this.bad.filter((one) => one.side === side && !open.includes(nameOf(one))))
-      .filter((parts) => parts.length > 0)
-      .map((parts) => this.timelineOf(parts));
-    const alarms = this.breaches.filter(({ alarm }) => !open.includes(alarm.kind));
-    return [
-      ...harms.map((harm) => ({ ...OF_NEWS, holds: (minute: number) => harm.mayCrossLine(minute) })),
-      ...alarms.map(({ isBreached }) => ({ ...OF_NEWS, holds: (minute: number) => isBreached[minute] === 1 })),
-    ];
+  /** A reminder waits for a cause to be active. */
+  private reminderMinute({ pagedAtMs, causes = {} }: Incident): number {
+    const due = this.minuteOf(pagedAtMs) + REMINDER_MINUTES;
+    const activeMinutes = Object.keys(causes).flatMap((name) => {
+      const harms = this.harmsOf(name);
+      return harms.length > 0 ? harms.map((harm) => harm.nextSpellMinute(due - ACTIVE_MINUTES)) : due;
+    });
+    return Math.max(due, Math.min(...activeMinutes));
+  }
+
+  private newCauses(from: number, state: TableState): Trigger[] {
+    const { causes = {} } = state.incident ?? {};
+    const { toldUntilMs } = memoryOf(state);
+    const harms = SIDES.flatMap((side) => {
+      const parts = this.bad.filter((one) => one.side === side && !(nameOf(one) in causes));
+      if (parts.length === 0) return [];
+      const harm = this.timelineOf(parts);
+      // Only a spell that is recent, and later than the cause's last incident, is news.
+      const told = this.minuteOf(Math.min(...parts.map((part) => toldUntilMs[nameOf(part)] ?? 0)));
+      const earliest = Math.max(told + 1, from - OF_NEWS.lingerMinutes);
+      return (minute: number) => harm.lastSpellMinute(minute) >= earliest && harm.mayCrossLine(minute);
+    });
+    const alarms = this.breaches
+      .filter(({ alarm }) => !(alarm.kind in causes))
+      .map(
+        ({ isBreached }) =>
+          (minute: number) =>
+            isBreached[minute] === 1,
+      );
+    return [...harms, ...alarms].map((holds) => ({ ...OF_NEWS, holds }));
   }
 
   private changesTo(name: string, { holdMs, share = 0, count = 0, details }: OpenCause): Trigger[] {
-    const parts = this.bad.filter((one) => nameOf(one) === name);
-    const harms = parts.map((part) => this.timelineOf([part]));
+    const harms = this.harmsOf(name);
     if (harms.length === 0) {
       const alarms = this.breaches.filter(({ alarm }) => alarm.kind === name);
       return [{ ...OF_INCIDENT, holds: (minute) => !alarms.some(({ isBreached }) => isBreached[minute]) }];
@@ -110,9 +132,9 @@ export class Skipper {
       harms.every((harm) => (minute + 1 - harm.lastSpellMinute(minute)) * MINUTE_MS >= holdMs);
     const hasGrown = (harm: HarmTimeline, minute: number): boolean =>
       harm.hasBad(minute) && harm.peakReaches(minute, grownShare, grownCount);
-    const reasons = parts
-      .filter(({ cause }) => cause === "throttled")
-      .map(({ side }) => this.otherReasons(side, details));
+    const reasons = SIDES.filter((side) => name === `throttled/${side}`).map((side) =>
+      this.otherReasons(side, details),
+    );
     return [
       { ...OF_INCIDENT, holds: mayEnd },
       ...reasons.map((has) => ({ ...OF_NEWS, holds: (minute: number) => has[minute] === 1 })),
@@ -143,6 +165,11 @@ export class Skipper {
     }
     this.reasons.set(key, has);
     return has;
+  }
+
+  /** One for each side that has this cause. None if it stands for an alarm. */
+  private harmsOf(name: string): HarmTimeline[] {
+    return this.bad.filter((part) => nameOf(part) === name).map((part) => this.timelineOf([part]));
   }
 
   /** Of one or more causes on one side, taken together. */
