@@ -1,9 +1,9 @@
 import type { MonitoringMode } from "../model/spec";
 import type { TimelineEntry } from "../rehearsal/recording";
 import type { AccountTable, ReadTable, RegionFacts } from "./account";
-import { type Advised, adviceOf } from "./advice";
+import { adviceOf } from "./advice";
 import type { AdviceTerms } from "./advice/choose";
-import { findingsOf } from "./findings";
+import { findingsOf, isTablekeepersOwn } from "./findings";
 import { pagingOf } from "./paging";
 import { type Finding, type Origin, type Review, SEVERITIES, type TableReport } from "./report";
 import { reviewOf } from "./review";
@@ -43,7 +43,7 @@ async function replaysOf(
 ): Promise<Pick<TableReport, "advice" | "paging" | "review"> & { pastes: Pastes }> {
   const orFinding = <T>(part: string, work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: Error) => void findings.push(failureOf(part, error)));
-  const advised: Advised | undefined = await orFinding("advice", adviceOf(table, region, terms));
+  const advised = isTablekeepersOwn(table) ? undefined : await orFinding("advice", adviceOf(table, region, terms));
   const paged = advised && table.live && table.history ? await orFinding("pages", pagingOf(table)) : undefined;
   advised?.advice.notes.push(...(paged?.notes ?? []));
   const { fitted, byDefault = [] } = paged?.paging ?? {};

@@ -121,7 +121,7 @@ export class Pricing {
   /** A table that tablekeeper already keeps is taken to pay for it already. */
   asItIs(usual: MonitoringMode, replayed?: CapacityOption): Priced | undefined {
     const { live } = this.table;
-    if (!live) return undefined;
+    if (!live || !this.subject.isKnown) return undefined;
     const monitoring = live.tags?.some(({ Key }) => Key === KEEPER_TAG) ? usual : "off";
     const option = replayed ?? currentOption(this.subject, monitoring === "full", "As it is");
     return this.inClass(option, monitoring, this.subject.spec.tableClass, live.policies?.length ?? 0);

@@ -1,5 +1,4 @@
 import type { MonitoringMode } from "../../model/spec";
-import type { ReadTable } from "../account";
 import { isClearlyCheaper, monitoringFor, type Priced, type Pricing } from "./bill";
 import { totalOf, worseWeekOf } from "./demand";
 import { type CapacityOption, fittedOption, onDemandOption, roomyCaps } from "./options";
@@ -55,12 +54,7 @@ export interface Outcome {
 export const KEPT = "Its own settings, with tablekeeper";
 
 /** Estimates find the candidates. The best is replayed, and if that changes the order, so is the next. */
-export async function bestOf(
-  table: ReadTable,
-  subject: AdviceSubject,
-  pricing: Pricing,
-  terms: AdviceTerms,
-): Promise<Outcome> {
+export async function bestOf(subject: AdviceSubject, pricing: Pricing, terms: AdviceTerms): Promise<Outcome> {
   const { budgetPercent } = terms;
   const fitted = (isRemediated: boolean, share = SEARCHED_SHARE): CapacityOption[] =>
     subject.spec.replicas.length > 0
@@ -72,9 +66,9 @@ export async function bestOf(
   const usual = terms.monitoring ?? monitoringFor(leastUsd, (monitoring) => pricing.ownUsd(onDemand, monitoring));
   const mayRemediate = usual === "full" || (!terms.monitoring && pricing.ownUsd(onDemand, "full") < leastUsd);
   const isOwnable = subject.entry.group === "tables";
-  const isOnDemandAlready = table.live && !subject.spec.capacity && onDemand.caps.join() === subject.caps.join();
+  const isOnDemandAlready = subject.isKnown && !subject.spec.capacity && onDemand.caps.join() === subject.caps.join();
   const options = [
-    ...(table.live ? [currentOption(subject, usual === "full" && isOwnable, KEPT)] : []),
+    ...(subject.isKnown ? [currentOption(subject, usual === "full" && isOwnable, KEPT)] : []),
     ...(isOnDemandAlready ? [] : [onDemand]),
     ...(usual === "full" ? [] : alone),
     ...(mayRemediate ? fitted(true) : []),
@@ -97,7 +91,8 @@ export async function bestOf(
 /** With too little history, the table keeps the capacity that it has. */
 export function unchanged(subject: AdviceSubject, pricing: Pricing, terms: AdviceTerms): Outcome {
   const option = currentOption(subject, false, KEPT);
-  const usual =
-    terms.monitoring ?? monitoringFor(pricing.leastUsd(option), (monitoring) => pricing.ownUsd(option, monitoring));
+  const bySize = monitoringFor(pricing.leastUsd(option), (monitoring) => pricing.ownUsd(option, monitoring));
+  // So little history does not show that a table is too small to watch.
+  const usual = terms.monitoring ?? (bySize === "off" ? "alarms" : bySize);
   return { chosen: pricing.inClass(option, usual, subject.spec.tableClass), candidates: [], usual };
 }

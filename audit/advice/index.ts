@@ -35,7 +35,7 @@ export async function adviceOf(table: ReadTable, region: RegionFacts, terms: Adv
   const pricing = new Pricing(table, subject, region, terms.tableCount);
   const isReplayed = demand.minutes >= LEAST_MINUTES;
   const { chosen, candidates, usual, run } = isReplayed
-    ? await bestOf(table, subject, pricing, terms)
+    ? await bestOf(subject, pricing, terms)
     : unchanged(subject, pricing, terms);
   const { option, tableClass, monitoring, bill } = chosen;
   const isKept = option.name === KEPT;

@@ -14,6 +14,8 @@ export interface AdviceSubject extends TableCase {
   /** Its config once adopted, with the recovery and protection that a table has by default. */
   entry: StackEntry;
   spec: TableShape;
+  /** Whether all of its settings for capacity could be read. */
+  isKnown: boolean;
   /** Its own on-demand maximums. */
   caps: CapacityOption["caps"];
 }
@@ -41,7 +43,9 @@ export function subjectOf(table: ReadTable, { quotas }: RegionFacts): AdviceSubj
     current: holders.get(index)?.capacity?.[side],
   }));
   const caps = demand.sides.map(({ index, side }) => holders.get(index)?.maxThroughput?.[side]);
-  return { entry, spec, demand, sides, caps };
+  const { live } = table;
+  const isKnown = live !== undefined && (!spec.capacity || Boolean(live.targets && live.policies && live.schedules));
+  return { entry, spec, demand, sides, caps, isKnown };
 }
 
 /** The settings that the table has now. */

@@ -42,6 +42,7 @@ export function summaryOf(
 }
 
 export function shortHistoryWords(minutes: number): string {
+  if (minutes === 0) return "Too little history to advise on capacity: no metric of its traffic was read.";
   const had =
     minutes < 120
       ? `${minutes} minutes`
@@ -67,6 +68,7 @@ export function notesOf(
       option.worseFailedPercent > budgetPercent,
       `No choice keeps to the budget in a worse week. This one fails least. Ask AWS for a higher quota.`,
     ],
+    [entry.notes.length > 0, `The config may be incomplete. ${entry.notes.map((note) => `${note}.`).join(" ")}`],
     [!live, "The files do not tell the table's keys, indexes or size. Put its own keys in the config."],
     [
       live && option.scalings && !spec.capacity,
@@ -89,7 +91,7 @@ export function notesOf(
       spec.replicas.length > 0,
       "The bills are for this region alone. Billing mode is one for all of a table's regions.",
     ],
-    [!isOwnable, "A provisioned table with replicas can only be watched. Make any change where the table is defined."],
+    [!isOwnable, "Make any change to its capacity where the table is defined."],
   ];
   return [...table.notes, ...notes.flatMap(([applies, note]) => (applies ? note : []))];
 }

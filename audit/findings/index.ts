@@ -10,7 +10,7 @@ import { unknownFindings, unreadTableFinding } from "./unread";
 import { unusedFindings } from "./unused";
 
 /** A Keeper's control or canary table, or a migration's. None holds a user's items, and none has settings to change. */
-function isTablekeepersOwn({ name, live }: ReadTable): boolean {
+export function isTablekeepersOwn({ name, live }: ReadTable): boolean {
   return /-(control|canary|work)-[0-9a-f]{8}$/.test(name) && live?.tags?.some(({ Key }) => Key === KEEPER_TAG) === true;
 }
 

@@ -40,7 +40,7 @@ function printConfig(judged: JudgedTable[], use: ConfigUse): void {
   for (const { report, pastes } of tables.filter(({ pastes }) => !pastes[use])) {
     const why = pastes.advised
       ? "it is in a stack already, or is known only from files. Use --config advised"
-      : "it could not be judged";
+      : "it could not be judged, or is tablekeeper's own";
     console.error(`warning: ${JSON.stringify(report.name)} is left out, since ${why}.`);
   }
   const stacks = stacksOf(tables.flatMap(({ pastes }) => pastes[use] ?? []));

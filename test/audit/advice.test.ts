@@ -179,6 +179,20 @@ describe("advice", () => {
     expect(savedUsd).toBeCloseTo(now.monthlyUsd - monthlyUsd);
   });
 
+  test("claims no saving, and keeps no setting, where auto scaling could not be read", async () => {
+    const table = await sampled("wishlists-old");
+    Object.assign(table.live, { targets: undefined, unread: ["Auto scaling's bounds could not be read (Denied)"] });
+    const { savedUsd, choices, notes } = await advise(table);
+    expect(savedUsd).toBeUndefined();
+    expect(choices.filter(({ isCurrent, name }) => isCurrent || name.includes("own"))).toEqual([]);
+    expect(notes).toContain("The config may be incomplete. Auto scaling's bounds could not be read (Denied).");
+  });
+
+  test("keeps alarms on a table whose traffic is unknown", async () => {
+    const { monitoring, summary } = await advise({ ...(await sampled("accounts")), history: undefined });
+    expect([monitoring, summary]).toEqual(["alarms", expect.stringContaining("no metric of its traffic was read")]);
+  });
+
   test("moves a large idle table to on-demand and the cheaper class", async () => {
     const { config, storageUsd } = await advise(await sampled("wishlists-old"));
     expect(config).toMatchObject({ tableName: "wishlists-old", tableClass: "infrequent-access" });
