@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { writeAuditPage } from "../../audit/page";
+import { tablekeeper } from "../rehearsal/local/command";
 import { across, graph, MARKUP, OUTPUT, overflowing, pixels, readout, tabTo, texts, useBrowser } from "./browser";
 import { report } from "./report";
 
@@ -150,4 +151,18 @@ test("names and all other text stay text, and fit 390 px", async () => {
     "#timeline li",
     "#stack-watch",
   ]);
+});
+
+test("the sample audit's page agrees with its JSON, and every table's screen fits 390 px", async () => {
+  const file = join(OUTPUT, "sample.html");
+  const { tables } = JSON.parse((await tablekeeper(["audit", "--sample", "--json", "--page", file])).stdout);
+  const page = await open(file, { width: 390 });
+  await texts(page.locator("#list a")).toEqual(tables.map(({ name }) => name));
+  for (const { name, findings, paging } of tables) {
+    await page.selectOption("#place", name);
+    await texts(page.locator("h1")).toEqual([expect.stringContaining(` ${name}`)]);
+    await texts(page.locator(".findings h2")).toEqual(findings.map(({ title }) => title));
+    await totals(page).toContain(`Pages, simulated${paging.byDefault.length}`);
+    expect(await overflowing(page)).toEqual([]);
+  }
 });

@@ -1,10 +1,10 @@
 import { linkTo } from "./address.mjs";
 import { sortableTable } from "./data-table.mjs";
-import { badge, card, element, figures, longList, notes, verdictPanel } from "./elements.mjs";
+import { badge, card, element, longList, notes, verdictPanel } from "./elements.mjs";
 import { currentUsd, tableScreen } from "./table-screen.mjs";
 import { dateAndMinute, dollars, figure, percent } from "./words.mjs";
 
-const FIRST_FINDINGS = 5;
+const FIRST_FINDINGS = 6;
 
 const SOURCES = {
   account: "Read from an account",
@@ -37,19 +37,11 @@ function listScreen(report, tables, severities) {
     ],
     tables,
   );
-  const withVerdict = (wanted) => tables.filter(({ verdict }) => verdict === wanted).length;
+  const [headline, ...more] = report.verdict.split(/(?<=\.) (?=[A-Z])/);
   const panel = verdictPanel(
     findings[0]?.severity ?? "fine",
-    report.verdict,
-    figures([
-      ["Tables at high risk", `${withVerdict("high")} of ${tables.length}`],
-      withVerdict("unknown") > 0 && ["Not fully read", figure(withVerdict("unknown"))],
-      ["Pages, simulated", figure(tables.reduce((sum, one) => sum + (pagesOf(one) ?? 0), 0))],
-      report.source !== "files" && [
-        report.savedUsd < 0 ? "Added cost a month" : "Saving a month",
-        dollars(Math.abs(report.savedUsd)),
-      ],
-    ]),
+    headline,
+    more.length > 0 && element("p", { class: "lead" }, more.join(" ")),
     findings.length > 0 && element("h2", {}, "What is wrong, worst first"),
     longList({ class: "events" }, findings, FIRST_FINDINGS, findingItem),
   );

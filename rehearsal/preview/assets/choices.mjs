@@ -47,7 +47,7 @@ function choiceChart(choices, budgetPercent) {
         plot,
         text,
         "#16191f",
-        hasRoom ? [x - 9 * pixel, y + 6 * pixel] : [x, y - 7 * pixel],
+        hasRoom ? [x - 9 * pixel, y + 6 * pixel] : [x + 9 * pixel, y - 2 * pixel],
         hasRoom ? "right" : "left",
       );
     }
@@ -80,7 +80,7 @@ function choiceChart(choices, budgetPercent) {
         points: { show: true, size: 6, fill: "#fff" },
       })),
     ],
-    hooks: { drawClear: [drawBudget], draw: [drawChoices] },
+    hooks: { drawAxes: [drawBudget], draw: [drawChoices] },
   };
   const label = "Cost against failed requests for each choice. The table has the same figures.";
   return plotBox({ class: "plot tall", role: "img", "aria-label": label }, options, [xs, ...columns]);

@@ -24,10 +24,12 @@ const STACK_FILES = {
 export const currentUsd = ({ advice }) => advice?.choices.find(({ isCurrent }) => isCurrent)?.monthlyUsd;
 
 function findingItem({ severity, title, evidence, fix }) {
+  const [, words = fix, command] = /^(.*?run:) (aws .*)$/.exec(fix) ?? [];
   const lines = [
     element("h2", {}, title),
     element("p", {}, evidence),
-    element("p", {}, element("b", {}, "Fix: "), fix),
+    element("p", {}, element("b", {}, "Fix: "), words),
+    command && element("pre", {}, command),
   ];
   return element("li", {}, badge(severity), element("div", {}, lines));
 }
@@ -74,7 +76,10 @@ function pagingCard({ paging: { byDefault, fitted }, place, review }) {
       element("h3", {}, `${heading}: ${counted(pages.length, "page")}`),
       longList({ class: "events" }, pages, FIRST_PAGES, item),
     );
-  const lists = [list("With the default alarms", byDefault), fitted && list("Fitted to its latency", fitted.pages)];
+  const isSame = JSON.stringify(fitted?.pages) === JSON.stringify(byDefault);
+  const lists = isSame
+    ? list("With the default alarms, and with those fitted to its latency", byDefault)
+    : [list("With the default alarms", byDefault), fitted && list("Fitted to its latency", fitted.pages)];
   const hint = "Simulated on the recorded metrics. Times are UTC. Choose a page to review its hour.";
   return card(
     "pages",
