@@ -109,9 +109,9 @@ export class ControlStore {
 
   private async readPartition(partition: string): Promise<RawItem[]> {
     const items: RawItem[] = [];
-    const query = { ...this.queryOf(partition), ConsistentRead: true };
+    const query = this.queryOf(partition);
     const pages = pagesOf((ExclusiveStartKey) =>
-      answerTo(this.dynamodb.send(new QueryCommand({ ...query, ExclusiveStartKey }))),
+      answerTo(this.dynamodb.send(new QueryCommand({ ConsistentRead: true, ExclusiveStartKey, ...query }))),
     );
     for await (const { Items = [] } of pages) items.push(...Items);
     return items;

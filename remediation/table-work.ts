@@ -29,8 +29,8 @@ export function workOf(
   examination: Examination,
   table?: TableContext,
 ): TableWork {
-  const facts = { ...examination, passedOver: [], isMuted: false };
-  return { tableName, table, topics: table?.topics, stored: records.tables.get(tableName), ...facts };
+  const stored = records.tables.get(tableName);
+  return { tableName, table, topics: table?.topics, stored, passedOver: [], isMuted: false, ...examination };
 }
 
 /** Takes from muted symptoms their call for a message. Silencing a region's composite silences the table there. */
@@ -80,21 +80,24 @@ export function withOutages(
     const record = workOf(name, records, NOTHING_WRONG);
     const { incident } = stateOf(record);
     const tables = members.map((one) => ({
-      ...one,
+      tableName: one.tableName,
+      symptoms: one.symptoms,
+      isMuted: one.isMuted,
       region: one.table?.region ?? "",
       open: Object.keys(stateOf(one).incident?.causes ?? {}),
     }));
     // A muted table cannot start an outage, but keeps one open.
-    const { symptoms, signs, ...found } = findOutages(
-      incident ? tables : tables.filter(({ isMuted }) => !isMuted),
-      incident,
-      nowMs,
-    );
-    isSuspected ||= found.isSuspected;
+    const {
+      symptoms,
+      signs,
+      isSuspected: isFound,
+    } = findOutages(incident ? tables : tables.filter(({ isMuted }) => !isMuted), incident, nowMs);
+    isSuspected ||= isFound;
     const isPartial = members.some(({ blindIn }) => blindIn.length > 0);
     const affected = members.filter((one) => one.symptoms.some((symptom) => signs.has(symptom)));
     const isMuted = affected.length > 0 && affected.every((one) => one.isMuted);
-    work.set(name, { ...record, topics: members[0]?.topics, symptoms, isPartial, isMuted, about: members[0]?.table });
+    const [{ topics, table: about } = record] = members;
+    work.set(name, Object.assign(record, { topics, symptoms, isPartial, isMuted, about }));
     for (const one of affected) {
       work.set(one.tableName, {
         ...one,

@@ -50,8 +50,8 @@ export class AutoScalingService {
     );
     return {
       ScalableTargets: asked.map((target) => ({
-        ...idOf(target),
         ServiceNamespace: "dynamodb",
+        ...idOf(target),
         MinCapacity: target.min,
         MaxCapacity: target.max,
         SuspendedState: { DynamicScalingOutSuspended: target.suspended },

@@ -42,8 +42,8 @@ class ControlTable {
     if (input.KeyConditionExpression !== `${CONTROL_KEYS.partition} = :pk` || input.FilterExpression) {
       throw new NotModelled(`the query "${input.KeyConditionExpression}"`);
     }
-    const entries = [...(this.partitions.get(input.ExpressionAttributeValues?.[":pk"]?.S) ?? [])];
-    const items = entries.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
+    const partition = this.partitions.get(input.ExpressionAttributeValues?.[":pk"]?.S);
+    const items = partition ? [...partition.keys()].sort().map((key) => partition.get(key) as Item) : [];
     return { Items: (input.ScanIndexForward === false ? items.reverse() : items).slice(0, input.Limit) };
   }
 
@@ -116,13 +116,14 @@ export class DynamoService extends ControlTable {
   DescribeTable({ TableName = "" }: DescribeTableInput): DescribeTableOutput {
     const table = this.tableCalled(TableName);
     if (!table) throw awsError("ResourceNotFoundException", `Table: ${TableName} not found`);
-    const [{ IndexName: _, IndexStatus: TableStatus, WarmThroughput, ...own } = {}, ...indexes] =
-      table.holders.map(describe);
+    const [own = {}, ...indexes] = table.holders.map(describe);
+    const { IndexStatus: TableStatus, ProvisionedThroughput, OnDemandThroughput, WarmThroughput } = own;
     return {
       Table: {
-        ...own,
         TableName,
         TableStatus,
+        ProvisionedThroughput,
+        OnDemandThroughput,
         WarmThroughput: WarmThroughput && { ...WarmThroughput, Status: "ACTIVE" },
         ...(table.isOnDemand && { BillingModeSummary: { BillingMode: "PAY_PER_REQUEST" } }),
         ...(indexes.length > 0 && { GlobalSecondaryIndexes: indexes }),

@@ -10,19 +10,25 @@ export interface BusEvent {
 }
 
 function envelope(atMs: number, region: string): object {
-  return { version: "0", id: "simulated", account: MADE_UP_ACCOUNT, time: new Date(atMs).toISOString(), region };
+  // As JSON, a date is the ISO text that EventBridge sends. Few events are ever written out.
+  return { version: "0", id: "simulated", account: MADE_UP_ACCOUNT, time: new Date(atMs), region };
 }
 
 export function scheduledEvent(atMs: number, region: string): BusEvent {
-  const event = { source: "aws.events", "detail-type": "Scheduled Event", resources: [], detail: {} };
-  return Object.assign(event, envelope(atMs, region));
+  return {
+    source: "aws.events",
+    "detail-type": "Scheduled Event",
+    resources: [],
+    detail: {},
+    ...envelope(atMs, region),
+  };
 }
 
 export function stateChangeEvent({ atMs, alarm, state, previous, actions }: StateChange): BusEvent {
   const timestamp = new Date(atMs).toISOString().replace("Z", "+0000");
   return {
-    ...envelope(atMs, alarm.region),
     source: "aws.cloudwatch",
+    ...envelope(atMs, alarm.region),
     "detail-type": "CloudWatch Alarm State Change",
     resources: [alarm.arn],
     detail: {

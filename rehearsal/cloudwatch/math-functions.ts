@@ -51,9 +51,10 @@ function operator(operate: (a: number, b: number) => number | boolean): MathFunc
     if (right.type === "array") return eachSeries(right, (at) => single(combine(left, series(at))).at);
     const [isLeftSeries, isRightSeries] = [left.type === "series", right.type === "series"];
     const type = isLeftSeries || isRightSeries ? "series" : "scalar";
+    const [leftAt, rightAt] = [left.at, right.at];
     const at: Points = (i, periods) => {
-      const a = left.at(i, periods);
-      const b = right.at(i, periods);
+      const a = leftAt(i, periods);
+      const b = rightAt(i, periods);
       const exists = (isLeftSeries && a !== undefined) || (isRightSeries && b !== undefined) || type === "scalar";
       return exists ? finite(Number(operate(a ?? 0, b ?? 0))) : undefined;
     };

@@ -24,7 +24,7 @@ export type Points = (i: number, periods: Periods) => number | undefined;
 
 export interface MetricReader {
   at: Points;
-  /** Whether the metric holds nothing from this time on. */
+  /** Whether nothing can be read of the metric from this time on. */
   isEmptySince(atMs: number): boolean;
 }
 
@@ -102,15 +102,18 @@ export class MetricStore {
   }
 
   private readerOf(sourcesNow: () => Observations[], namespace: string, summarise: Statistic): MetricReader {
+    const arrivedBeforeMinute = (): number =>
+      this.arrivedBeforeMs / MINUTE_MS -
+      (this.extraDelayMinutes.size > 0 ? (this.extraDelayMinutes.get(namespace) ?? 0) : 0);
     return {
       at: (i, { startMs, periodSeconds }) => {
         const first = minuteOf(startMs + i * periodSeconds * 1000);
-        const delay = this.extraDelayMinutes.size > 0 ? (this.extraDelayMinutes.get(namespace) ?? 0) : 0;
-        const until = Math.ceil(Math.min(first + periodSeconds / 60, this.arrivedBeforeMs / MINUTE_MS - delay)) | 0;
+        const until = Math.ceil(Math.min(first + periodSeconds / 60, arrivedBeforeMinute())) | 0;
         return first < until ? summaryOf(sourcesNow(), first, until, summarise) : undefined;
       },
       isEmptySince: (atMs) => {
-        for (const { lastMinute } of sourcesNow()) if (lastMinute * MINUTE_MS >= atMs) return false;
+        for (const { lastMinute } of sourcesNow())
+          if (lastMinute * MINUTE_MS >= atMs) return arrivedBeforeMinute() * MINUTE_MS <= atMs;
         return true;
       },
     };

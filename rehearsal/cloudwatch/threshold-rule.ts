@@ -1,9 +1,19 @@
 import type { Threshold } from "../../plan/stack/planned-alarms";
 import { type AlarmState, EXTRA_PERIODS, nextState } from "./alarm-state";
 import { type CompiledQuery, compileQueries } from "./metric-math";
-import type { MetricStore } from "./metric-store";
+import { type MetricStore, MINUTE_MS, type Periods } from "./metric-store";
 
 type Comparison = (value: number, threshold: number) => boolean;
+
+/** True breaches, and undefined has no data. */
+type Verdict = boolean | undefined;
+
+interface Window extends Periods {
+  /** Oldest first. */
+  verdicts: Verdict[];
+  /** The verdicts of periods that end by this time cannot change. */
+  settledBeforeMs: number;
+}
 
 const COMPARISONS = new Map<string, Comparison>([
   ["GreaterThanThreshold", (value, threshold) => value > threshold],
@@ -16,11 +26,13 @@ const COMPARISONS = new Map<string, Comparison>([
 export class ThresholdRule {
   private readonly signal: CompiledQuery;
   private readonly breaches: Comparison;
-  /** The last window's, oldest first: true breaches, and undefined has no data. */
-  private readonly verdicts: (boolean | undefined)[];
-  private lastMs = 0;
-  /** The verdicts of periods that end by this time cannot change. */
-  private settledBeforeMs = 0;
+  /** How many periods are fetched, and how long they are together. */
+  private readonly count: number;
+  private readonly spanMs: number;
+  /** A period of several minutes has a window for each of them, so that each slides by whole periods. */
+  private readonly windows: Window[] = [];
+  /** That of every period in which the metrics are empty, if it depends on no other. Null until it is known. */
+  private emptyVerdict: Verdict | null = null;
   /** The state in which the alarm is known to stay for as long as its metrics are empty. Most are, most of the time. */
   private resting: AlarmState | undefined;
 
@@ -35,38 +47,46 @@ export class ThresholdRule {
     if (!signal || others.length > 0) throw new Error("exactly one of its queries must have returnData");
     this.signal = signal;
     this.breaches = breaches;
-    this.verdicts = Array.from({ length: test.evaluationPeriods + EXTRA_PERIODS }, () => undefined);
+    this.count = test.evaluationPeriods + EXTRA_PERIODS;
+    this.spanMs = this.count * signal.periodSeconds * 1000;
   }
 
   next(nowMs: number, current: AlarmState): AlarmState {
-    const { signal, verdicts, test } = this;
-    const periodMs = signal.periodSeconds * 1000;
-    const startMs = nowMs - verdicts.length * periodMs;
-    const isEmpty = signal.isEmptySince(startMs);
+    const isEmpty = this.signal.isEmptySince(nowMs - this.spanMs);
     if (isEmpty && current === this.resting) return current;
-
-    const canSlide = signal.lookBack <= EXTRA_PERIODS && nowMs - this.lastMs === periodMs;
-    const kept = canSlide ? Math.max(0, Math.floor((this.settledBeforeMs - startMs) / periodMs)) : 0;
-    for (let i = 0; i < kept; i++) verdicts[i] = verdicts[i + 1];
-    this.judge(startMs, kept, verdicts.length);
-    // The oldest periods now have less to look back on than they had, but count only if later ones lack data.
-    if (kept > 0 && signal.lookBack > 0 && verdicts.includes(undefined, EXTRA_PERIODS))
-      this.judge(startMs, 0, signal.lookBack);
-    this.lastMs = nowMs;
-    this.settledBeforeMs = Math.min(nowMs, this.store.settledBeforeMs);
-
-    const state = nextState(verdicts, test, current);
+    const state = nextState(this.verdictsUntil(nowMs), this.test, current);
     if (isEmpty && state === current) this.resting = state;
     return state;
   }
 
-  /** Reads the window's periods from one position until another. */
-  private judge(startMs: number, from: number, until: number): void {
-    const { signal, verdicts } = this;
-    const periods = { startMs, periodSeconds: signal.periodSeconds, count: verdicts.length };
-    for (let i = from; i < until; i++) {
-      const point = signal.at(i, periods);
-      verdicts[i] = point === undefined ? point : this.breaches(point, this.test.threshold);
+  private verdictsUntil(nowMs: number): Verdict[] {
+    const { lookBack, periodSeconds } = this.signal;
+    const periodMs = periodSeconds * 1000;
+    const startMs = nowMs - this.spanMs;
+    const phase = (Math.floor(nowMs / MINUTE_MS) | 0) % (periodSeconds / 60);
+    const last = this.windows[phase];
+    const canSlide = last && lookBack <= EXTRA_PERIODS && startMs - last.startMs === periodMs;
+    const kept = canSlide ? Math.max(0, Math.floor((last.settledBeforeMs - startMs) / periodMs)) : 0;
+    const { count } = this;
+    const verdicts = last?.verdicts ?? [];
+    const settledBeforeMs = Math.min(nowMs, this.store.settledBeforeMs);
+    const window = { startMs, periodSeconds, count, verdicts, settledBeforeMs };
+    this.windows[phase] = window;
+    for (let i = 0; i < count; i++) verdicts[i] = i < kept ? verdicts[i + 1] : this.judge(i, window);
+    // The oldest periods now have less to look back on than they had, but count only if later ones lack data.
+    if (kept > 0 && lookBack > 0 && verdicts.includes(undefined, EXTRA_PERIODS)) {
+      for (let i = 0; i < lookBack; i++) verdicts[i] = this.judge(i, window);
     }
+    return verdicts;
+  }
+
+  private judge(i: number, window: Window): Verdict {
+    const { signal } = this;
+    const isEmpty = signal.lookBack === 0 && signal.isEmptySince(window.startMs + i * window.periodSeconds * 1000);
+    if (isEmpty && this.emptyVerdict !== null) return this.emptyVerdict;
+    const point = signal.at(i, window);
+    const verdict = point === undefined ? point : this.breaches(point, this.test.threshold);
+    if (isEmpty) this.emptyVerdict = verdict;
+    return verdict;
   }
 }

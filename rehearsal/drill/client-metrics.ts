@@ -1,6 +1,7 @@
 import type { CANARY_METRICS, COLLECTION_METRICS } from "../../model/metrics/own";
 import { keeperId } from "../../model/names";
 import { PAGE_BYTES } from "../../model/segments";
+import type { MetricWriter } from "../cloudwatch/metric-store";
 import type { DrilledTable } from "./drilled-table";
 import type { SimulatedAccount } from "./simulated-account";
 
@@ -16,39 +17,48 @@ function readOf(megabytes: number, segments: number): { overflows: boolean; ms: 
   return { overflows, ms: (overflows ? 2 : 1) * roundMs + READ_COST_MS.decodePerMb * megabytes };
 }
 
-type Publish = (name: OwnMetric, value: number) => void;
-
-function publisher(account: SimulatedAccount, region: string, dimensions: Record<string, string>, count = 1): Publish {
-  return (metricName, value) =>
-    account.store.add(region, { namespace: "Tablekeeper", metricName, dimensions }, account.nowMs, value, count);
+function writerOf(
+  account: SimulatedAccount,
+  region: string,
+  metricName: OwnMetric,
+  dimensions: Record<string, string>,
+): MetricWriter {
+  return account.store.writer(region, { namespace: "Tablekeeper", metricName, dimensions });
 }
 
 /** A minute of `readAll` calls, by clients that remember no sizes and so start at the live segment count. */
 export function publishCollectionReads(account: SimulatedAccount, { planned, conditions }: DrilledTable): void {
   const { collectionReads, collectionMb } = conditions;
   if (collectionReads === 0) return;
-  const publish = publisher(account, account.region, { TableName: planned.context.tableName }, collectionReads * 60);
+  const dimensions = { TableName: planned.context.tableName };
+  const publish = (name: OwnMetric, value: number): void =>
+    writerOf(account, account.region, name, dimensions)(account.nowMs, value, collectionReads * 60);
   const { overflows, ms } = readOf(collectionMb, account.segmentsOf(planned.context) ?? 1);
   publish("CollectionBytes", collectionMb * PAGE_BYTES);
   publish("CollectionReadTime", ms);
   publish("PaginationEvents", Number(overflows));
 }
 
-/** One run of the canary. Its probe of a table fails when every call to the table does. */
-export function publishCanaryRun(account: SimulatedAccount): void {
-  const { canary } = account.tables[0].conditions;
-  if (canary === "silent") return;
+/** A function that makes one run of the canary. Its probe of a table fails when every call to the table does. */
+export function canaryOf(account: SimulatedAccount): () => void {
   const { keeper, region } = account.planned.context;
-  const publish = publisher(account, region, { Keeper: keeperId(keeper) });
-  const succeeds = canary === "healthy" && !account.isDynamoDown;
-  publish("CanarySuccess", Number(succeeds));
-  if (!succeeds) return;
-  publish("CanaryLatency", readOf(CANARY_MB, 1).ms);
-  for (const { planned, conditions } of account.tables) {
-    const { spec, tableName: TableName } = planned.context;
-    if (spec.collection)
-      publisher(account, region, { TableName })("CanaryProbeSuccess", Number(conditions.errorPercent < 100));
-  }
+  const success = writerOf(account, region, "CanarySuccess", { Keeper: keeperId(keeper) });
+  const latency = writerOf(account, region, "CanaryLatency", { Keeper: keeperId(keeper) });
+  const probes = account.tables
+    .filter(({ planned }) => planned.context.spec.collection)
+    .map((table) => ({
+      table,
+      probe: writerOf(account, region, "CanaryProbeSuccess", { TableName: table.planned.context.tableName }),
+    }));
+  return () => {
+    const { canary } = account.tables[0].conditions;
+    if (canary === "silent") return;
+    const succeeds = canary === "healthy" && !account.isDynamoDown;
+    success(account.nowMs, Number(succeeds));
+    if (!succeeds) return;
+    latency(account.nowMs, readOf(CANARY_MB, 1).ms);
+    for (const { table, probe } of probes) probe(account.nowMs, Number(table.conditions.errorPercent < 100));
+  };
 }
 
 /** A minute of a stream's subscribers. Lambda reports nothing for one that has no records, or whose mapping is disabled. */

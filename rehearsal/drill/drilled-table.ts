@@ -11,7 +11,8 @@ const WARM_UP_MINUTES = 20;
 
 export const warmUpStartMs = ({ startMs }: Drill): number => startMs - WARM_UP_MINUTES * MINUTE_MS;
 export const endMs = ({ startMs, minutes }: Drill): number => startMs + minutes * MINUTE_MS;
-export const assumptionsOf = ({ assume }: Drill): Assumptions => ({ ...DEFAULT_ASSUMPTIONS, ...assume });
+export const assumptionsOf = ({ assume }: Drill): Assumptions =>
+  assume ? { ...DEFAULT_ASSUMPTIONS, ...assume } : DEFAULT_ASSUMPTIONS;
 
 /** One table going through a drill's steps. Call `advance` and then `serve` for each stretch of time. */
 export class DrilledTable {

@@ -11,7 +11,7 @@ import { capacityWords } from "../dynamodb/scaled-table";
 import type { OperationMinute, Throttling } from "../dynamodb/table-model";
 import type { Recording, TimelineEntry } from "../recording";
 import { chosenAlarms, shortName } from "./alarm-choice";
-import { publishBackups, publishCanaryRun, publishCollectionReads, publishSubscribers } from "./client-metrics";
+import { canaryOf, publishBackups, publishCollectionReads, publishSubscribers } from "./client-metrics";
 import type { Drill } from "./drill";
 import { assumptionsOf, type DrilledTable, endMs } from "./drilled-table";
 import { RemediationFunction } from "./remediation-function";
@@ -71,9 +71,8 @@ function runAlarmActions(account: SimulatedAccount, { name, alarmActions, descri
   for (const topic of alarmActions) account.deliver(topic, `ALARM: ${shortName(account.planned, name)}`, description);
 }
 
-async function evaluateAlarms(account: SimulatedAccount, lambda: RemediationFunction): Promise<StateChange[]> {
+async function announce(account: SimulatedAccount, lambda: RemediationFunction, changes: StateChange[]): Promise<void> {
   const { planned } = account;
-  const changes = account.evaluator.evaluate(account.nowMs);
   for (const { atMs, alarm, state, actions } of changes) {
     const text = `${shortName(planned, alarm.name)} is ${state}`;
     account.timeline.push({ type: "alarm", atMs, alarmName: alarm.name, state, text });
@@ -82,7 +81,6 @@ async function evaluateAlarms(account: SimulatedAccount, lambda: RemediationFunc
   for (const event of changes.filter(({ alarm }) => alarm.region === planned.context.region).map(stateChangeEvent)) {
     if (planned.remediation?.receives(event)) await lambda.invoke(event);
   }
-  return changes;
 }
 
 function floorsLeft({ tables, nowMs }: SimulatedAccount): string[] {
@@ -119,6 +117,7 @@ export async function play(table: PlannedTable, drill: Drill, responder: Respond
   const named = [...(expect.fires ?? []), ...(expect.neverFires ?? [])].flatMap((one) => chosenAlarms(planned, one));
   const account = new SimulatedAccount(planned, drill, [...planned.alarms, ...named]);
   const lambda = new RemediationFunction(account, responder);
+  const runCanary = canaryOf(account);
   const { tables, timeline, store } = account;
   const stateChanges: StateChange[] = [];
   const isDue = (scheduled: PlannedFunction | undefined): boolean =>
@@ -138,7 +137,11 @@ export async function play(table: PlannedTable, drill: Drill, responder: Respond
     if (Number.isInteger(minute)) {
       if (drill.series?.length) overwriteSeries(account, drill, minute - 1);
       store.arrivedBeforeMs = atMs - metricDelayMinutes * MINUTE_MS;
-      if (minute >= 0) stateChanges.push(...(await evaluateAlarms(account, lambda)));
+      const changes = minute >= 0 ? account.evaluator.evaluate(atMs) : [];
+      if (changes.length > 0) {
+        stateChanges.push(...changes);
+        await announce(account, lambda, changes);
+      }
       if (minute === drill.minutes) break;
       for (const one of tables) {
         publishCollectionReads(account, one);
@@ -148,7 +151,7 @@ export async function play(table: PlannedTable, drill: Drill, responder: Respond
       lambda.publishQueueDepth();
     }
     if (isDue(planned.remediation)) await lambda.invoke(scheduledEvent(atMs, planned.context.region));
-    if (isDue(planned.canary)) publishCanaryRun(account);
+    if (isDue(planned.canary)) runCanary();
     const tickMs = atMs - (atMs % MINUTE_MS) + tickSecond * 1000;
     account.nowMs = tables.reduce(
       (soonest, one) => Math.min(soonest, one.steadyUntilMs(atMs)),

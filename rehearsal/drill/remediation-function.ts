@@ -1,5 +1,5 @@
 import type { BusEvent } from "../aws/events";
-import { MINUTE_MS } from "../cloudwatch/metric-store";
+import { type MetricWriter, MINUTE_MS } from "../cloudwatch/metric-store";
 import type { Responder } from "./responders";
 import type { SimulatedAccount } from "./simulated-account";
 
@@ -12,12 +12,19 @@ export class RemediationFunction {
   readonly failures = new Set<string>();
   private readonly respond: ReturnType<Responder>;
   private readonly failedAtMs: number[] = [];
+  private readonly invocations: MetricWriter;
+  private readonly errors: MetricWriter;
+  private readonly queueDepth: MetricWriter | undefined;
 
   constructor(
     private readonly account: SimulatedAccount,
     responder: Responder,
   ) {
     this.respond = responder(account);
+    const { name: FunctionName = "", deadLetterQueue: QueueName } = account.planned.remediation ?? {};
+    this.invocations = account.writer("AWS/Lambda", "Invocations", { FunctionName });
+    this.errors = account.writer("AWS/Lambda", "Errors", { FunctionName });
+    if (QueueName) this.queueDepth = account.writer("AWS/SQS", "ApproximateNumberOfMessagesVisible", { QueueName });
   }
 
   async invoke(event: BusEvent): Promise<void> {
@@ -26,15 +33,15 @@ export class RemediationFunction {
     const { remediation } = account.planned;
     if (!remediation || health === "silent") return;
     const fail = (message: string): undefined => void (account.isDynamoDown || this.failures.add(message));
-    const dimensions = { FunctionName: remediation.name };
     const before = account.timeline.length;
     const response =
       health === "healthy" ? await this.respond(event).catch((error: Error) => fail(error.message)) : undefined;
-    account.publish("AWS/Lambda", "Invocations", dimensions, 1);
-    account.publish("AWS/Lambda", "Errors", dimensions, response ? 0 : 1);
+    this.invocations(account.nowMs, 1);
+    this.errors(account.nowMs, response ? 0 : 1);
     if (!response) this.failedAtMs.push(account.nowMs);
     for (const failure of response?.failures ?? []) fail(failure);
     const actions = (response?.history ?? []).filter(({ action }) => action !== "notified");
+    if (actions.length === 0) return;
     // They were taken before the messages that tell of them.
     account.timeline.splice(
       before,
@@ -45,8 +52,7 @@ export class RemediationFunction {
 
   publishQueueDepth(): void {
     const { account } = this;
-    const QueueName = account.planned.remediation?.deadLetterQueue;
     const depth = this.failedAtMs.findLastIndex((atMs) => atMs + DEAD_AFTER_MS <= account.nowMs) + 1;
-    if (QueueName) account.publish("AWS/SQS", "ApproximateNumberOfMessagesVisible", { QueueName }, depth);
+    this.queueDepth?.(account.nowMs, depth);
   }
 }

@@ -3,7 +3,7 @@ import type { Invocation, InvocationReport } from "../../remediation/invocation"
 import { reconcile } from "../../remediation/reconcile";
 import type { BusEvent } from "../aws/events";
 import { clientOf } from "../aws/service";
-import { MINUTE_MS } from "../cloudwatch/metric-store";
+import { type MetricWriter, MINUTE_MS } from "../cloudwatch/metric-store";
 import type { ScaledTarget } from "../dynamodb/scaled-target";
 import type { SimulatedAccount } from "./simulated-account";
 import { TickRepeater } from "./tick-repeater";
@@ -34,10 +34,17 @@ function responding(
   const { settings } = account.planned;
   const now = (): number => account.nowMs;
   let runs = 0;
+  let last: { report: InvocationReport; result: FunctionResult; writers: MetricWriter[] } | undefined;
   return async ({ detail: { alarmName } }) => {
-    const { history, failures, metrics } = await handle({ settings, clients, now, id: `run-${++runs}`, alarmName });
-    for (const { name, dimensions, value } of metrics) account.publish("Tablekeeper", name, dimensions, value);
-    return { history, failures: failures.map(({ error }) => error.message) };
+    const report = await handle({ settings, clients, now, id: `run-${++runs}`, alarmName });
+    const { history, failures, metrics } = report;
+    // A repeated tick gives the same report.
+    if (last?.report !== report) {
+      const writers = metrics.map(({ name, dimensions }) => account.writer("Tablekeeper", name, dimensions));
+      last = { report, writers, result: { history, failures: failures.map(({ error }) => error.message) } };
+    }
+    for (let i = 0; i < metrics.length; i++) last.writers[i]?.(account.nowMs, metrics[i]?.value ?? 0);
+    return last.result;
   };
 }
 

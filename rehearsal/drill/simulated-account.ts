@@ -13,7 +13,7 @@ import { DynamoService } from "../aws/dynamodb";
 import { awsError } from "../aws/service";
 import { SnsService } from "../aws/sns";
 import { AlarmEvaluator, type LiveAlarm } from "../cloudwatch/alarm-evaluator";
-import { MetricStore } from "../cloudwatch/metric-store";
+import { MetricStore, type MetricWriter } from "../cloudwatch/metric-store";
 import { TableMetrics } from "../dynamodb/table-metrics";
 import type { TimelineEntry } from "../recording";
 import type { Drill } from "./drill";
@@ -166,6 +166,11 @@ export class SimulatedAccount {
 
   /** Publishes a value now, in the home region. */
   publish(namespace: string, metricName: string, dimensions: Record<string, string>, value: number): void {
-    this.store.add(this.planned.context.region, { namespace, metricName, dimensions }, this.nowMs, value);
+    this.writer(namespace, metricName, dimensions)(this.nowMs, value);
+  }
+
+  /** For a metric of the home region that is published often. */
+  writer(namespace: string, metricName: string, dimensions: Record<string, string>): MetricWriter {
+    return this.store.writer(this.planned.context.region, { namespace, metricName, dimensions });
   }
 }

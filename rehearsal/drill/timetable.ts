@@ -2,7 +2,7 @@ import { TAIL_FACTOR } from "../dynamodb/load";
 import type { Conditions } from "./drill";
 import type { Step } from "./drill-schema";
 
-const IDLE: Conditions = {
+const idle = (): Conditions => ({
   reads: 0,
   writes: 0,
   readUnits: 1,
@@ -27,7 +27,7 @@ const IDLE: Conditions = {
   subscribers: "healthy",
   backups: "healthy",
   alarmActions: "enabled",
-};
+});
 
 /** A ramp is followed in stretches of at most this length, each at its mean. */
 const RAMP_STEP_SECONDS = 30;
@@ -95,8 +95,8 @@ export class Timetable {
   private readonly steps: Step[];
   private readonly spells: { step: Step; settings: Partial<Conditions> }[];
   /** The conditions without spells, and with them. */
-  private readonly lasting: Conditions = { ...IDLE, indexes: {} };
-  private current = IDLE;
+  private readonly lasting = idle();
+  private current = this.lasting;
   private ramps: Ramp[] = [];
   private taken = 0;
 

@@ -7,9 +7,11 @@ const TOKENS_PER_RETRY = 5;
 /** The retry tokens of the SDK clients behind one flow of requests. Lasting throttling uses them up. */
 export class RetryQuota {
   private readonly size: number;
+  private readonly attempts: number;
   private tokens: number;
 
-  constructor(private readonly assumptions: Pick<Assumptions, "attempts" | "clients">) {
+  constructor(assumptions: Pick<Assumptions, "attempts" | "clients">) {
+    this.attempts = assumptions.attempts;
     this.size = TOKENS_PER_CLIENT * assumptions.clients;
     this.tokens = this.size;
   }
@@ -23,7 +25,7 @@ export class RetryQuota {
    * same chance q, so while tokens last, q ** attempts is the share that fails.
    */
   retry(offered: number, served: number): number {
-    const { attempts } = this.assumptions;
+    const { attempts } = this;
     const refused = (1 - served / offered) ** (1 / attempts);
     let wanted = 0;
     for (let attempt = 1, reaching = offered * refused; attempt < attempts; attempt++, reaching *= refused)

@@ -59,25 +59,19 @@ export class ScaledTable {
   describe(nowMs: number): DescribedTable {
     const holders = [undefined, ...this.model.indexNames].map((index): DescribedHolder => {
       const { isUpdating, lastIncreaseMs, decreases } = this.updatesOf(index);
-      const holder = {
+      const [read, write] = SIDES.map((side) => this.model.throughputOf(side, index));
+      const isOnDemand = read instanceof OnDemandThroughput && write instanceof OnDemandThroughput;
+      const units = (of: unknown): number => (of instanceof ProvisionedThroughput ? of.units : 0);
+      return {
         index,
         isUpdating,
         lastIncreaseMs,
         lastDecreaseMs: decreases.lastMs || undefined,
         decreasesToday: decreasesToday(decreases, nowMs),
+        units: { read: units(read), write: units(write) },
+        maxUnits: isOnDemand ? { read: read.maxUnits, write: write.maxUnits } : undefined,
+        warmUnits: isOnDemand ? { read: Math.ceil(read.warmUnits), write: Math.ceil(write.warmUnits) } : undefined,
       };
-      const [read, write] = SIDES.map((side) => this.model.throughputOf(side, index));
-      if (read instanceof OnDemandThroughput && write instanceof OnDemandThroughput) {
-        const warmUnits = { read: Math.ceil(read.warmUnits), write: Math.ceil(write.warmUnits) };
-        return {
-          ...holder,
-          units: { read: 0, write: 0 },
-          maxUnits: { read: read.maxUnits, write: write.maxUnits },
-          warmUnits,
-        };
-      }
-      const units = (of: unknown): number => (of instanceof ProvisionedThroughput ? of.units : 0);
-      return { ...holder, units: { read: units(read), write: units(write) } };
     });
     return { isOnDemand: this.targets.length === 0, holders };
   }
@@ -104,7 +98,7 @@ export class ScaledTable {
       action.dueMs = nextRunMs(schedule, nowMs) ?? Infinity;
       changes.push(`${name} set ${capacityWords(target.throughput)} to ${target.min}-${target.max}`);
     }
-    for (const target of this.targets) target.track(nowMs, this.assumptions);
+    for (const target of this.targets) target.track(nowMs);
     return changes;
   }
 
@@ -118,8 +112,15 @@ export class ScaledTable {
     const bounds = boundsAt(scaling, nowMs);
     const tracked = scaling.policy ? Math.ceil((100 * demand) / scaling.policy.targetPercent - 1e-6) : 0;
     const units = Math.min(Math.max(tracked, bounds.min), bounds.max);
-    const throughput = new ProvisionedThroughput(side, index, units, this.assumptions);
-    const target = new ScaledTarget(this.tableName, throughput, bounds, scaling, this.updatesOf(index));
+    const throughput = new ProvisionedThroughput(side, index, units, this.assumptions.burstSeconds);
+    const target = new ScaledTarget(
+      this.tableName,
+      throughput,
+      bounds,
+      scaling,
+      this.updatesOf(index),
+      this.assumptions,
+    );
     this.targets.push(target);
     for (const [name, schedule] of Object.entries(scaling.schedules)) {
       this.actions.push({ name, schedule, target, dueMs: nextRunMs(schedule, nowMs) ?? Infinity });

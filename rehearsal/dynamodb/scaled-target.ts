@@ -23,6 +23,9 @@ export class ScaledTarget implements TargetState {
   readonly index: string | undefined;
   min: number;
   max: number;
+  /** Undefined without a policy. */
+  private readonly targetPercent: number | undefined;
+  private readonly delayMinutes: number;
   private readonly usage: number[] = [];
   private consumedSoFar = 0;
   private coolUntilMs = 0;
@@ -33,7 +36,10 @@ export class ScaledTarget implements TargetState {
     bounds: Bounds,
     readonly scaling: PlannedScaling,
     private readonly updates: CapacityUpdates,
+    private readonly assumptions: Assumptions,
   ) {
+    this.targetPercent = scaling.policy?.targetPercent;
+    this.delayMinutes = assumptions.namespaceDelayMinutes["AWS/DynamoDB"] ?? assumptions.metricDelayMinutes;
     ({ side: this.side, index: this.index } = throughput);
     ({ min: this.min, max: this.max } = bounds);
   }
@@ -48,25 +54,23 @@ export class ScaledTarget implements TargetState {
   }
 
   /** Lets the policy act, at the end of each minute. It sees only what was consumed, and not the newest minutes. */
-  track(nowMs: number, assumptions: Assumptions): void {
-    const { throughput, usage } = this;
-    const { policy } = this.scaling;
+  track(nowMs: number): void {
+    const { throughput, usage, targetPercent } = this;
     usage.push((throughput.consumedUnits - this.consumedSoFar) / 60);
     this.consumedSoFar = throughput.consumedUnits;
     if (usage.length > 1000) usage.splice(0, 900);
-    if (!policy || this.updates.isUpdating) return;
+    if (targetPercent === undefined || this.updates.isUpdating) return;
 
-    const { targetPercent } = policy;
-    const { namespaceDelayMinutes, metricDelayMinutes, scaleOutFrom, scaleInFrom } = assumptions;
-    const seen = usage.length - (namespaceDelayMinutes["AWS/DynamoDB"] ?? metricDelayMinutes);
+    const seen = usage.length - this.delayMinutes;
     if (this.hasStayed("over", targetPercent + 1e-6, seen, MINUTES_TO_SCALE_OUT)) {
-      const units = unitsFor(usage.slice(seen - MINUTES_TO_SCALE_OUT, seen), scaleOutFrom, targetPercent);
-      if (this.scaleTo(nowMs, units)) this.coolUntilMs = 0;
+      const busy = usage.slice(seen - MINUTES_TO_SCALE_OUT, seen);
+      if (this.scaleTo(nowMs, unitsFor(busy, this.assumptions.scaleOutFrom, targetPercent))) this.coolUntilMs = 0;
     }
     const mayScaleIn = nowMs >= this.coolUntilMs && throughput.units > this.min;
     if (mayScaleIn && this.hasStayed("under", scaleInPercent(targetPercent), seen, MINUTES_TO_SCALE_IN)) {
-      const units = unitsFor(usage.slice(seen - MINUTES_TO_SCALE_IN, seen), scaleInFrom, targetPercent);
-      if (this.scaleTo(nowMs, units)) this.coolUntilMs = nowMs + policy.scaleInCooldownSeconds * 1000;
+      const quiet = usage.slice(seen - MINUTES_TO_SCALE_IN, seen);
+      if (this.scaleTo(nowMs, unitsFor(quiet, this.assumptions.scaleInFrom, targetPercent)))
+        this.coolUntilMs = nowMs + 1000 * (this.scaling.policy?.scaleInCooldownSeconds ?? 0);
     }
   }
 

@@ -12,6 +12,16 @@ import {
 
 const SIDE_WORD: Record<Side, "Read" | "Write"> = { read: "Read", write: "Write" };
 
+const gaugeNames = (word: "Read" | "Write") => ({
+  provisioned: `Provisioned${word}CapacityUnits`,
+  onDemandMax: `OnDemandMax${word}RequestUnits`,
+  accountQuota: `AccountMax${word}s`,
+  tableQuota: `AccountMaxTableLevel${word}s`,
+  accountUse: `AccountProvisioned${word}CapacityUtilization`,
+  largestUse: `MaxProvisionedTable${word}CapacityUtilization`,
+});
+const GAUGE_NAMES = { read: gaugeNames("Read"), write: gaugeNames("Write") };
+
 const ACCOUNT_QUOTA_UNITS = 80_000;
 const SLOW_SHARE = 0.02;
 
@@ -53,8 +63,8 @@ export class TableMetrics {
     const latency = this.ofTable("SuccessfulRequestLatency", "Operation", operation);
     latency(atMs, Math.max(0, (latencyMs - SLOW_SHARE * p99Ms) / (1 - SLOW_SHARE)), successes * (1 - SLOW_SHARE));
     latency(atMs, p99Ms, successes * SLOW_SHARE);
-    this.ofTable("SystemErrors", "Operation", operation)(atMs, 1, errors);
-    this.ofTable("ThrottledRequests", "Operation", operation)(atMs, 1, calls.throttled);
+    if (errors > 0) this.ofTable("SystemErrors", "Operation", operation)(atMs, 1, errors);
+    if (calls.throttled > 0) this.ofTable("ThrottledRequests", "Operation", operation)(atMs, 1, calls.throttled);
   }
 
   /** What is published whether or not there is load. */
@@ -62,21 +72,23 @@ export class TableMetrics {
     for (const throughput of throughputs) this.consumed(atMs, throughput, 0, 1);
     if (atMs % (5 * MINUTE_MS) !== 0) return;
     for (const side of SIDES) {
-      const word = SIDE_WORD[side];
-      const provisioned = [0];
-      for (const throughput of throughputs.filter((one) => one.side === side)) {
+      const names = GAUGE_NAMES[side];
+      let total = 0;
+      let largest = 0;
+      for (const throughput of throughputs) {
+        if (throughput.side !== side) continue;
         if (throughput instanceof ProvisionedThroughput) {
-          this.ofHolder(`Provisioned${word}CapacityUnits`, throughput.index)(atMs, throughput.units);
-          provisioned.push(throughput.units);
+          this.ofHolder(names.provisioned, throughput.index)(atMs, throughput.units);
+          total += throughput.units;
+          largest = Math.max(largest, throughput.units);
         } else if (throughput instanceof OnDemandThroughput && throughput.maxUnits !== undefined) {
-          this.ofHolder(`OnDemandMax${word}RequestUnits`, throughput.index)(atMs, throughput.maxUnits);
+          this.ofHolder(names.onDemandMax, throughput.index)(atMs, throughput.maxUnits);
         }
       }
-      const [total, largest] = [provisioned.reduce((a, b) => a + b), Math.max(...provisioned)];
-      this.ofAccount(`AccountMax${word}s`)(atMs, ACCOUNT_QUOTA_UNITS);
-      this.ofAccount(`AccountMaxTableLevel${word}s`)(atMs, TABLE_QUOTA_UNITS);
-      this.ofAccount(`AccountProvisioned${word}CapacityUtilization`)(atMs, (100 * total) / ACCOUNT_QUOTA_UNITS);
-      this.ofAccount(`MaxProvisionedTable${word}CapacityUtilization`)(atMs, (100 * largest) / TABLE_QUOTA_UNITS);
+      this.ofAccount(names.accountQuota)(atMs, ACCOUNT_QUOTA_UNITS);
+      this.ofAccount(names.tableQuota)(atMs, TABLE_QUOTA_UNITS);
+      this.ofAccount(names.accountUse)(atMs, (100 * total) / ACCOUNT_QUOTA_UNITS);
+      this.ofAccount(names.largestUse)(atMs, (100 * largest) / TABLE_QUOTA_UNITS);
     }
   }
 
@@ -91,8 +103,10 @@ export class TableMetrics {
   /** Without `dimension`, the metric is the account's. */
   private ofTable(metricName: string, dimension?: string, value?: string): MetricWriter {
     if (!this.isReporting) return () => {};
-    const known = this.writers.get(metricName)?.get(value);
-    if (known) return known;
+    return this.writers.get(metricName)?.get(value) ?? this.addWriter(metricName, dimension, value);
+  }
+
+  private addWriter(metricName: string, dimension?: string, value?: string): MetricWriter {
     const dimensions: Record<string, string> = dimension
       ? { TableName: this.tableName, ...(value !== undefined && { [dimension]: value }) }
       : {};

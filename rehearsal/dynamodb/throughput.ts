@@ -1,6 +1,5 @@
 import { NO_DECREASES, withDecrease } from "../../model/auto-scaling";
 import type { Side } from "../../model/spec";
-import type { Assumptions } from "./load";
 
 /** The middle of the name of a throttle-reason metric. */
 export type ThrottleReason = "ProvisionedThroughput" | "KeyRangeThroughput" | "MaxOnDemandThroughput" | "AccountLimit";
@@ -43,10 +42,10 @@ export class ProvisionedThroughput extends Throughput {
     side: Side,
     index: string | undefined,
     public units: number,
-    private readonly assumptions: Assumptions,
+    private readonly burstSeconds: number,
   ) {
     super(side, index);
-    this.creditUnits = units * assumptions.burstSeconds;
+    this.creditUnits = units * burstSeconds;
   }
 
   get availableUnits(): number {
@@ -61,7 +60,7 @@ export class ProvisionedThroughput extends Throughput {
     this.consumedUnits += units * seconds;
     this.unitSeconds += this.units * seconds;
     const credit = this.creditUnits + (this.units - units) * seconds;
-    this.creditUnits = Math.max(0, Math.min(credit, this.units * this.assumptions.burstSeconds));
+    this.creditUnits = Math.max(0, Math.min(credit, this.units * this.burstSeconds));
   }
 }
 

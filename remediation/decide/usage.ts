@@ -7,6 +7,7 @@ import { onDemandCost } from "../../model/prices";
 import { SIDES } from "../../model/scalable";
 import type { Side } from "../../model/spec";
 import type { UsageReading } from "../observe/harm";
+import { perTable } from "../per-table";
 import { countWords, timeWords } from "../words";
 import type { Symptom } from "./symptoms";
 
@@ -20,6 +21,11 @@ const SPEND_GROWTH = 3;
 const STOPPED_SHARE = 0.01;
 /** Traffic that began from nothing less than six hours ago may be a one-off job. */
 const ESTABLISHED_PERIODS = 72;
+
+const limitsOf = perTable((table) => {
+  const scope = tableScope(table);
+  return { spend: runawaySpend.tuned(scope), stop: trafficStop.tuned(scope) };
+});
 
 interface Period {
   startMs: number;
@@ -62,8 +68,8 @@ function symptomOf(
 }
 
 function spendSymptoms(table: TableContext, readings: UsageReading[], nowMs: number): Symptom[] {
-  const limits = table.spec.capacity ? undefined : runawaySpend.tuned(tableScope(table));
-  if (!limits?.enabled) return [];
+  const limits = limitsOf(table).spend;
+  if (!limits.enabled || table.spec.capacity) return [];
   // Each replica bills every write again.
   const copies = { read: 1, write: 1 + table.spec.replicas.length };
   const daily = periodsOf(
@@ -87,7 +93,7 @@ function spendSymptoms(table: TableContext, readings: UsageReading[], nowMs: num
 }
 
 function stopSymptoms(table: TableContext, readings: UsageReading[], nowMs: number, side: Side): Symptom[] {
-  const limits = trafficStop.tuned(tableScope(table));
+  const limits = limitsOf(table).stop;
   const count = Math.ceil(limits.minutes / 5);
   const own = readings.filter((one) => one.side === side && (side === "read" || one.index === undefined));
   const rates = periodsOf(own, nowMs, (_side, units) => (units * 1000) / PERIOD_MS);

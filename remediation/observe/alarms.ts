@@ -13,6 +13,7 @@ import { forEachAtOnce } from "../../client/core/limiter";
 import type { TableContext } from "../../model/context";
 import { alarmPrefix, type KeeperIdentity } from "../../model/names";
 import { type RemediationClients, readPages } from "../invocation";
+import { perTable } from "../per-table";
 
 /** Stands in for a table's name where an alarm's table is not known. No table can be called this. */
 export const UNLISTED = "(unlisted)";
@@ -32,9 +33,9 @@ export interface LiveAlarm extends Omit<CompositeAlarm, "AlarmRule"> {
 const PAGE_SIZE = 100;
 
 export async function describeAlarms(cloudwatch: CloudWatch, filter: DescribeAlarmsInput): Promise<LiveAlarm[]> {
-  const input: DescribeAlarmsInput = { AlarmTypes: ["MetricAlarm", "CompositeAlarm"], MaxRecords: PAGE_SIZE };
+  const AlarmTypes: DescribeAlarmsInput["AlarmTypes"] = ["MetricAlarm", "CompositeAlarm"];
   const pages = await readPages((NextToken) =>
-    cloudwatch.send(new DescribeAlarmsCommand({ ...input, ...filter, NextToken })),
+    cloudwatch.send(new DescribeAlarmsCommand({ AlarmTypes, MaxRecords: PAGE_SIZE, NextToken, ...filter })),
   );
   return pages.flatMap(({ MetricAlarms = [], CompositeAlarms = [] }) => [
     ...MetricAlarms.map((alarm) => ({ AlarmName: "", ...alarm, isComposite: false })),
@@ -96,13 +97,7 @@ const definitions = new LRUCache<string, AlarmDefinition[]>({
   memoMethod: (context) => tableAlarms(JSON.parse(context)),
 });
 
-const definitionsByObject = new WeakMap<TableContext, AlarmDefinition[]>();
-
-export function definitionsOf(table: TableContext): AlarmDefinition[] {
-  const known = definitionsByObject.get(table) ?? definitions.memo(JSON.stringify(table));
-  definitionsByObject.set(table, known);
-  return known;
-}
+export const definitionsOf = perTable((table) => definitions.memo(JSON.stringify(table)));
 
 /** Those of the live metric alarms that the table's config defines. */
 export function firingOn(table: TableContext, live: ReadonlySet<string>): MetricAlarmDefinition[] {
@@ -112,6 +107,7 @@ export function firingOn(table: TableContext, live: ReadonlySet<string>): Metric
 
 /** Alarms that notify nobody and that no config record accounts for, as after a deploy that stopped halfway. */
 export function unlistedAmong(live: LiveAlarm[], known: FiringAlarm[], keeper: KeeperIdentity): FiringAlarm[] {
+  if (live.length === 0) return [];
   const listed = new Set([...Object.values(keeperAlarmNames(keeper)), ...known.map(({ name }) => name)]);
   return live
     .filter(

@@ -31,9 +31,9 @@ export async function readTargets(
   holders: Partial<Subject>[],
 ): Promise<LiveTarget[]> {
   const indexes = new Map(holders.map(({ index }) => [scalingResourceId(tableName, index), index]));
-  const input = { ServiceNamespace: "dynamodb" as const, ResourceIds: [...indexes.keys()] };
+  const ResourceIds = [...indexes.keys()];
   const pages = await readPages((NextToken) =>
-    scaling.send(new DescribeScalableTargetsCommand({ ...input, NextToken })),
+    scaling.send(new DescribeScalableTargetsCommand({ ServiceNamespace: "dynamodb", ResourceIds, NextToken })),
   );
   return pages
     .flatMap((page) => page.ScalableTargets ?? [])
@@ -47,7 +47,7 @@ export async function readTargets(
 
 function capacitiesOf(table: TableDescription): LiveCapacity[] {
   const onDemand = table.BillingModeSummary?.BillingMode === "PAY_PER_REQUEST";
-  const holders = [{ ...table, IndexName: undefined, IndexStatus: undefined }, ...(table.GlobalSecondaryIndexes ?? [])];
+  const holders = [{ IndexName: undefined, IndexStatus: undefined, ...table }, ...(table.GlobalSecondaryIndexes ?? [])];
   return holders.flatMap(
     ({ IndexName, IndexStatus = "ACTIVE", ProvisionedThroughput, OnDemandThroughput, WarmThroughput }) =>
       SIDES.map((side) => {

@@ -5,8 +5,9 @@ import type { TableContext } from "../../model/context";
 import type { Metric } from "../../model/metrics/catalogue";
 import type { Side } from "../../model/spec";
 import type { Invocation } from "../invocation";
+import { perTable } from "../per-table";
 import { definitionsOf, type FiringAlarm } from "./alarms";
-import { type Datapoints, type MetricWindow, readDatapoints, readSeries, type TimeSeries } from "./metrics";
+import { type Datapoints, readDatapoints, readSeries, type TimeSeries } from "./metrics";
 
 /** The reads or the writes of a table in one region. Shares of bad requests are taken over one of these. */
 export interface RegionSide {
@@ -44,26 +45,30 @@ export function regionSideOf(alarm: MetricAlarmDefinition): string {
   return `${alarm.region}/${sideOf(alarm)}`;
 }
 
-/** Each distinct metric's JSON. A table's alarms hold the same objects for as long as its config stays the same. */
-const keys = new WeakMap<Metric, string>();
+/** Each metric's JSON. A table's alarms hold the same objects for as long as its config stays the same. */
+const metricKeys = new WeakMap<Metric, string>();
 
 function keyOf(metric: Metric): string {
-  const key = keys.get(metric) ?? JSON.stringify(metric);
-  keys.set(metric, key);
+  const key = metricKeys.get(metric) ?? JSON.stringify(metric);
+  metricKeys.set(metric, key);
   return key;
 }
 
-/** The series of these metrics, each fetched once however often it is named. */
+const distinct = (metrics: Metric[]): Metric[] => [...new Map(metrics.map((one) => [keyOf(one), one])).values()];
+
+const replicaOf = (table: TableContext, region: string): string | undefined =>
+  region === table.region ? undefined : region;
+
+/** The series of these metrics over the harm window, each fetched once however often it is named. */
 async function readEach(
   invocation: Invocation,
-  { region: home }: TableContext,
+  table: TableContext,
   region: string,
   metrics: Metric[],
-  window: MetricWindow,
 ): Promise<(metric: Metric) => TimeSeries> {
-  const distinct = new Map(metrics.map((metric) => [keyOf(metric), metric]));
-  const series = await readSeries(invocation, [...distinct.values()], window, region === home ? undefined : region);
-  const byKey = new Map([...distinct.keys()].map((key, i) => [key, series[i]]));
+  const queries = distinct(metrics);
+  const series = await readSeries(invocation, queries, HARM_WINDOW, replicaOf(table, region));
+  const byKey = new Map(queries.map((metric, i) => [keyOf(metric), series[i]]));
   return (metric) => byKey.get(keyOf(metric)) ?? new Map();
 }
 
@@ -91,7 +96,7 @@ export async function readHarm(
     .filter((alarm) => regionSideOf(alarm) === regionSide)
     .filter(({ harm, confirm, name }) => harm || (confirm && firing.some((one) => one.name === name)));
   const counts = OPERATIONS_OF[side].map((operation) => latencyOf(table.tableName, operation, "SampleCount"));
-  const seriesOf = await readEach(invocation, table, region, [...counts, ...alarms.flatMap(watchedBy)], HARM_WINDOW);
+  const seriesOf = await readEach(invocation, table, region, [...counts, ...alarms.flatMap(watchedBy)]);
   return {
     region,
     side,
@@ -104,21 +109,35 @@ export async function readHarm(
   };
 }
 
+/** What the harm review reads: each metric once, and the region-sides that it tells of. */
+const reviewedOf = perTable((table) => {
+  const alarms = reviewedAlarms(definitionsOf(table));
+  return new Map(
+    [...new Set(alarms.map(({ region }) => region))].map((region) => {
+      const own = alarms.filter((alarm) => alarm.region === region);
+      const metrics = distinct(own.flatMap(watchedBy));
+      const watchers = own.map((alarm) => ({ regionSide: regionSideOf(alarm), keys: watchedBy(alarm).map(keyOf) }));
+      return [region, { metrics, watchers }];
+    }),
+  );
+});
+
 /** The region-sides of `region` that have lately had bad requests of a kind that may have set off no alarm. */
 export async function reviewHarm(invocation: Invocation, table: TableContext, region: string): Promise<string[]> {
-  const alarms = reviewedAlarms(definitionsOf(table)).filter((alarm) => alarm.region === region);
-  const seriesOf = await readEach(invocation, table, region, alarms.flatMap(watchedBy), REVIEW_WINDOW);
-  return alarms
-    .filter((alarm) => [...sumOf(watchedBy(alarm).map(seriesOf)).values()].some((count) => count > 0))
-    .map(regionSideOf);
+  const { metrics = [], watchers = [] } = reviewedOf(table).get(region) ?? {};
+  const points = await readDatapoints(invocation, metrics, REVIEW_WINDOW, replicaOf(table, region));
+  const bad = metrics.filter((_, i) => points[i]?.values.some((count) => count > 0)).map(keyOf);
+  return watchers.filter(({ keys }) => keys.some((key) => bad.includes(key))).map(({ regionSide }) => regionSide);
 }
+
+const usageMetricsOf = perTable(usageMetrics);
 
 export async function readUsage(
   invocation: Invocation,
   table: TableContext,
   span: keyof typeof USAGE_WINDOWS,
 ): Promise<UsageReading[]> {
-  const wanted = usageMetrics(table);
+  const wanted = usageMetricsOf(table);
   const metrics = wanted.map(({ metric }) => metric);
   const points = await readDatapoints(invocation, metrics, USAGE_WINDOWS[span]);
   return wanted.map(({ side, index }, i) => ({ side, index, units: points[i] as Datapoints }));

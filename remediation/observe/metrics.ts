@@ -12,7 +12,7 @@ export interface Datapoints {
 }
 
 /** The periods that end with the current one. */
-export interface MetricWindow {
+interface MetricWindow {
   periodSeconds: number;
   periods: number;
 }
@@ -40,9 +40,11 @@ export async function readDatapoints(
       Stat: stat,
     },
   }));
-  const range = { StartTime: new Date(endMs - window.periods * periodMs), EndTime: new Date(endMs) };
+  const [StartTime, EndTime] = [new Date(endMs - window.periods * periodMs), new Date(endMs)];
   const pages = await readPages((NextToken) =>
-    cloudwatchIn(invocation, replica).send(new GetMetricDataCommand({ MetricDataQueries, ...range, NextToken })),
+    cloudwatchIn(invocation, replica).send(
+      new GetMetricDataCommand({ MetricDataQueries, StartTime, EndTime, NextToken }),
+    ),
   );
   for (const { Id = "", StatusCode, Timestamps = [], Values = [] } of pages.flatMap(
     (page) => page.MetricDataResults ?? [],
@@ -53,10 +55,9 @@ export async function readDatapoints(
       throw new Error(`CloudWatch answered ${StatusCode} for ${queries[position]?.metricName}.`);
     }
     const points = all[position];
-    Timestamps.forEach((time, i) => {
-      points?.startsMs.push(time.getTime());
-      points?.values.push(Values[i] ?? 0);
-    });
+    if (!points || Timestamps.length === 0) continue;
+    points.startsMs = points.startsMs.concat(Timestamps.map((time) => time.getTime()));
+    points.values = points.values.concat(Timestamps.map((_, i) => Values[i] ?? 0));
   }
   return all;
 }
