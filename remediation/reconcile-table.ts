@@ -44,13 +44,14 @@ export async function reconcileTable(
     const outbox = known.isMuted ? before.outbox : changed.outbox;
     const state = { ...changed, outbox, memory: { ...memoryOf(changed), reading } };
     const facts = {
-      ...known,
       situation,
       refusals,
       leases: state.leases,
       entries: state.journal.slice(before.journal.length),
+      findings: decision.findings,
+      ...known,
     };
-    let announced = announce(state, { ...facts, findings: decision.findings });
+    let announced = announce(state, facts);
     if (table && announced.outbox.at(-1) !== before.outbox.at(-1)) {
       // Details cost calls, so they are read only once there is a message to carry them.
       const findings = await Promise.all(

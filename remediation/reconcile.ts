@@ -87,7 +87,11 @@ async function examineAll(
   return [
     ...work,
     ...left.map((tableName) => workOf(tableName, records, NOTHING_WRONG)),
-    workOf(UNLISTED, records, await examine(invocation, undefined, emptyState(), unlisted, [])),
+    workOf(
+      UNLISTED,
+      records,
+      unlisted.length > 0 ? await examine(invocation, undefined, emptyState(), unlisted, []) : NOTHING_WRONG,
+    ),
   ];
 }
 

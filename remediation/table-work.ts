@@ -78,6 +78,7 @@ export function withOutages(
   for (const name of new Set(all.filter(({ table }) => table).map(nameOf))) {
     const members = all.filter((one) => one.table && nameOf(one) === name);
     const record = workOf(name, records, NOTHING_WRONG);
+    if (!record.stored && members.every(({ symptoms }) => symptoms.length === 0)) continue;
     const { incident } = stateOf(record);
     const tables = members.map((one) => ({
       tableName: one.tableName,

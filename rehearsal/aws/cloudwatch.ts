@@ -49,7 +49,9 @@ export class CloudWatchService {
       MaxRecords = 50,
       NextToken = 0,
     } = input;
-    const found = this.alarms(StateValue).filter(
+    const alarms = this.alarms(StateValue);
+    if (alarms.length === 0) return { MetricAlarms: [], CompositeAlarms: [], NextToken: undefined };
+    const found = alarms.filter(
       ({ AlarmName = "", StateValue: state, AlarmRule }) =>
         AlarmTypes.includes(AlarmRule ? "CompositeAlarm" : "MetricAlarm") &&
         AlarmName.startsWith(AlarmNamePrefix) &&

@@ -32,6 +32,8 @@ interface WatchedAlarm extends LiveAlarm {
 export class AlarmEvaluator {
   /** A composite comes after its children. */
   readonly alarms: readonly WatchedAlarm[];
+  /** How many are in ALARM. */
+  firingCount = 0;
   private readonly watched = new Map<PlannedAlarm, WatchedAlarm>();
   private hasEvaluated = false;
 
@@ -49,10 +51,11 @@ export class AlarmEvaluator {
     const changes: StateChange[] = [];
     for (const live of this.alarms) {
       const { rule, state: previous } = live;
-      if (rule instanceof ThresholdRule) live.state = rule.next(atMs, previous);
+      if (typeof rule !== "function") live.state = rule.next(atMs, previous);
       else if (changes.length > 0 || !this.hasEvaluated) live.state = rule() ? "ALARM" : "OK";
       if (live.state === previous) continue;
       live.sinceMs = atMs;
+      this.firingCount += Number(live.state === "ALARM") - Number(previous === "ALARM");
       changes.push({ atMs, alarm: live.planned, state: live.state, previous, actions: live.actions });
     }
     this.hasEvaluated = true;

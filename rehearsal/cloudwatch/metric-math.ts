@@ -12,6 +12,7 @@ import {
   type Value,
 } from "./math-functions";
 import type { MetricReader, MetricStore, Points, Series } from "./metric-store";
+import type { Source } from "./observations";
 
 export type Syntax = jsep.CoreExpression;
 
@@ -39,6 +40,8 @@ export interface CompiledQuery {
   isEmptySince(atMs: number): boolean;
   /** How many earlier periods a point depends on. It is the same in every range that has those. Infinity: any period. */
   lookBack: number;
+  /** Whether a point depends on the time of its period. */
+  usesClock: boolean;
 }
 
 interface Scope {
@@ -47,8 +50,8 @@ interface Scope {
   region: string;
   /** The period of each metric that the query has reached so far. */
   periods: Set<number>;
-  /** For each source of data that it has reached. */
-  emptiness: ((sinceMs: number) => boolean)[];
+  /** Each source of data that it has reached. */
+  sources: Set<Source>;
   /** The `lookBack` of each function reached so far whose points depend on other periods. */
   lookBacks: number[];
   /** The ids that are being compiled, outermost first. */
@@ -56,6 +59,8 @@ interface Scope {
 }
 
 const DEFAULT_PERIOD_SECONDS = 60;
+/** What EPOCH reads, which is never empty. */
+const CLOCK: Source = { lastMinute: Infinity, summary: () => undefined };
 
 function find(id: string, { queries }: Scope): Query {
   const query = queries.find((one) => one.id === id);
@@ -74,7 +79,7 @@ function queryTerm({ id, metric, expression = "", region, period }: Query, scope
   const reader = metric
     ? scope.store.reader(region ?? scope.region, metric, metric.stat)
     : insightsReader(expression, scope.store, region ?? scope.region);
-  scope.emptiness.push(reader.isEmptySince);
+  scope.sources.add(reader.source);
   return series(reader.at);
 }
 
@@ -94,7 +99,7 @@ function callTerm(name: string, args: Syntax[], scope: Scope): Value {
   if (name === "EPOCH" && first) {
     // The argument lends only its period.
     term(first, scope);
-    scope.emptiness.push(() => false);
+    scope.sources.add(CLOCK);
     return series((i, { startMs, periodSeconds }) => startMs / 1000 + i * periodSeconds);
   }
   if (name === "METRICS") {
@@ -145,15 +150,18 @@ function compile(query: Query, scope: Scope): CompiledQuery {
   if (scope.periods.size > 1) throw new Error(`it mixes periods of ${[...scope.periods].join(" and ")} seconds`);
   if (value.type !== "series") throw new Error("it is not one time series");
   const [periodSeconds = DEFAULT_PERIOD_SECONDS] = scope.periods;
+  const sources = [...scope.sources];
   return {
     query,
     periodSeconds,
     read: (startMs, count) => pointsOf(value.at, { startMs, periodSeconds, count }),
     at: value.at,
     isEmptySince: (atMs) => {
-      for (const isEmpty of scope.emptiness) if (!isEmpty(atMs)) return false;
+      const minute = atMs / 60_000;
+      for (let i = 0; i < sources.length; i++) if ((sources[i] as Source).lastMinute >= minute) return false;
       return true;
     },
+    usesClock: scope.sources.has(CLOCK),
     lookBack: scope.lookBacks.reduce((sum, periods) => sum + periods, 0),
   };
 }
@@ -164,7 +172,15 @@ export function compileQueries(queries: readonly Query[], store: MetricStore, re
     .filter(({ returnData }) => returnData)
     .map((query) => {
       try {
-        return compile(query, { queries, store, region, periods: new Set(), emptiness: [], lookBacks: [], path: [] });
+        return compile(query, {
+          queries,
+          store,
+          region,
+          periods: new Set(),
+          sources: new Set(),
+          lookBacks: [],
+          path: [],
+        });
       } catch (cause) {
         const source = query.expression ?? query.metric?.metricName;
         throw new Error(`Cannot evaluate ${query.id} (${source}): ${(cause as Error).message}.`, { cause });

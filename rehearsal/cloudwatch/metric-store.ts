@@ -1,4 +1,4 @@
-import { Observations, type Statistic, statistic, summaryOf } from "./observations";
+import { MergedObservations, Observations, type Source, type Statistic, statistic } from "./observations";
 
 export const MINUTE_MS = 60_000;
 
@@ -24,8 +24,7 @@ export type Points = (i: number, periods: Periods) => number | undefined;
 
 export interface MetricReader {
   at: Points;
-  /** Whether nothing can be read of the metric from this time on. */
-  isEmptySince(atMs: number): boolean;
+  source: Source;
 }
 
 export type MetricWriter = (atMs: number, value: number, count?: number) => void;
@@ -63,6 +62,12 @@ export class MetricStore {
     return this.arrivedBeforeMs - (delays.size > 0 ? Math.max(0, ...delays.values()) * MINUTE_MS : 0);
   }
 
+  /** Minutes from this one on have arrived in no namespace. */
+  get unarrivedFromMs(): number {
+    const delays = this.extraDelayMinutes;
+    return this.arrivedBeforeMs - (delays.size > 0 ? Math.min(0, ...delays.values()) * MINUTE_MS : 0);
+  }
+
   add(region: string, metric: MetricId, atMs: number, value: number, count = 1): void {
     this.find(region, metric).add(minuteOf(atMs), value, count);
   }
@@ -80,8 +85,7 @@ export class MetricStore {
 
   /** A function that reads one statistic of one metric. Throws if the statistic is unknown. */
   reader(region: string, metric: MetricId, stat: string): MetricReader {
-    const sources = [this.find(region, metric)];
-    return this.readerOf(() => sources, metric.namespace, statistic(stat));
+    return this.readerOf(this.find(region, metric), metric.namespace, statistic(stat));
   }
 
   /** Like `reader`, over every metric of this name that has the dimensions in `schema` and the values in `metric`. */
@@ -98,25 +102,18 @@ export class MetricStore {
         .map(({ observations }) => observations);
       return sources;
     };
-    return this.readerOf(sourcesNow, metric.namespace, statistic(stat));
+    return this.readerOf(new MergedObservations(sourcesNow), metric.namespace, statistic(stat));
   }
 
-  private readerOf(sourcesNow: () => Observations[], namespace: string, summarise: Statistic): MetricReader {
-    const arrivedBeforeMinute = (): number =>
-      this.arrivedBeforeMs / MINUTE_MS -
-      (this.extraDelayMinutes.size > 0 ? (this.extraDelayMinutes.get(namespace) ?? 0) : 0);
-    return {
-      at: (i, { startMs, periodSeconds }) => {
-        const first = minuteOf(startMs + i * periodSeconds * 1000);
-        const until = Math.ceil(Math.min(first + periodSeconds / 60, arrivedBeforeMinute())) | 0;
-        return first < until ? summaryOf(sourcesNow(), first, until, summarise) : undefined;
-      },
-      isEmptySince: (atMs) => {
-        for (const { lastMinute } of sourcesNow())
-          if (lastMinute * MINUTE_MS >= atMs) return arrivedBeforeMinute() * MINUTE_MS <= atMs;
-        return true;
-      },
+  private readerOf(source: Source, namespace: string, summarise: Statistic): MetricReader {
+    const at: Points = (i, { startMs, periodSeconds }) => {
+      const first = minuteOf(startMs + i * periodSeconds * 1000);
+      if (first > source.lastMinute) return undefined;
+      const delay = this.extraDelayMinutes.size > 0 ? (this.extraDelayMinutes.get(namespace) ?? 0) : 0;
+      const until = Math.ceil(Math.min(first + periodSeconds / 60, this.arrivedBeforeMs / MINUTE_MS - delay)) | 0;
+      return first < until ? source.summary(first, until, summarise) : undefined;
     };
+    return { at, source };
   }
 
   private find(region: string, metric: MetricId): Observations {

@@ -16,8 +16,15 @@ const MINUTES_PER_BLOCK = 256;
 /** Two values, each followed by how often it was observed. Few minutes have more. */
 const SLOTS_PER_MINUTE = 4;
 
-/** What one metric holds, by the minute since the epoch. */
-export class Observations {
+/** What a metric holds, by the minute since the epoch. */
+export interface Source {
+  /** It holds nothing after this minute. */
+  readonly lastMinute: number;
+  /** A statistic of all that it holds from one minute until another. Undefined if that is nothing. */
+  summary(from: number, until: number, summarise: Statistic): number | undefined;
+}
+
+export class Observations implements Source {
   lastMinute = -1;
   private readonly blocks = new Map<number, Float64Array>();
   private lastKey = 0;
@@ -47,6 +54,12 @@ export class Observations {
   erase(minute: number): void {
     this.blockOf(minute)?.fill(0, slotOf(minute), slotOf(minute) + SLOTS_PER_MINUTE);
     this.overflow.delete(minute);
+  }
+
+  summary(from: number, until: number, summarise: Statistic): number | undefined {
+    sample.size = 0;
+    this.collect(from, until, sample);
+    return sample.size > 0 ? summarise(sample) : undefined;
   }
 
   /** Adds to `sample` what is held from one minute until another. */
@@ -82,16 +95,19 @@ const slotOf = (minute: number): number => (minute & (MINUTES_PER_BLOCK - 1)) * 
 
 const sample = new Sample();
 
-/** A statistic of all that some metrics hold from one minute until another. Undefined if that is nothing. */
-export function summaryOf(
-  sources: readonly Observations[],
-  from: number,
-  until: number,
-  summarise: Statistic,
-): number | undefined {
-  sample.size = 0;
-  for (let i = 0; i < sources.length; i++) sources[i]?.collect(from, until, sample);
-  return sample.size > 0 ? summarise(sample) : undefined;
+/** Several metrics, read as one. */
+export class MergedObservations implements Source {
+  constructor(private readonly parts: () => readonly Observations[]) {}
+
+  get lastMinute(): number {
+    return this.parts().reduce((last, { lastMinute }) => Math.max(last, lastMinute), -1);
+  }
+
+  summary(from: number, until: number, summarise: Statistic): number | undefined {
+    sample.size = 0;
+    for (const part of this.parts()) part.collect(from, until, sample);
+    return sample.size > 0 ? summarise(sample) : undefined;
+  }
 }
 
 function sum({ values, counts, size }: Sample): number {

@@ -1,7 +1,7 @@
 import type { Threshold } from "../../plan/stack/planned-alarms";
 import { type AlarmState, EXTRA_PERIODS, nextState } from "./alarm-state";
 import { type CompiledQuery, compileQueries } from "./metric-math";
-import { type MetricStore, MINUTE_MS, type Periods } from "./metric-store";
+import type { MetricStore, Periods } from "./metric-store";
 
 type Comparison = (value: number, threshold: number) => boolean;
 
@@ -31,8 +31,8 @@ export class ThresholdRule {
   private readonly spanMs: number;
   /** A period of several minutes has a window for each of them, so that each slides by whole periods. */
   private readonly windows: Window[] = [];
-  /** That of every period in which the metrics are empty, if it depends on no other. Null until it is known. */
-  private emptyVerdict: Verdict | null = null;
+  /** That of every period whose metrics are still on their way, if they all have the same. Null until it is read. */
+  private unarrivedVerdict: Verdict | null = null;
   /** The state in which the alarm is known to stay for as long as its metrics are empty. Most are, most of the time. */
   private resting: AlarmState | undefined;
 
@@ -63,18 +63,19 @@ export class ThresholdRule {
     const { lookBack, periodSeconds } = this.signal;
     const periodMs = periodSeconds * 1000;
     const startMs = nowMs - this.spanMs;
-    const phase = (Math.floor(nowMs / MINUTE_MS) | 0) % (periodSeconds / 60);
-    const last = this.windows[phase];
-    const canSlide = last && lookBack <= EXTRA_PERIODS && startMs - last.startMs === periodMs;
-    const kept = canSlide ? Math.max(0, Math.floor((last.settledBeforeMs - startMs) / periodMs)) : 0;
+    const phase = (Math.floor(nowMs / 60_000) | 0) % (periodSeconds / 60);
     const { count } = this;
+    const { evaluationPeriods } = this.test;
+    const last = this.windows[phase];
+    const canSlide = last && lookBack <= count - evaluationPeriods && startMs - last.startMs === periodMs;
+    const kept = canSlide ? Math.max(0, Math.floor((last.settledBeforeMs - startMs) / periodMs)) : 0;
     const verdicts = last?.verdicts ?? [];
     const settledBeforeMs = Math.min(nowMs, this.store.settledBeforeMs);
     const window = { startMs, periodSeconds, count, verdicts, settledBeforeMs };
     this.windows[phase] = window;
     for (let i = 0; i < count; i++) verdicts[i] = i < kept ? verdicts[i + 1] : this.judge(i, window);
     // The oldest periods now have less to look back on than they had, but count only if later ones lack data.
-    if (kept > 0 && lookBack > 0 && verdicts.includes(undefined, EXTRA_PERIODS)) {
+    if (kept > 0 && lookBack > 0 && verdicts.includes(undefined, -evaluationPeriods)) {
       for (let i = 0; i < lookBack; i++) verdicts[i] = this.judge(i, window);
     }
     return verdicts;
@@ -82,11 +83,12 @@ export class ThresholdRule {
 
   private judge(i: number, window: Window): Verdict {
     const { signal } = this;
-    const isEmpty = signal.lookBack === 0 && signal.isEmptySince(window.startMs + i * window.periodSeconds * 1000);
-    if (isEmpty && this.emptyVerdict !== null) return this.emptyVerdict;
+    const isUnarrived = window.startMs + i * window.periodSeconds * 1000 >= this.store.unarrivedFromMs;
+    const isKnown = isUnarrived && signal.lookBack === 0 && !signal.usesClock;
+    if (isKnown && this.unarrivedVerdict !== null) return this.unarrivedVerdict;
     const point = signal.at(i, window);
     const verdict = point === undefined ? point : this.breaches(point, this.test.threshold);
-    if (isEmpty) this.emptyVerdict = verdict;
+    if (isKnown) this.unarrivedVerdict = verdict;
     return verdict;
   }
 }

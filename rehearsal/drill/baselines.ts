@@ -36,7 +36,7 @@ export function replay(
   const tables = [table, ...(drill.otherTables ?? [])].map(({ context, capacities }) => {
     const drilled = new DrilledTable({ context, capacities: capacities.map(change) }, drill);
     const { model } = drilled.scaled;
-    for (let nowMs = warmUpStartMs(drill); nowMs < endMs(drill); ) {
+    for (let nowMs = warmUpStartMs(drill), lastMs = endMs(drill); nowMs < lastMs; ) {
       drilled.advance(nowMs);
       if (nowMs > drill.startMs && model.throttling.failedRequests > mostFailed) break;
       const untilMs = drilled.steadyUntilMs(nowMs);

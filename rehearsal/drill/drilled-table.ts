@@ -50,7 +50,7 @@ export class DrilledTable {
   /** Until when nothing about the table changes by itself: at most until the next minute. */
   steadyUntilMs(nowMs: number): number {
     const changeMs = this.drill.startMs + this.timetable.nextChangeSecond * 1000;
-    const soonestMs = Math.min(nowMs - (nowMs % MINUTE_MS) + MINUTE_MS, changeMs, this.scaled.nextUpdateMs);
+    const soonestMs = Math.min((Math.floor(nowMs / 60_000) + 1) * 60_000, changeMs, this.scaled.nextUpdateMs);
     return Math.max(nowMs + 1000, soonestMs);
   }
 

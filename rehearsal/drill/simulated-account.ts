@@ -127,6 +127,7 @@ export class SimulatedAccount {
   }
 
   private describeAlarms(region: string, wanted?: string): MetricAlarm[] {
+    if (wanted === "ALARM" && this.evaluator.firingCount === 0) return [];
     return this.evaluator.alarms
       .filter(({ planned, state }) => state === (wanted ?? state) && planned.region === region)
       .map(({ planned, state, sinceMs, actions }) => ({

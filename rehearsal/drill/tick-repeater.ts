@@ -34,10 +34,15 @@ function reviewAfterMs(tables: TableContext[], tickMs: number): number {
 function isSame(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((one, i) => isSame(one, b[i]));
   if (a instanceof Date) return a.getTime() === Number(b);
-  const keys = Object.keys(a) as (keyof object)[];
-  return keys.length === Object.keys(b).length && keys.every((key) => isSame(a[key], b[key]));
+  if (Array.isArray(a)) {
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let i = 0; i < a.length; i++) if (!isSame(a[i], b[i])) return false;
+    return true;
+  }
+  for (const key in a) if (!isSame(a[key as keyof object], b[key as keyof object])) return false;
+  for (const key in b) if (!(key in a)) return false;
+  return true;
 }
 
 function hasSameAnswer({ send, answer }: Call): boolean {

@@ -5,7 +5,6 @@ import type { Side } from "../../model/spec";
 import type { PlannedScaling } from "../../plan/stack/planned-capacity";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import type { DescribedHolder, DescribedTable } from "../aws/dynamodb";
-import { MINUTE_MS } from "../cloudwatch/metric-store";
 import { offeredUnits } from "./flow";
 import type { Assumptions, Load } from "./load";
 import { ScaledTarget } from "./scaled-target";
@@ -90,7 +89,7 @@ export class ScaledTable {
       const done = updates.advance(nowMs);
       if (done) changes.push(`${capacityWords(done.throughput)} went from ${done.from} to ${done.throughput.units}`);
     }
-    if (nowMs % MINUTE_MS !== 0) return changes;
+    if (nowMs % 60_000 !== 0) return changes;
     for (const action of this.actions) {
       if (action.dueMs > nowMs) continue;
       const { name, schedule, target } = action;

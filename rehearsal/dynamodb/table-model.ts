@@ -1,6 +1,5 @@
 import { capacityCostPerHour, onDemandCost, type TableClass } from "../../model/prices";
 import type { Side } from "../../model/spec";
-import { MINUTE_MS } from "../cloudwatch/metric-store";
 import { type Flow, flowsOf } from "./flow";
 import type { Assumptions, Load } from "./load";
 import { RetryQuota } from "./retry-quota";
@@ -87,7 +86,7 @@ export class TableModel {
 
   /** Serves `seconds` of steady load, all within one minute. */
   serve(startMs: number, seconds: number, load: Load): void {
-    const second = (startMs % MINUTE_MS) / 1000;
+    const second = (startMs % 60_000) / 1000;
     const hotSeconds = load.hotReads + load.hotWrites > 0 ? Math.max(0, load.hotSecondsPerMinute - second) : 0;
     if (hotSeconds > 0 && hotSeconds < seconds) {
       this.serve(startMs, hotSeconds, load);
@@ -133,7 +132,9 @@ export class TableModel {
     const { flow, sources, retries } = state;
     const { result } = this;
     const offered = flow.perSecond + flow.hotPerSecond;
-    const pastPartition = flow.perSecond + Math.min(flow.hotPerSecond, PARTITION_UNITS[flow.side] / flow.unitsEach(0));
+    const pastPartition =
+      flow.perSecond +
+      (flow.hotPerSecond && Math.min(flow.hotPerSecond, PARTITION_UNITS[flow.side] / flow.unitsEach(0)));
     result.requests = offered * seconds;
     result.served = result.throttledOnce = result.refusedTries = result.keyRangeEvents = 0;
     for (let i = 0; i < sources.length; i++) result.limitEvents[i] = 0;
@@ -224,7 +225,7 @@ export class TableModel {
   }
 
   private minuteOf(atMs: number, side: Side, operation: string): OperationMinute {
-    const startMs = atMs - (atMs % MINUTE_MS);
+    const startMs = atMs - (atMs % 60_000);
     for (let i = this.minutes.length - 1; i >= 0 && this.minutes[i]?.startMs === startMs; i--) {
       const minute = this.minutes[i];
       if (minute?.side === side && minute.operation === operation) return minute;

@@ -60,26 +60,35 @@ export function withRaises(
 
 type Settings = Pick<ScalableTarget, "min" | "max" | "target">;
 
+/** The least or the most of the `count` values that end with the one at `last`. */
+function extremeOf(pick: (a: number, b: number) => number, values: number[], last: number, count: number): number {
+  let extreme = values[last] ?? 0;
+  for (let i = last - count + 1; i < last; i++) extreme = pick(extreme, values[i] ?? 0);
+  return extreme;
+}
+
 /** Auto scaling alone, minute by minute, seeing each a minute late. */
 function replay(demands: number[], { min, max, target }: Settings): { meanUnits: number; willDo: boolean } {
   const unitsFor = (used: number): number => Math.min(max, Math.max(min, Math.ceil((100 * used) / target)));
   const used: number[] = [];
   let units = unitsFor(demands.toSorted((a, b) => a - b)[demands.length >> 1] ?? 0);
   let [credit, decreases, unitMinutes, asked, refused] = [units * BURST_SECONDS, NO_DECREASES, 0, 0, 0];
-  for (const [minute, demand] of demands.entries()) {
+  for (let minute = 0; minute < demands.length; minute++) {
+    const demand = demands[minute] ?? 0;
     const served = Math.min(demand, units + credit / 60);
     credit = Math.min(units * BURST_SECONDS, credit + 60 * (units - served));
     unitMinutes += units;
     asked += demand;
     refused += demand - served;
-    const seen = used.slice(-MINUTES_TO_SCALE_IN - 1, -1);
     used.push(served);
-    const [least, most] = [Math.min(...seen.slice(-MINUTES_TO_SCALE_OUT)), Math.max(...seen)];
-    if (seen.length < MINUTES_TO_SCALE_IN) continue;
+    const newest = minute - 2;
+    if (newest + 1 < MINUTES_TO_SCALE_IN) continue;
+    const least = extremeOf(Math.min, used, newest, MINUTES_TO_SCALE_OUT);
+    const most = extremeOf(Math.max, used, newest, MINUTES_TO_SCALE_IN);
     const lowered =
       100 * most < units * scaleInPercent(target) && unitsFor(most) < units && withDecrease(decreases, minute * 60_000);
     if (lowered) [units, decreases] = [unitsFor(most), lowered];
-    else if (100 * least > units * target) units = unitsFor(seen.at(-1) ?? 0);
+    else if (100 * least > units * target) units = unitsFor(used[newest] ?? 0);
   }
   return { meanUnits: unitMinutes / demands.length, willDo: refused <= TOLERATED_SHARE * asked };
 }

@@ -5,6 +5,7 @@ import type { Situation } from "../invocation";
 import type { Observation } from "../observe";
 import type { LiveCapacity, LiveTarget } from "../observe/capacity";
 import type { TrafficMinute } from "../observe/traffic";
+import { perTable } from "../per-table";
 
 /** What config and schedule say now. */
 export interface Configured extends Bounds {
@@ -23,11 +24,13 @@ export interface CapacityState {
   lease?: Lease;
 }
 
+const targetsOf = perTable(({ spec }) => scalableTargets(spec));
+
 function configuredFor({ table, nowMs }: Situation, subject: Subject): Configured | undefined {
-  const scaling = table && scalableTargets(table.spec).find((target) => sameSubject(target, subject));
+  const scaling = table && targetsOf(table).find((target) => sameSubject(target, subject));
   if (!scaling) return undefined;
   const mins = [scaling, ...Object.values(scaling.schedules)].map(({ min }) => min);
-  return { ...boundsAt(scaling, nowMs), targetUse: scaling.target / 100, mins };
+  return { targetUse: scaling.target / 100, mins, ...boundsAt(scaling, nowMs) };
 }
 
 export function mayChange({ table, dryRun, pause }: Situation): boolean {

@@ -36,12 +36,14 @@ interface Period {
 function periodsOf(readings: UsageReading[], nowMs: number, worth: (side: Side, units: number) => number): Period[] {
   const newestFirst: (Period | undefined)[] = [];
   for (const { side, units } of readings) {
-    units.startsMs.forEach((startMs, i) => {
+    for (let i = 0; i < units.startsMs.length; i++) {
+      const startMs = units.startsMs[i] as number;
       const age = Math.floor((nowMs - LATE_MS - startMs) / PERIOD_MS) - 1;
-      if (age < 0) return;
-      newestFirst[age] ??= { startMs, value: 0 };
-      newestFirst[age].value += worth(side, units.values[i] ?? 0);
-    });
+      if (age < 0) continue;
+      const period = newestFirst[age] ?? { startMs, value: 0 };
+      period.value += worth(side, units.values[i] as number);
+      newestFirst[age] = period;
+    }
   }
   return newestFirst.filter((period) => period !== undefined).reverse();
 }

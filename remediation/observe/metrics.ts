@@ -1,4 +1,9 @@
-import { GetMetricDataCommand } from "@aws-sdk/client-cloudwatch";
+import {
+  GetMetricDataCommand,
+  type GetMetricDataOutput,
+  type MetricDataQuery,
+  type MetricDataResult,
+} from "@aws-sdk/client-cloudwatch";
 import { type Metric, metric } from "../../model/metrics/catalogue";
 import { cloudwatchIn, type Invocation, readPages } from "../invocation";
 
@@ -17,49 +22,57 @@ interface MetricWindow {
   periods: number;
 }
 
+function queryOf(
+  { namespace, metricName, dimensions, stat }: Metric,
+  position: number,
+  Period: number,
+): MetricDataQuery {
+  const Dimensions = Object.entries(dimensions).map(([Name, Value]) => ({ Name, Value }));
+  const Metric = { Namespace: namespace, MetricName: metricName, Dimensions };
+  return { Id: `m${position}`, MetricStat: { Metric, Period, Stat: stat } };
+}
+
+function append({ startsMs, values }: Datapoints, { Timestamps = [], Values = [] }: MetricDataResult): void {
+  for (let i = 0; i < Timestamps.length; i++) {
+    startsMs.push((Timestamps[i] as Date).getTime());
+    values.push(Values[i] ?? 0);
+  }
+}
+
+function datapointsIn(pages: GetMetricDataOutput[], queries: Metric[]): Datapoints[] {
+  const all = Array.from(queries, (): Datapoints => ({ startsMs: [], values: [] }));
+  for (const { MetricDataResults = [] } of pages) {
+    for (const result of MetricDataResults) {
+      const { Id = "", StatusCode } = result;
+      const position = Number(Id.slice(1));
+      // A series that failed must not pass for an empty one, which would hide a hot key.
+      if (StatusCode === "InternalError" || StatusCode === "Forbidden") {
+        throw new Error(`CloudWatch answered ${StatusCode} for ${queries[position]?.metricName}.`);
+      }
+      if (all[position]) append(all[position], result);
+    }
+  }
+  return all;
+}
+
 /** The points of each query. */
 export async function readDatapoints(
   invocation: Invocation,
   queries: Metric[],
-  window: MetricWindow,
+  { periodSeconds, periods }: MetricWindow,
   replica?: string,
 ): Promise<Datapoints[]> {
   if (queries.length === 0) return [];
-  const periodMs = window.periodSeconds * 1000;
-  const endMs = (Math.floor(invocation.now() / periodMs) + 1) * periodMs;
-  const all = queries.map((): Datapoints => ({ startsMs: [], values: [] }));
-  const MetricDataQueries = queries.map(({ namespace, metricName, dimensions, stat }, i) => ({
-    Id: `m${i}`,
-    MetricStat: {
-      Metric: {
-        Namespace: namespace,
-        MetricName: metricName,
-        Dimensions: Object.entries(dimensions).map(([Name, Value]) => ({ Name, Value })),
-      },
-      Period: window.periodSeconds,
-      Stat: stat,
-    },
-  }));
-  const [StartTime, EndTime] = [new Date(endMs - window.periods * periodMs), new Date(endMs)];
+  const periodMs = periodSeconds * 1000;
+  const EndTime = new Date((Math.floor(invocation.now() / periodMs) + 1) * periodMs);
+  const StartTime = new Date(EndTime.getTime() - periods * periodMs);
+  const MetricDataQueries = queries.map((query, i) => queryOf(query, i, periodSeconds));
   const pages = await readPages((NextToken) =>
     cloudwatchIn(invocation, replica).send(
       new GetMetricDataCommand({ MetricDataQueries, StartTime, EndTime, NextToken }),
     ),
   );
-  for (const { Id = "", StatusCode, Timestamps = [], Values = [] } of pages.flatMap(
-    (page) => page.MetricDataResults ?? [],
-  )) {
-    const position = Number(Id.slice(1));
-    // A series that failed must not pass for an empty one, which would hide a hot key.
-    if (StatusCode === "InternalError" || StatusCode === "Forbidden") {
-      throw new Error(`CloudWatch answered ${StatusCode} for ${queries[position]?.metricName}.`);
-    }
-    const points = all[position];
-    if (!points || Timestamps.length === 0) continue;
-    points.startsMs = points.startsMs.concat(Timestamps.map((time) => time.getTime()));
-    points.values = points.values.concat(Timestamps.map((_, i) => Values[i] ?? 0));
-  }
-  return all;
+  return datapointsIn(pages, queries);
 }
 
 /** One series for each query. */

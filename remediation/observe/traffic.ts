@@ -43,7 +43,9 @@ function queriesOf(TableName: string, { index, side }: Subject): [Field, Metric]
   return side === "write" || index === undefined ? [...queries, ["batches", batches]] : queries;
 }
 
-const NOTHING = { units: 0, requests: 0, batches: 0, provisioned: 0, keyRange: 0, onDemandMax: 0, accountLimit: 0 };
+function emptyMinute(startMs: number): TrafficMinute {
+  return { startMs, units: 0, requests: 0, batches: 0, provisioned: 0, keyRange: 0, onDemandMax: 0, accountLimit: 0 };
+}
 
 /** `fields` limits what is fetched, since each metric is billed. The others read as 0. */
 export async function readTraffic(
@@ -68,11 +70,15 @@ export async function readTraffic(
     for (const [i, { field, subject: owner }] of asked.entries()) {
       if (owner !== subject) continue;
       for (const [startMs, value] of series[i] ?? []) {
-        const minute = minutes.get(startMs) ?? { startMs, ...NOTHING };
+        const minute = minutes.get(startMs) ?? emptyMinute(startMs);
         minute[field] = value;
         minutes.set(startMs, minute);
       }
     }
-    return { ...subject, minutes: [...minutes.values()].sort((a, b) => a.startMs - b.startMs) };
+    return {
+      index: subject.index,
+      side: subject.side,
+      minutes: [...minutes.values()].sort((a, b) => a.startMs - b.startMs),
+    };
   });
 }
