@@ -38,7 +38,7 @@ export function summaryOf(
   const before = current
     ? `, against ${usdWords(current.bill.monthlyUsd)} and ${percentWords(current.option.failedPercent)} now`
     : "";
-  return `${action}${inClass}, ${watched}: ${usdWords(bill.monthlyUsd)} a month, and ${percentWords(option.failedPercent)} of requests fail${before}.`;
+  return `${action}${inClass}, ${watched}: ${usdWords(bill.monthlyUsd)} a month, and ${percentWords(option.failedPercent)} of requests fail for lack of capacity${before}.`;
 }
 
 export function shortHistoryWords(minutes: number): string {
@@ -69,6 +69,10 @@ export function notesOf(
       `No choice keeps to the budget in a worse week. This one fails least. Ask AWS for a higher quota.`,
     ],
     [entry.notes.length > 0, `The config may be incomplete. ${entry.notes.map((note) => `${note}.`).join(" ")}`],
+    [
+      table.history?.metrics.some(({ name }) => name.includes("KeyRange")),
+      "Throttles of a hot key or a key range are left out of the failures, since no capacity would have served them.",
+    ],
     [!live, "The files do not tell the table's keys, indexes or size. Put its own keys in the config."],
     [
       live && option.scalings && !spec.capacity,
