@@ -35,7 +35,12 @@ async function replayed(
 ): Promise<{ option: CapacityOption; run?: Replayed }> {
   const { scalings, isRemediated } = option;
   if (!scalings) return { option };
-  const { failedPercent: worseFailedPercent } = await replayOf(worseWeekOf(demand), scalings, isRemediated);
+  const { failedPercent: worseFailedPercent } = await replayOf(
+    worseWeekOf(demand),
+    scalings,
+    isRemediated,
+    budgetPercent,
+  );
   if (worseFailedPercent > budgetPercent) return { option: { ...option, worseFailedPercent } };
   const run = await replayOf(demand, scalings, isRemediated);
   const billedUnits = run.units.map((units) => totalOf(units) / units.length);

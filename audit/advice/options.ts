@@ -2,7 +2,7 @@ import { HOURS_PER_MONTH, type TableClass } from "../../model/prices";
 import type { Scaling } from "../../model/spec";
 import type { TablePrices } from "../account";
 import { type Demand, peakOf, requestsOf, totalOf } from "./demand";
-import { cheapestScaling, estimateOf, roomyMax, type SearchTerms, type SideCase } from "./search";
+import { cheapestScaling, estimateOf, roomyMax, type SearchTerms, type SideCase, USUAL_TARGET } from "./search";
 
 /** A way to give a table and its indexes capacity. Each list has an entry for each of the demand's sides. */
 export interface CapacityOption {
@@ -96,8 +96,13 @@ export function provisionedOption(
 
 /** What AWS's console sets up: a low minimum and a target of 70. */
 export function usualOption(table: TableCase): CapacityOption {
-  const scalings = table.sides.map(({ quotaUnits }) => ({ min: 1, max: quotaUnits, target: 70, schedules: {} }));
-  return provisionedOption(table, scalings, false, "Provisioned at 70%, no floor");
+  const scalings = table.sides.map(({ quotaUnits }) => ({
+    min: 1,
+    max: quotaUnits,
+    target: USUAL_TARGET,
+    schedules: {},
+  }));
+  return provisionedOption(table, scalings, false, `Provisioned at ${USUAL_TARGET}%, no floor`);
 }
 
 /** Each side's cheapest setting. Undefined if some side has none. */

@@ -9,6 +9,7 @@ import { play } from "../../rehearsal/drill/play";
 import { remediation } from "../../rehearsal/drill/responders";
 import type { ProvisionedThroughput } from "../../rehearsal/dynamodb/throughput";
 import type { TimelineEntry } from "../../rehearsal/recording";
+import { mayOutrun } from "../../remediation/decide/surge";
 import { plannedTableOf } from "../stack";
 import { withCapacity } from "./config";
 import { type Demand, requestsOf } from "./demand";
@@ -24,6 +25,8 @@ export interface Replayed {
 
 /** Provisioned capacity is published this often. */
 const GAUGE_MINUTES = 5;
+/** A minute is the newest that remediation sees for up to this long. */
+const SEEN_FOR_MINUTES = 3;
 /** An index can be written in a minute in which its table is not. That takes a write to hang on. */
 const LEAST_WRITES = 1e-3;
 
@@ -95,9 +98,35 @@ async function scaleRemediated(table: PlannedTable, drill: Drill, { sides }: Dem
   return { failedRequests, units, timeline: recording.timeline.filter(({ type }) => type === "action") };
 }
 
-/** Plays the demand on a provisioned table as a drill would, with the real alarms and remediation if it has them. */
-export async function replayOf(demand: Demand, scalings: Scaling[], isRemediated: boolean): Promise<Replayed> {
-  const scale = isRemediated ? scaleRemediated : scaleAlone;
-  const { failedRequests, ...run } = await scale(bareTable(demand, scalings, isRemediated), drillOf(demand), demand);
-  return { ...run, failedPercent: failedRequests && (100 * failedRequests) / (60 * requestsOf(demand)) };
+/** Whether remediation could have raised anything, had it seen this run of auto scaling alone. */
+function hasSurge({ sides }: Demand, { units: provisioned }: Run): boolean {
+  return sides.some(({ units }, i) =>
+    units.some((wanted, minute) => {
+      const demand = { units: wanted, rise: wanted - (units[minute - 1] ?? wanted) };
+      for (let at = Math.max(0, minute - 1); at <= minute + SEEN_FOR_MINUTES; at++)
+        if (mayOutrun(demand, provisioned[i]?.[at] ?? Infinity)) return true;
+      return false;
+    }),
+  );
+}
+
+/**
+ * Plays the demand on a provisioned table as a drill would. If it has remediation, the real alarms and function are
+ * played too, unless they would have nothing to do, or auto scaling alone fails no more than `enoughPercent`.
+ */
+export async function replayOf(
+  demand: Demand,
+  scalings: Scaling[],
+  isRemediated: boolean,
+  enoughPercent = -1,
+): Promise<Replayed> {
+  const [drill, requests] = [drillOf(demand), 60 * requestsOf(demand)];
+  const replayed = ({ failedRequests, ...run }: Run): Replayed => ({
+    ...run,
+    failedPercent: failedRequests && (100 * failedRequests) / requests,
+  });
+  const alone = scaleAlone(bareTable(demand, scalings, false), drill, demand);
+  if (!isRemediated || replayed(alone).failedPercent <= enoughPercent || !hasSurge(demand, alone))
+    return replayed(alone);
+  return replayed(await scaleRemediated(bareTable(demand, scalings, true), drill, demand));
 }

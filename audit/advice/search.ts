@@ -6,6 +6,7 @@ import { type DailyWindow, dailyWindows, scheduledBounds, windowMinimums, window
 
 /** At 90, a rise of a tenth in two minutes already draws on burst credit, which AWS does not promise. */
 const TARGETS = [80, 70, 60, 50, 40, 30];
+export const USUAL_TARGET = 70;
 /** The estimate is not good enough to call a smaller difference a saving. */
 export const LEAST_SAVING = 0.05;
 
@@ -97,7 +98,7 @@ export function cheapestScaling(side: SideCase, { mostShare, isRemediated }: Sea
   const cheapestWith = (windows: DailyWindow[]): Estimated | undefined => {
     let best: Estimated | undefined;
     for (const target of TARGETS) {
-      // Scale-in stops 20 points under the target, and nothing is held for less than it serves.
+      // Auto scaling keeps about this much at a target, whatever the minimum, so no lower one is cheaper.
       if (best && (100 * meanDemand) / target > best.meanUnits) break;
       const options = { startMs, floorFor: isRemediated ? floorAt(target) : undefined };
       const settings = (min: number): EstimatedSettings => ({
@@ -113,8 +114,8 @@ export function cheapestScaling(side: SideCase, { mostShare, isRemediated }: Sea
       if (min === undefined) continue;
       const { meanUnits } = estimateScaling(units, settings(min), options);
       const schedules = kept?.schedules ?? windowSchedules(windows, min);
-      // Of two that cost alike, the lower target has more headroom.
-      if (meanUnits <= 1.01 * (best?.meanUnits ?? Infinity))
+      // Of two that cost alike, the one nearer the usual target will age better.
+      if (meanUnits <= (target < USUAL_TARGET ? 0.99 : 1.01) * (best?.meanUnits ?? Infinity))
         best = { scaling: { min, max, target, schedules }, meanUnits };
     }
     return best;

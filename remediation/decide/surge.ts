@@ -9,13 +9,18 @@ import { raiseVerdict } from "./raise";
 /** Burst credit carries a rise to this many times capacity for the minutes that auto scaling needs. */
 const CREDIT_COVERS = 1.5;
 
+/** Whether demand is over capacity, or heading well past it. Without that, and without a throttle, nothing is raised. */
+export function mayOutrun(demand: Pick<Demand, "units" | "rise">, provisionedUnits: number): boolean {
+  return demand.units > provisionedUnits || headingUnits(demand) > CREDIT_COVERS * provisionedUnits;
+}
+
 /** Whether demand is draining burst credit, or is over the target and rising faster than auto scaling can follow. */
 function isOutrunning(demand: Demand, current: CapacityState, targetUse: number): boolean {
   const promised = promisedUnits(current);
   if (demand.units > promised) return !isEnding(demand);
   // A floor that is held for a returning burst was sized for this.
   if (current.lease?.phase === "held" && current.lease.use?.returnMs !== undefined) return false;
-  return demand.units > promised * targetUse && headingUnits(demand) > CREDIT_COVERS * promised;
+  return demand.units > promised * targetUse && mayOutrun(demand, promised);
 }
 
 /** A raise for a surge that has yet to set off the throttling alarm. Empty if none is needed. */

@@ -109,6 +109,7 @@ describe("advice", () => {
   test("provisions steady load, and leaves rare spikes on demand", async () => {
     const steady = await advise(reading(() => 500));
     expect(steady.config.capacity.read).toMatchObject({ target: 80, max: 5000 });
+    expect(steady.config.capacity.write).toEqual({ min: 1, max: 100, target: 70 });
     expect(steady.capacityUsd).toBeCloseTo(626 * 0.00013 * 730, -0.5);
     const { config, capacityUsd, choices } = await advise(reading(spiky));
     expect(config).toEqual({ partitionKey: "pk" });
@@ -147,6 +148,13 @@ describe("advice", () => {
     expect(advice.monitoring).toBe(monitoring);
     expect(advice.monitoringUsd > 2).toBe(monitoring !== "off");
     expect(advice.monthlyUsd).toBeCloseTo(advice.capacityUsd + advice.monitoringUsd);
+  });
+
+  test("plays remediation through a surge, and counts on it", async () => {
+    const surge = (minute) => 2000 * Math.min(4, 1.5 ** Math.max(0, (minute % 2500) - 2470));
+    const { advice, timeline } = await adviceOf(reading(surge), { prices: PRICES }, TERMS);
+    expect(advice).toMatchObject({ billing: "provisioned", monitoring: "full" });
+    expect(timeline.filter(({ text }) => text.startsWith("Raised")).length).toBeGreaterThanOrEqual(4);
   });
 
   test("follows the region's prices", async () => {
