@@ -16,6 +16,8 @@ export interface Capacity {
   mode: "on-demand" | "scaled" | "fixed" | "unknown";
   /** What is provisioned. */
   units?: number;
+  /** The least that it is ever provisioned, schedules aside. */
+  floor?: number;
   /** The most that its own settings allow: the fixed units, or auto scaling's or on-demand's maximum. */
   ceiling?: number;
   targetPercent?: number;
@@ -44,13 +46,13 @@ function settingsOf(live: Observation, index: string | undefined, side: Side): O
   const units = holder?.ProvisionedThroughput?.[`${Side}CapacityUnits`] || 1;
   if (!live.targets || !live.policies) return { mode: "unknown", units };
   const { scaling } = scalingConfig(live, index, side, units);
-  if (typeof scaling === "number") return { mode: "fixed", units, ceiling: units };
+  if (typeof scaling === "number") return { mode: "fixed", units, floor: units, ceiling: units };
   const { min, max = min, target } = scaling;
   if (target !== undefined && min < max) {
-    return { mode: "scaled", units, ceiling: max, targetPercent: target, hasBounds: true };
+    return { mode: "scaled", units, floor: min, ceiling: max, targetPercent: target, hasBounds: true };
   }
   const scheduled = Object.values(scaling.schedules ?? {}).map((schedule) => schedule.min);
-  return { mode: "fixed", units, ceiling: Math.max(units, ...scheduled), hasBounds: true };
+  return { mode: "fixed", units, floor: min, ceiling: Math.max(units, ...scheduled), hasBounds: true };
 }
 
 /** The table's reads and writes, then each index's. */

@@ -81,15 +81,15 @@ function stalledAt(minutes: ThrottledMinute[]): ThrottledMinute | undefined {
 
 function shortage(throttling: Throttling): Cause {
   const { capacity, minutes } = throttling;
-  const { index, side, mode, ceiling = Infinity, targetPercent } = capacity;
+  const { index, side, mode, floor = 0, ceiling = Infinity, targetPercent } = capacity;
   const [kind, why] = ["throttled-capacity", "for lack of provisioned capacity"];
   if (mode === "on-demand") return mended(kind, why, "The table has been switched to on-demand since.");
   const wanted = wantedUnits(throttling);
   const demand = `Demand reached about ${countWords(wanted)} units a second`;
+  if (floor >= wanted && minutes.every(({ provisionedUnits = floor }) => provisionedUnits < floor)) {
+    return mended(kind, why, `${demand}, and capacity has since been raised to at least ${countWords(floor)}.`);
+  }
   if (mode === "fixed") {
-    if (ceiling >= wanted && minutes.every(({ provisionedUnits = ceiling }) => provisionedUnits < ceiling)) {
-      return mended(kind, why, `${demand}, and capacity has been raised to ${countWords(ceiling)} since.`);
-    }
     return {
       kind: "throttled-without-scaling",
       why: "by fixed capacity",
@@ -190,6 +190,8 @@ function onDemandMax(throttling: Throttling): Cause {
     return mended(kind, why, "That maximum has been lifted since.");
   }
   const evidence = `${demand}, and the maximum is ${countWords(capacity.ceiling)}.`;
+  // A maximum allows bursts, so one that is twice the demand is not the one that throttled it.
+  if (capacity.ceiling >= 2 * wanted) return mended(kind, why, `${evidence} It has been raised since.`);
   return { kind, why, evidence, fix: raiseFix(capacity, wanted) };
 }
 
@@ -209,13 +211,13 @@ function unexplained(throttling: Throttling): Cause {
   const limitAt = ({ provisionedUnits }: ThrottledMinute): number =>
     provisionedUnits ?? capacity.units ?? capacity.ceiling ?? Infinity;
   if (isMostly(minutes, (one) => one.usedUnits >= REACHED * limitAt(one))) {
-    const { fix } = (capacity.mode === "on-demand" ? onDemandMax : shortage)(throttling);
-    return { ...cause, evidence: "Use was at the limit in those minutes, which points to a shortage.", fix };
+    const { fix, isMended } = (capacity.mode === "on-demand" ? onDemandMax : shortage)(throttling);
+    return { ...cause, evidence: "Use was at the limit in those minutes, which points to a shortage.", fix, isMended };
   }
-  const hadRoom = capacity.units === undefined ? "" : ", with capacity to spare,";
+  const hadRoom = capacity.units === undefined ? "" : ", with capacity to spare";
   return {
     ...cause,
-    evidence: `It served up to ${countWords(throttling.usedUnits)} units a second${hadRoom} so a hot key or a burst of seconds is likeliest.`,
+    evidence: `It served up to ${countWords(throttling.usedUnits)} units a second${hadRoom}, so a hot key or a burst of seconds is likeliest.`,
     fix: `Log the ThrottlingReasons of the errors that callers get. If one key is hot: ${hotKeyFix(capacity)}`,
   };
 }

@@ -134,7 +134,9 @@ describe("throttling", () => {
 
   it.each([
     [healthy(), { reason: SHORT }, "switched to on-demand"],
-    [healthy({ capacity: 1000 }), { reason: SHORT, units: 100, provisioned: 100 }, "raised to 1,000"],
+    [healthy({ capacity: 1000 }), { reason: SHORT, units: 100, provisioned: 100 }, "at least 1,000"],
+    [healthy({ capacity: { min: 300, max: 900 } }), { reason: SHORT, units: 100, provisioned: 100 }, "at least 300"],
+    [capped(), { reason: "MaxOnDemandThroughput", units: 10, events: 300 }, "raised since"],
     [healthy(), { reason: "MaxOnDemandThroughput" }, "lifted"],
   ])("is mild once its cause has been mended: case %#", (table, fault, words) => {
     expect(findings(throttle(table, fault))).toMatchObject([
