@@ -7,6 +7,9 @@ import { alarmRow, anyOf, type Condition } from "./row";
 import { bySide, COUNT, PERCENT } from "./settings";
 import { perMinute, perSecond, type Signal, signal } from "./signal";
 
+/** When use is near a limit, by default. */
+export const NEAR_LIMIT = { minutes: 3, percent: 80 };
+
 type HolderSide = CapacityHolder & { side: Side };
 
 function holderSides({ spec }: TableContext): HolderSide[] {
@@ -90,7 +93,7 @@ const capacity = alarmRow({
   per: "index",
   needs: { ...anyOf("capacity"), says: "capacity (on-demand tables have onDemandMaximum and tableQuota)" },
   settings: bySide({ percent: PERCENT }),
-  defaults: { route: "ticket", minutes: 3, percent: 80 },
+  defaults: { route: "ticket", ...NEAR_LIMIT },
   inAlarmsMode: "on request",
   nextStep: "If the traffic is wanted, raise max in the table's capacity and deploy.",
   steps: [
@@ -116,7 +119,7 @@ const onDemandMaximum = alarmRow({
       ),
   },
   settings: bySide({ percent: PERCENT }),
-  defaults: { route: "ticket", minutes: 3, percent: 80 },
+  defaults: { route: "ticket", ...NEAR_LIMIT },
   inAlarmsMode: "on request",
   nextStep: "If the traffic is wanted, raise maxThroughput and deploy.",
   steps: ["Otherwise look for the operation that grew on the calls graph, and stop its caller."],
@@ -136,7 +139,7 @@ const tableQuota = alarmRow({
   per: "index",
   needs: { says: "on-demand billing", has: (table) => !table.capacity },
   settings: bySide({ percent: PERCENT }),
-  defaults: { route: "ticket", minutes: 3, percent: 80 },
+  defaults: { route: "ticket", ...NEAR_LIMIT },
   inAlarmsMode: "on request",
   nextStep: "Ask for more table-level throughput in Service Quotas.",
   steps: ["Ask early, since AWS may take days. The alarm reads the quota itself, so it needs no change afterwards."],

@@ -63,6 +63,9 @@ function during(day: number, hour: number, minutes: number, level: number): Curv
   return (minute) => (minute >= first && minute < first + minutes ? level : 0);
 }
 
+/** A sale that builds up over six minutes, and lasts 45. */
+const sale: Curve = (minute) => during(11, 12, 45, 3000)(minute) * Math.min(1, ((minute % 60) + 1) / 6);
+
 function alarmOn(table: string, MetricName: string, index?: string): MetricAlarm {
   const ofIndex = index ? [{ Name: "GlobalSecondaryIndexName", Value: index }] : [];
   return {
@@ -95,7 +98,7 @@ const TABLES: SampleTable[] = [
     holders: [
       {
         key: "productId",
-        read: { demand: daily(300, 1800), capacity: 8000 },
+        read: { demand: (minute) => daily(300, 1800)(minute) + sale(minute), capacity: 8000 },
         write: { demand: daily(20, 120), capacity: 1000 },
       },
     ],

@@ -7,7 +7,7 @@ import { inCents, type Priced, Pricing } from "./bill";
 import { type AdviceTerms, bestOf, KEPT, unchanged } from "./choose";
 import { usualOption } from "./options";
 import { configOf, subjectOf } from "./subject";
-import { notesOf, shortHistoryWords, summaryOf } from "./words";
+import { notesOf, SWITCH_NOTE, shortHistoryWords, summaryOf } from "./words";
 
 export interface Advised {
   advice: Advice;
@@ -77,5 +77,6 @@ export async function adviceOf(table: ReadTable, region: RegionFacts, terms: Adv
     };
     return { index, side, demand: whole(units), advised: run?.units[i] && whole(run.units[i]) };
   });
-  return { advice, entry: { ...subject.entry, config }, capacities, timeline: run?.timeline ?? [] };
+  const notes = [...subject.entry.notes, ...advice.notes.filter((note) => note === SWITCH_NOTE)];
+  return { advice, entry: { ...subject.entry, config, notes }, capacities, timeline: run?.timeline ?? [] };
 }

@@ -7,6 +7,8 @@ export const usdWords = (usd: number): string =>
 export const percentWords = (percent: number): string =>
   percent > 0 && percent < 0.001 ? "under 0.001%" : `${Number(percent.toPrecision(2))}%`;
 
+export const SWITCH_NOTE = "AWS wants a switch to provisioned in one call. The deploy stops, and prints that command.";
+
 const MONITORING_WORDS = {
   full: "with full monitoring",
   alarms: "with monitoring: alarms",
@@ -74,10 +76,7 @@ export function notesOf(
       "Throttles of a hot key or a key range are left out of the failures, since no capacity would have served them.",
     ],
     [!live, "The files do not tell the table's keys, indexes or size. Put its own keys in the config."],
-    [
-      live && option.scalings && !spec.capacity,
-      "AWS wants a switch to provisioned in one call. The deploy stops, and prints that command.",
-    ],
+    [live && option.scalings && !spec.capacity, SWITCH_NOTE],
     [
       spec.capacity && (!option.scalings || tableClass !== "standard"),
       "If you have reserved capacity, it covers only provisioned tables of the standard class. The audit cannot see it.",

@@ -28,6 +28,8 @@ export interface TableClients {
   kms: KMSClient;
 }
 
+const KEY_MANAGER = "The key's manager";
+
 async function describeTable(client: dynamodb.DynamoDBClient, TableName: string): Promise<dynamodb.TableDescription> {
   try {
     const { Table = {} } = await client.send(new dynamodb.DescribeTableCommand({ TableName }));
@@ -49,6 +51,13 @@ export function observe(nameOrArn: string, givenRegion?: string): Promise<Observ
     scaling: new scaling.ApplicationAutoScaling({ region }),
     kms: new KMSClient({ region }),
   });
+}
+
+/** Whether an entry of `unread` is about a part that only a config needs, and no check of the table's health. */
+export function isOnlyForConfig(unread: string): boolean {
+  return ["ttl", "kinesis", "contributorInsights", "resourcePolicy", KEY_MANAGER].some((part) =>
+    unread.startsWith(`${part} `),
+  );
 }
 
 /** `observe`, through clients that have the caller's pacing and retries. */
@@ -87,7 +96,7 @@ export async function observeWith(nameOrArn: string, clients: TableClients): Pro
     part("kinesis", client.send(new dynamodb.DescribeKinesisStreamingDestinationCommand({ TableName }))),
     part("contributorInsights", client.send(new dynamodb.DescribeContributorInsightsCommand({ TableName }))),
     part("resourcePolicy", client.send(new dynamodb.GetResourcePolicyCommand({ ResourceArn }))),
-    KeyId ? part("The key's manager", kms.send(new DescribeKeyCommand({ KeyId }))) : undefined,
+    KeyId ? part(KEY_MANAGER, kms.send(new DescribeKeyCommand({ KeyId }))) : undefined,
     part(
       "Auto scaling's bounds",
       scalingPages(({ ResourceId, ...query }) =>

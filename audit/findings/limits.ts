@@ -1,3 +1,4 @@
+import { NEAR_LIMIT } from "../../alarms/capacity";
 import { SIDES } from "../../model/scalable";
 import { countWords, shareWords } from "../../remediation/words";
 import type { RegionFacts } from "../account";
@@ -5,8 +6,8 @@ import type { Finding } from "../report";
 import { type Capacity, consumedBy, quotaFix, raiseFix, trafficWords } from "./capacity";
 import { counted, minuteWords, spanWords } from "./words";
 
-/** The default alarms' rule: over 80% of a limit, in three minutes out of six. */
-const NEAR = { share: 0.8, minutes: 3, outOf: 6 };
+/** The default alarms' rule. */
+const NEAR = { share: NEAR_LIMIT.percent / 100, minutes: NEAR_LIMIT.minutes, outOf: 2 * NEAR_LIMIT.minutes };
 /** A table with this share of the region's provisioned units is among those that fill the account's quota. */
 const LARGE_SHARE = 0.1;
 

@@ -1,5 +1,6 @@
 import { OPERATIONS_OF } from "../../alarms/calls";
 import { SIDE_WORD } from "../../model/metrics/catalogue";
+import { LEAST_REASON_SHARE, WARM_SHARES } from "../../remediation/decide/throttling";
 import type { ThrottleReason } from "../../remediation/observe/traffic";
 import { type History, valuesOf } from "../account";
 import { type Capacity, consumedBy } from "./capacity";
@@ -14,10 +15,8 @@ const REASON_METRICS: [ThrottleReason, string][] = [
   ["accountLimit", "AccountLimitThrottleEvents"],
 ];
 
-/** Within a minute, a reason counts once it is behind this share of the throttles. */
-const LEAST_SHARE = 0.1;
 /** From this share of a limit, use is taken to have reached it. */
-export const REACHED = 0.9;
+export const REACHED = WARM_SHARES.reached;
 
 /** A minute in which one capacity was throttled for one reason. */
 export interface ThrottledMinute {
@@ -70,7 +69,7 @@ export function throttledMinutes(capacity: Capacity, history: History): Map<Reas
     }
     for (const { reason, values } of reasons) {
       const events = values[minute] ?? 0;
-      if (events >= LEAST_SHARE * explained) add(reason, minute, events);
+      if (events >= LEAST_REASON_SHARE * explained) add(reason, minute, events);
     }
   }
   return found;

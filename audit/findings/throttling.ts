@@ -1,6 +1,9 @@
 import { HARMLESS_SHARE } from "../../alarms/harm";
 import { scalingResourceId } from "../../model/scalable";
+import { NEW_TABLE_WARM_UNITS } from "../../plan/stack/planned-capacity";
 import { demandUnits } from "../../remediation/decide/demand";
+import { SLOW_LINES } from "../../remediation/decide/harm";
+import { WARM_SHARES } from "../../remediation/decide/throttling";
 import { countWords, shareWords } from "../../remediation/words";
 import type { History, RegionFacts } from "../account";
 import type { Finding, Severity } from "../report";
@@ -19,13 +22,8 @@ import { awsCommand, counted, minuteWords, settingWords, spanWords } from "./wor
 /** Fewer throttles are strays. The SDK's retries make four of one unlucky request. */
 const LEAST_EVENTS = 50;
 /** The share of an hour's requests at which the default alarms page. */
-const PAGING_SHARE = 0.0144;
+const PAGING_SHARE = SLOW_LINES[0].share;
 const STRAY_SHARE = HARMLESS_SHARE / 10;
-
-/** What a new on-demand table can take at once. */
-const FIRST_WARM_UNITS = { read: 12_000, write: 4000 };
-/** Under this share of its warm throughput, a table cannot have outgrown it. */
-const MAY_BE_WARM = 0.45;
 
 /** One capacity's throttles of one reason. */
 interface Throttling {
@@ -146,7 +144,7 @@ function hotKeyFix({ table, index, side }: Capacity): string {
 function hasDoubled({ capacity, minutes, usedUnits }: Throttling): boolean {
   const before = consumedBy(capacity)?.subarray(0, Math.max(0, (minutes[0]?.minute ?? 0) - 30));
   const peakUnits = (before?.reduce((most, units) => Math.max(most, units || 0), 0) ?? 0) / 60;
-  return peakUnits > 0 && usedUnits >= REACHED * Math.max(FIRST_WARM_UNITS[capacity.side], 2 * peakUnits);
+  return peakUnits > 0 && usedUnits >= REACHED * Math.max(NEW_TABLE_WARM_UNITS[capacity.side], 2 * peakUnits);
 }
 
 /** DynamoDB reports a hot key and outgrown warm throughput as one reason. Only the units consumed tell them apart. */
@@ -164,7 +162,7 @@ function keyRange(throttling: Throttling): Cause {
       fix: `DynamoDB adds partitions by itself, usually within 30 minutes. To be ready ${warmFix}`,
     };
   }
-  if (usedUnits >= MAY_BE_WARM * warmUnits) {
+  if (usedUnits >= WARM_SHARES.possible * warmUnits) {
     return {
       kind: "hot-key-or-warm-throughput",
       why: "by a hot key or by warm throughput",

@@ -1,4 +1,5 @@
 import type { ReadTable, RegionFacts, UnreadTable } from "../account";
+import { isOnlyForConfig } from "../describe/observe";
 import type { Finding } from "../report";
 import { unreadTopics } from "./alarm-routes";
 import type { Capacity } from "./capacity";
@@ -47,7 +48,8 @@ function withoutMetrics({ live, history, dailyUse }: ReadTable, capacities: Capa
 
 /** What is not known of a table is never taken to be fine. */
 export function unknownFindings(table: ReadTable, capacities: Capacity[], region: RegionFacts): Finding[] {
-  const reasons = [...new Set([...table.unread, ...(table.live?.unread ?? [])].map(sentence))];
+  const unread = [...table.unread, ...(table.live?.unread ?? [])].filter((one) => !isOnlyForConfig(one));
+  const reasons = [...new Set(unread.map(sentence))];
   const [checks, silent] = [unchecked(table, capacities, region), withoutMetrics(table, capacities)];
   const findings: Finding[] = [];
   if (reasons.length + checks.length > 0) {

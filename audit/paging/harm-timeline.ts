@@ -1,16 +1,10 @@
 import { MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
-import { FAST_SHARE, judgeHarm, RECENT_MS } from "../../remediation/decide/harm";
+import { FAST_SHARE, FEWEST_BAD, judgeHarm, RECENT_MS, SLOW_LINES, SPELL_SHARE } from "../../remediation/decide/harm";
 
 // The lines of remediation/decide/harm.ts, for every minute of a history. They only choose which minutes are replayed.
 
 export const RECENT_MINUTES = RECENT_MS / MINUTE_MS;
-const SLOW_LINES = [
-  { minutes: 60, share: 0.0144 },
-  { minutes: 360, share: 0.006 },
-];
-const WINDOW_MINUTES = 360 + RECENT_MINUTES;
-const SPELL_SHARE = 0.005;
-const FEWEST_BAD = 10;
+const WINDOW_MINUTES = Math.max(...SLOW_LINES.map(({ minutes }) => minutes)) + RECENT_MINUTES;
 /** Harm that comes this close to a line is replayed, so that no rounding can hide a page. */
 export const NEAR = 0.98;
 

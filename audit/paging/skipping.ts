@@ -5,6 +5,8 @@ import { capacityHolders, SIDES } from "../../model/scalable";
 import type { Side } from "../../model/spec";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
+import { GROWTH_FACTOR, holdMsAfter, REMINDER_MS, SETTLE_MS } from "../../remediation/decide/incident";
+import { LEAST_REASON_SHARE } from "../../remediation/decide/throttling";
 import { type History, valuesOf } from "../account";
 import { type BadRequests, type Breaches, badRequestsOf, breachesOf, sumOf } from "./bad-requests";
 import { HarmTimeline, NEAR, RECENT_MINUTES } from "./harm-timeline";
@@ -19,24 +21,20 @@ import { HarmTimeline, NEAR, RECENT_MINUTES } from "./harm-timeline";
  * | For each cause  | It may end, has grown tenfold, has come back after a longer wait, or has a new reason |
  */
 
-// As in remediation/decide/incident.ts.
-const REMINDER_MINUTES = 240;
-const GROWTH_FACTOR = 10;
+const REMINDER_MINUTES = REMINDER_MS / MINUTE_MS;
 /** A cause is active for at most this long after a spell: longest where no request follows it. */
 const ACTIVE_MINUTES = 13;
-const holdMsAfter = (gapMs: number): number => 5 * MINUTE_MS + 1.25 * gapMs;
 
 /** Harm finds its level for ten minutes after a page, and then a review sets the rhythm in which it is read. */
-const SETTLE_MINUTES = Math.max(10, HARM_REVIEW_MINUTES);
+const SETTLE_MINUTES = Math.max(SETTLE_MS / MINUTE_MS, HARM_REVIEW_MINUTES);
 
-/** Each reason's metric, by what an incident calls the reason. It counts from a tenth of the throttles. */
+/** Each reason's metric, by what an incident calls the reason. */
 const REASONS = {
   capacity: "ProvisionedThroughput",
   "key-range": "KeyRangeThroughput",
   "on-demand-maximum": "MaxOnDemandThroughput",
   "account-limit": "AccountLimit",
 };
-const LEAST_REASON_SHARE = 0.1;
 
 /** The function reads a minute's metrics within this long, if it is reading at all. */
 const UNREAD_MINUTES = 6;

@@ -7,13 +7,13 @@ const MINUTE_MS = 60_000;
 /** The fast line: this share of requests is bad in three minutes out of five. */
 export const FAST_SHARE = 0.05;
 /** The slow lines, at which a 99.9% objective burns its month's budget 14.4 and 6 times too fast. */
-const SLOW_LINES = [
+export const SLOW_LINES = [
   { minutes: 60, share: 0.0144 },
   { minutes: 360, share: 0.006 },
-];
-const FEWEST_BAD = 10;
+] as const;
+export const FEWEST_BAD = 10;
 /** A minute belongs to a spell from this share. No slow line can be crossed without such minutes. */
-const SPELL_SHARE = 0.005;
+export const SPELL_SHARE = 0.005;
 /** A spell of two minutes can touch three of the clock's. */
 const LONGEST_BLIP_MINUTES = 3;
 /** Harm older than this calls for no new page. It covers a review's wait, and late metrics. */

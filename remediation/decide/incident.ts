@@ -28,10 +28,10 @@ const MINUTE_MS = 60_000;
 const RECOVERY_MS = 5 * MINUTE_MS;
 /** An alarm that comes back this soon after it ended is flapping. */
 const FLAP_MS = 60 * MINUTE_MS;
-const REMINDER_MS = 240 * MINUTE_MS;
+export const REMINDER_MS = 240 * MINUTE_MS;
 /** Harm is still finding its level for this long after a page, whose figures may be from part of a minute. */
-const SETTLE_MS = 10 * MINUTE_MS;
-const GROWTH_FACTOR = 10;
+export const SETTLE_MS = 10 * MINUTE_MS;
+export const GROWTH_FACTOR = 10;
 /** How long failed calls or missing metrics are borne before they wake someone who was told to sleep on. */
 const DOUBT_MS = 3 * MINUTE_MS;
 /** An incident that is still on after this long is not in hand, whatever the diagnosis says. */
@@ -53,6 +53,9 @@ export interface IncidentFacts extends Omit<NoticeFacts, "leading" | "ended" | "
 }
 
 type Causes = Record<string, OpenCause>;
+
+/** How long a cause that has come back after this gap must stay away to be over. */
+export const holdMsAfter = (gapMs: number): number => RECOVERY_MS + 1.25 * gapMs;
 
 const isActive = ({ lastMs, knownUntilMs }: Symptom): boolean => knownUntilMs - lastMs < 2 * MINUTE_MS;
 
@@ -112,7 +115,7 @@ function advanceCause(
   const awayMs = nowMs - (memory.toldUntilMs[name] ?? 0);
   const flapMs = !before && awayMs <= FLAP_MS ? awayMs : 0;
   const gapMs = Math.max(0, ...own.map((symptom) => symptom.gapMs ?? flapMs));
-  const holdMs = Math.max(before?.holdMs ?? 0, RECOVERY_MS + 1.25 * gapMs);
+  const holdMs = Math.max(before?.holdMs ?? 0, holdMsAfter(gapMs));
   const knownUntilMs = own.length > 0 ? Math.max(...own.map((symptom) => symptom.knownUntilMs)) : nowMs;
   const isDue = own.some(({ route }) => route === "page");
   const level = levelOf(own);

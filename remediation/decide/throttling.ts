@@ -7,7 +7,7 @@ import type { Finding } from "./finding";
 import { decline, HANDLED, raiseVerdict } from "./raise";
 
 /** A reason counts once it is behind this share of the throttles. */
-const LEAST_SHARE = 0.1;
+export const LEAST_REASON_SHARE = 0.1;
 const STALLED_MS = 600_000;
 
 function events(minutes: TrafficMinute[], reasons: readonly ThrottleReason[] = THROTTLE_REASONS): number {
@@ -69,7 +69,7 @@ function shortage(
 }
 
 /** An on-demand table that consumes this share of its warm throughput is at that limit. Under the second, it is not. */
-const WARM_SHARES = { reached: 0.9, possible: 0.45 };
+export const WARM_SHARES = { reached: 0.9, possible: 0.45 };
 
 /** DynamoDB reports a hot key and outgrown warm throughput as one reason. Only the units consumed tell them apart. */
 function keyRangeLimit(current: CapacityState, situation: Situation, throttled: TrafficMinute[]): Finding {
@@ -142,7 +142,7 @@ function limit(reason: Exclude<ThrottleReason, "provisioned">, current: Capacity
 /** A finding for each reason that DynamoDB gives. Empty if it gives none. */
 export function explainThrottling(current: CapacityState, situation: Situation, minutes: TrafficMinute[]): Finding[] {
   const throttled = lastThrottled(minutes);
-  const least = Math.max(1, events(throttled) * LEAST_SHARE);
+  const least = Math.max(1, events(throttled) * LEAST_REASON_SHARE);
   const reasons = THROTTLE_REASONS.filter((reason) => events(throttled, [reason]) >= least);
   return reasons.map((reason) =>
     reason === "provisioned"

@@ -197,8 +197,7 @@ async function audit(...args) {
 
 beforeAll(async () => {
   folder = mkdtempSync(join(tmpdir(), "tablekeeper-audit-"));
-  // The emulator does not know this call. A table with no Kinesis destination answers so.
-  recorder = await startRecorder({ DescribeKinesisStreamingDestination: { KinesisDataStreamDestinations: [] } });
+  recorder = await startRecorder();
   const opening = openStack("audit");
   for (const name of ["heard", "unheard"]) topics[name] = (await sns.createTopic({ Name: `audit-${name}` })).TopicArn;
   await sns.subscribe({ TopicArn: topics.heard, Protocol: "email", Endpoint: "on-call@example.com" });

@@ -271,6 +271,12 @@ describe("what could not be read", () => {
     ]);
   });
 
+  it("is no finding where only the config needs it", () => {
+    const table = healthy();
+    table.unread.push("kinesis could not be read (Denied).", "The key's manager could not be read (Denied).");
+    expect(findings(table)).toEqual([]);
+  });
+
   it.each([
     ["recovery", (table) => delete table.live.recovery],
     ["auto scaling", (table) => delete table.live.targets],

@@ -14,8 +14,8 @@ function describeCall({ headers, url, method }, body) {
   return { service, operation: url.match(/\/operation\/(\w+)$/)?.[1] ?? `${method} ${url}`, input: {} };
 }
 
-/** A loopback proxy in front of the emulator that notes each AWS call. It answers those in `answers` itself. */
-export async function startRecorder(answers = {}) {
+/** A loopback proxy in front of the emulator that notes each AWS call. */
+export async function startRecorder() {
   const { hostname, port } = new URL(process.env.AWS_ENDPOINT_URL);
   let calls = [];
   const server = createServer(async (incoming, outgoing) => {
@@ -24,7 +24,6 @@ export async function startRecorder(answers = {}) {
     calls.push(call);
     // The emulator does not know this call. An account with no mute rules answers so.
     if (call.operation === "ListAlarmMuteRules") return outgoing.end("{}");
-    if (answers[call.operation]) return outgoing.end(JSON.stringify(answers[call.operation]));
     const { url: path, method, headers } = incoming;
     request({ hostname, port, path, method, headers, agent: false }, (reply) => {
       reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
