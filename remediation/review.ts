@@ -49,6 +49,7 @@ export async function review(invocation: Invocation, table: TableContext, region
     });
   const isDue = (everyMinutes: number): boolean =>
     invocation.alarmName === undefined && minutesToReview(table, invocation.now(), everyMinutes) === 0;
+  if (!isDue(USAGE_REVIEW_MINUTES) && !isDue(HARM_REVIEW_MINUTES)) return { usage: [], harmed: [], errors };
   const [usage, ...harmed] = await Promise.all([
     isDue(USAGE_REVIEW_MINUTES) ? orNone(reviewUsage(invocation, table)) : [],
     ...(isDue(HARM_REVIEW_MINUTES) ? regions : []).map((region) => orNone(reviewHarm(invocation, table, region))),

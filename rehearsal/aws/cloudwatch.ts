@@ -1,6 +1,7 @@
 import type {
   DescribeAlarmsInput,
   DescribeAlarmsOutput,
+  Dimension,
   GetAlarmMuteRuleInput,
   GetAlarmMuteRuleOutput,
   GetMetricDataInput,
@@ -12,15 +13,21 @@ import type {
   PutMetricDataInput,
 } from "@aws-sdk/client-cloudwatch";
 import { MADE_UP_ACCOUNT } from "../../plan/program/made-up";
-import { compileQueries, type Query } from "../cloudwatch/metric-math";
+import { type CompiledQuery, compileQueries, type Query } from "../cloudwatch/metric-math";
 import { type MetricStore, MINUTE_MS } from "../cloudwatch/metric-store";
 import { PointCache } from "../cloudwatch/point-cache";
 import { awsError } from "./service";
 
+function dimensionsOf(list: Dimension[]): Record<string, string> {
+  const dimensions: Record<string, string> = {};
+  for (const { Name = "", Value = "" } of list) dimensions[Name] = Value;
+  return dimensions;
+}
+
 function queryOf({ Id: id = "", ReturnData: returnData = true, Expression, MetricStat }: MetricDataQuery): Query {
   if (!MetricStat) return { id, returnData, expression: Expression };
   const { Namespace: namespace = "", MetricName: metricName = "", Dimensions = [] } = MetricStat.Metric ?? {};
-  const dimensions = Object.fromEntries(Dimensions.map(({ Name, Value }) => [Name, Value]));
+  const dimensions = dimensionsOf(Dimensions);
   const { Stat: stat = "", Period: period = 0 } = MetricStat;
   return { id, returnData, metric: { namespace, metricName, dimensions, stat, period } };
 }
@@ -28,6 +35,8 @@ function queryOf({ Id: id = "", ReturnData: returnData = true, Expression, Metri
 /** CloudWatch's API in one region. */
 export class CloudWatchService {
   private readonly points: PointCache;
+  /** A review sends the same list of queries each time. */
+  private readonly compiled = new WeakMap<MetricDataQuery[], CompiledQuery[]>();
 
   constructor(
     private readonly region: string,
@@ -82,7 +91,9 @@ export class CloudWatchService {
 
   GetMetricData({ MetricDataQueries = [], StartTime, EndTime }: GetMetricDataInput): GetMetricDataOutput {
     const startMs = Math.floor(Number(StartTime) / MINUTE_MS) * MINUTE_MS;
-    const queries = compileQueries(MetricDataQueries.map(queryOf), this.store, this.region);
+    const queries =
+      this.compiled.get(MetricDataQueries) ?? compileQueries(MetricDataQueries.map(queryOf), this.store, this.region);
+    this.compiled.set(MetricDataQueries, queries);
     return {
       MetricDataResults: queries.map((compiled) => {
         const isEmpty = compiled.query.metric && compiled.isEmptySince(startMs);
@@ -94,7 +105,7 @@ export class CloudWatchService {
 
   PutMetricData({ Namespace: namespace = "", MetricData = [] }: PutMetricDataInput): object {
     for (const { MetricName: metricName = "", Dimensions = [], Value = 0 } of MetricData) {
-      const dimensions = Object.fromEntries(Dimensions.map(({ Name, Value }) => [Name, Value]));
+      const dimensions = dimensionsOf(Dimensions);
       this.store.add(this.region, { namespace, metricName, dimensions }, this.nowMs(), Value);
     }
     return {};

@@ -63,7 +63,7 @@ export class ThresholdRule {
     const { lookBack, periodSeconds } = this.signal;
     const periodMs = periodSeconds * 1000;
     const startMs = nowMs - this.spanMs;
-    const phase = (Math.floor(nowMs / 60_000) | 0) % (periodSeconds / 60);
+    const phase = periodSeconds === 60 ? 0 : Math.floor(nowMs / 60_000) % (periodSeconds / 60);
     const { count } = this;
     const { evaluationPeriods } = this.test;
     const last = this.windows[phase];

@@ -150,9 +150,10 @@ export async function play(table: PlannedTable, drill: Drill, responder: Respond
       }
       lambda.publishQueueDepth();
     }
-    if (isDue(planned.remediation)) await lambda.invoke(scheduledEvent(atMs, planned.context.region));
-    if (isDue(planned.canary)) runCanary();
-    const tickMs = atMs - (atMs % MINUTE_MS) + tickSecond * 1000;
+    const tickMs = Math.floor(atMs / MINUTE_MS) * MINUTE_MS + tickSecond * 1000;
+    if (atMs === tickMs && isDue(planned.remediation))
+      await lambda.invoke(scheduledEvent(atMs, planned.context.region));
+    if (atMs === tickMs && isDue(planned.canary)) runCanary();
     account.nowMs = tables.reduce(
       (soonest, one) => Math.min(soonest, one.steadyUntilMs(atMs)),
       tickMs > atMs ? tickMs : Infinity,

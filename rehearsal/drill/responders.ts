@@ -21,7 +21,7 @@ const NOTHING: FunctionResult = { history: [], failures: [] };
 
 function responding(
   account: SimulatedAccount,
-  handle: (invocation: Invocation) => Promise<InvocationReport>,
+  handle: (invocation: Invocation) => InvocationReport | Promise<InvocationReport>,
 ): ReturnType<Responder> {
   const { dynamodb, cloudwatch, scaling, sns } = account.services;
   const clients = {

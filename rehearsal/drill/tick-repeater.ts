@@ -65,19 +65,28 @@ export class TickRepeater {
 
   constructor(private readonly account: SimulatedAccount) {}
 
-  async reconcile(invocation: Invocation): Promise<InvocationReport> {
+  reconcile(invocation: Invocation): InvocationReport | Promise<InvocationReport> {
     const { quiet } = this;
-    const { meter, nowMs } = this.account;
+    const { nowMs } = this.account;
     if (!quiet || invocation.alarmName || nowMs >= quiet.deadlineMs || !quiet.reads.every(hasSameAnswer))
       return this.run(invocation);
-    if (nowMs >= quiet.reviewMs) {
-      const { result, calls } = await meter.record("uncounted", () =>
-        Promise.all(quiet.tables.map((table) => review(invocation, table, regionsOf(table)))),
-      );
-      if (!result.every(foundNothing)) return this.run(invocation);
-      for (const call of calls) meter.count(call);
-      quiet.reviewMs = reviewAfterMs(quiet.tables, nowMs);
-    }
+    return nowMs < quiet.reviewMs ? this.repeat(quiet) : this.repeatAfterReviews(quiet, invocation);
+  }
+
+  /** A review that finds something is made again by the full run, so its calls count only if it finds nothing. */
+  private async repeatAfterReviews(quiet: QuietTick, invocation: Invocation): Promise<InvocationReport> {
+    const { meter, nowMs } = this.account;
+    const { result, calls } = await meter.record("uncounted", () =>
+      Promise.all(quiet.tables.map((table) => review(invocation, table, regionsOf(table)))),
+    );
+    if (!result.every(foundNothing)) return this.run(invocation);
+    for (const call of calls) meter.count(call);
+    quiet.reviewMs = reviewAfterMs(quiet.tables, nowMs);
+    return this.repeat(quiet);
+  }
+
+  private repeat(quiet: QuietTick): InvocationReport {
+    const { meter } = this.account;
     for (const call of quiet.reads) meter.count(call);
     for (const call of quiet.heartbeats) {
       meter.count(call);

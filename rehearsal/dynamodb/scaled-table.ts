@@ -89,7 +89,7 @@ export class ScaledTable {
       const done = updates.advance(nowMs);
       if (done) changes.push(`${capacityWords(done.throughput)} went from ${done.from} to ${done.throughput.units}`);
     }
-    if (nowMs % 60_000 !== 0) return changes;
+    if (!Number.isInteger(nowMs / 60_000)) return changes;
     for (const action of this.actions) {
       if (action.dueMs > nowMs) continue;
       const { name, schedule, target } = action;

@@ -52,6 +52,8 @@ interface Served {
 /** Keeps rounding errors from counting as throttles. */
 const SLACK = 1 + 1e-9;
 
+const minuteStartMs = (atMs: number): number => Math.floor(atMs / 60_000) * 60_000;
+
 /** The requests a second that a source can serve in this second. */
 function limitOf(source: Throughput, unitsEach: number): number {
   return unitsEach > 0 ? source.availableUnits / unitsEach : Infinity;
@@ -86,7 +88,7 @@ export class TableModel {
 
   /** Serves `seconds` of steady load, all within one minute. */
   serve(startMs: number, seconds: number, load: Load): void {
-    const second = (startMs % 60_000) / 1000;
+    const second = (startMs - minuteStartMs(startMs)) / 1000;
     const hotSeconds = load.hotReads + load.hotWrites > 0 ? Math.max(0, load.hotSecondsPerMinute - second) : 0;
     if (hotSeconds > 0 && hotSeconds < seconds) {
       this.serve(startMs, hotSeconds, load);
@@ -225,7 +227,7 @@ export class TableModel {
   }
 
   private minuteOf(atMs: number, side: Side, operation: string): OperationMinute {
-    const startMs = atMs - (atMs % 60_000);
+    const startMs = minuteStartMs(atMs);
     for (let i = this.minutes.length - 1; i >= 0 && this.minutes[i]?.startMs === startMs; i--) {
       const minute = this.minutes[i];
       if (minute?.side === side && minute.operation === operation) return minute;

@@ -72,7 +72,8 @@ export function currentDemand(side: Side, minutes: TrafficMinute[], nowMs: numbe
   let earlierMinutes = 0;
   while (before(earlierMinutes + 1) > newest.units / 2 && before(earlierMinutes + 1) < Infinity) earlierMinutes++;
   return {
-    ...newest,
+    units: newest.units,
+    startMs: newest.startMs,
     earlierMinutes,
     rise: before(1) < Infinity ? newest.units - before(1) : 0,
     isGrowing: [0, 1, 2].every((count) => before(count) > LEAST_GROWTH * before(count + 1)),

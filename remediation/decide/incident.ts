@@ -163,7 +163,7 @@ function advance(before: Incident | undefined, facts: IncidentFacts, memory: Pag
     symptoms.filter(({ cause }) => steps.some(({ name, news }) => name === cause && kinds.includes(news)));
   const current = symptoms.filter(({ cause }) => cause in causes);
   const step = { endedAtMs, ended: Object.keys(endedAtMs), leading: current };
-  if (Object.keys(causes).length === 0) return { ...step, event: before && "recovered" };
+  if (Object.keys(causes).length === 0) return { event: before && "recovered", ...step };
 
   const alarms = [
     ...new Set([...(before?.alarms ?? []), ...current.flatMap((one) => one.alarms.map(({ name }) => name))]),

@@ -47,7 +47,7 @@ function keepLeases(
     const review: Review = isWasted(lease, view, situation)
       ? { lease: { ...lease, endsAtMs: Math.min(lease.endsAtMs, situation.nowMs) }, why: "A hot key is the cause." }
       : reviewUse(lease, current, view.minutes(lease), situation);
-    return { ...keepLease(review.lease, current, situation, review.why), isRenewed: review.isRenewed };
+    return { isRenewed: review.isRenewed, ...keepLease(review.lease, current, situation, review.why) };
   });
 }
 

@@ -164,7 +164,7 @@ export function keepLease(old: Lease, current: CapacityState, situation: Situati
   const mayBeStale =
     !old.pending && sinceSentMs(old, nowMs) < STALE_READ_MS && target.min === old.sent.at(-1)?.replaces;
   if (mayBeStale) return { lease: old, entries: [] };
-  const found = { ...current, target, why, isOurs: old.sent.some(({ min }) => min === target.min) };
+  const found = { why, isOurs: old.sent.some(({ min }) => min === target.min), ...current, target };
   const lease: Lease = {
     ...atMinimum(old, target.min, nowMs),
     restoreTo: baseline(old, found),

@@ -7,7 +7,7 @@ import type { Side } from "../../model/spec";
 import type { Invocation } from "../invocation";
 import { perTable } from "../per-table";
 import { definitionsOf, type FiringAlarm } from "./alarms";
-import { type Datapoints, readDatapoints, readSeries, type TimeSeries } from "./metrics";
+import { type Datapoints, readDatapoints, readSeries, requestOf, type TimeSeries } from "./metrics";
 
 /** The reads or the writes of a table in one region. Shares of bad requests are taken over one of these. */
 export interface RegionSide {
@@ -115,30 +115,35 @@ const reviewedOf = perTable((table) => {
   return new Map(
     [...new Set(alarms.map(({ region }) => region))].map((region) => {
       const own = alarms.filter((alarm) => alarm.region === region);
-      const metrics = distinct(own.flatMap(watchedBy));
+      const request = requestOf(distinct(own.flatMap(watchedBy)), REVIEW_WINDOW);
       const watchers = own.map((alarm) => ({ regionSide: regionSideOf(alarm), keys: watchedBy(alarm).map(keyOf) }));
-      return [region, { metrics, watchers }];
+      return [region, { request, watchers }];
     }),
   );
 });
 
 /** The region-sides of `region` that have lately had bad requests of a kind that may have set off no alarm. */
 export async function reviewHarm(invocation: Invocation, table: TableContext, region: string): Promise<string[]> {
-  const { metrics = [], watchers = [] } = reviewedOf(table).get(region) ?? {};
-  const points = await readDatapoints(invocation, metrics, REVIEW_WINDOW, replicaOf(table, region));
-  const bad = metrics.filter((_, i) => points[i]?.values.some((count) => count > 0)).map(keyOf);
+  const reviewed = reviewedOf(table).get(region);
+  if (!reviewed) return [];
+  const { request, watchers } = reviewed;
+  const points = await readDatapoints(invocation, request, replicaOf(table, region));
+  const bad = request.metrics.filter((_, i) => points[i]?.values.some((count) => count > 0)).map(keyOf);
   return watchers.filter(({ keys }) => keys.some((key) => bad.includes(key))).map(({ regionSide }) => regionSide);
 }
 
-const usageMetricsOf = perTable(usageMetrics);
+const usageOf = perTable((table) => {
+  const wanted = usageMetrics(table);
+  const metrics = wanted.map(({ metric }) => metric);
+  return { wanted, day: requestOf(metrics, USAGE_WINDOWS.day), week: requestOf(metrics, USAGE_WINDOWS.week) };
+});
 
 export async function readUsage(
   invocation: Invocation,
   table: TableContext,
   span: keyof typeof USAGE_WINDOWS,
 ): Promise<UsageReading[]> {
-  const wanted = usageMetricsOf(table);
-  const metrics = wanted.map(({ metric }) => metric);
-  const points = await readDatapoints(invocation, metrics, USAGE_WINDOWS[span]);
-  return wanted.map(({ side, index }, i) => ({ side, index, units: points[i] as Datapoints }));
+  const usage = usageOf(table);
+  const points = await readDatapoints(invocation, usage[span]);
+  return usage.wanted.map(({ side, index }, i) => ({ side, index, units: points[i] as Datapoints }));
 }

@@ -55,24 +55,33 @@ function datapointsIn(pages: GetMetricDataOutput[], queries: Metric[]): Datapoin
   return all;
 }
 
-/** The points of each query. */
+/** Metrics and their window, with the queries that ask for them. One can be read any number of times. */
+interface MetricRequest extends MetricWindow {
+  metrics: Metric[];
+  MetricDataQueries: MetricDataQuery[];
+}
+
+export function requestOf(metrics: Metric[], { periodSeconds, periods }: MetricWindow): MetricRequest {
+  const MetricDataQueries = metrics.map((one, i) => queryOf(one, i, periodSeconds));
+  return { periodSeconds, periods, metrics, MetricDataQueries };
+}
+
+/** The points of each metric. */
 export async function readDatapoints(
   invocation: Invocation,
-  queries: Metric[],
-  { periodSeconds, periods }: MetricWindow,
+  { periodSeconds, periods, metrics, MetricDataQueries }: MetricRequest,
   replica?: string,
 ): Promise<Datapoints[]> {
-  if (queries.length === 0) return [];
+  if (metrics.length === 0) return [];
   const periodMs = periodSeconds * 1000;
   const EndTime = new Date((Math.floor(invocation.now() / periodMs) + 1) * periodMs);
   const StartTime = new Date(EndTime.getTime() - periods * periodMs);
-  const MetricDataQueries = queries.map((query, i) => queryOf(query, i, periodSeconds));
   const pages = await readPages((NextToken) =>
     cloudwatchIn(invocation, replica).send(
       new GetMetricDataCommand({ MetricDataQueries, StartTime, EndTime, NextToken }),
     ),
   );
-  return datapointsIn(pages, queries);
+  return datapointsIn(pages, metrics);
 }
 
 /** One series for each query. */
@@ -82,7 +91,7 @@ export async function readSeries(
   window: MetricWindow,
   replica?: string,
 ): Promise<TimeSeries[]> {
-  return (await readDatapoints(invocation, queries, window, replica)).map(({ startsMs, values }) => {
+  return (await readDatapoints(invocation, requestOf(queries, window), replica)).map(({ startsMs, values }) => {
     const series: TimeSeries = new Map();
     for (let i = 0; i < startsMs.length; i++) series.set(startsMs[i] as number, values[i] as number);
     return series;
