@@ -72,11 +72,12 @@ function lowerTarget(table: PlannedTable, drill: Drill, mostFailed: number): Bas
 
 /** What else could have met a drill, given what remediation achieved. */
 export function baselinesOf(table: PlannedTable, drill: Drill, achieved: Totals): Baselines {
+  const onDemand = replay(table, drill, (capacity) => ({ ...capacity, scaling: undefined }));
   const autoScaling = replay(table, drill, provisioned);
   const mostFailed = achieved.failedRequests + 0.5;
   return {
     autoScaling,
     lowerTarget: autoScaling.failedRequests > mostFailed ? lowerTarget(table, drill, mostFailed) : undefined,
-    onDemand: replay(table, drill, (capacity) => ({ ...capacity, scaling: undefined })),
+    onDemand,
   };
 }

@@ -1,6 +1,6 @@
 import type { BusEvent } from "../aws/events";
 import { type MetricWriter, MINUTE_MS } from "../cloudwatch/metric-store";
-import type { Responder } from "./responders";
+import type { FunctionResult, Responder } from "./responders";
 import type { SimulatedAccount } from "./simulated-account";
 
 /** Lambda tries an event three times, over about three minutes, before it gives it to the dead-letter queue. */
@@ -32,22 +32,29 @@ export class RemediationFunction {
     const health = account.tables[0].conditions.remediation;
     const { remediation } = account.planned;
     if (!remediation || health === "silent") return;
-    const fail = (message: string): undefined => void (account.isDynamoDown || this.failures.add(message));
     const before = account.timeline.length;
-    const response =
-      health === "healthy" ? await this.respond(event).catch((error: Error) => fail(error.message)) : undefined;
+    let result: FunctionResult | undefined;
+    try {
+      if (health === "healthy") result = await this.respond(event);
+    } catch (error) {
+      this.fail((error as Error).message);
+    }
     this.invocations(account.nowMs, 1);
-    this.errors(account.nowMs, response ? 0 : 1);
-    if (!response) this.failedAtMs.push(account.nowMs);
-    for (const failure of response?.failures ?? []) fail(failure);
-    const actions = (response?.history ?? []).filter(({ action }) => action !== "notified");
-    if (actions.length === 0) return;
-    // They were taken before the messages that tell of them.
-    account.timeline.splice(
-      before,
-      0,
-      ...actions.map(({ text }) => ({ type: "action" as const, atMs: account.nowMs, text })),
-    );
+    this.errors(account.nowMs, result ? 0 : 1);
+    if (!result) this.failedAtMs.push(account.nowMs);
+    else if (result.failures.length + result.history.length > 0) this.note(result, before);
+  }
+
+  /** Actions go into the timeline at `position`, since they were taken before the messages that tell of them. */
+  private note(result: FunctionResult, position: number): void {
+    const { timeline, nowMs: atMs } = this.account;
+    for (const failure of result.failures) this.fail(failure);
+    const actions = result.history.filter(({ action }) => action !== "notified");
+    timeline.splice(position, 0, ...actions.map(({ text }) => ({ type: "action" as const, atMs, text })));
+  }
+
+  private fail(message: string): void {
+    if (!this.account.isDynamoDown) this.failures.add(message);
   }
 
   publishQueueDepth(): void {

@@ -109,8 +109,8 @@ export class Timetable {
   at(second: number): Conditions {
     const now = Math.max(0, second);
     if (second < this.nextChangeSecond) return this.current;
-    let step = this.steps[this.taken];
-    for (; step && startSecond(step) <= now; step = this.steps[++this.taken]) this.take(step);
+    let step = this.steps.at(this.taken);
+    for (; step && startSecond(step) <= now; step = this.steps.at(++this.taken)) this.take(step);
     this.moveRamps(now);
     this.nextChangeSecond = step ? startSecond(step) : Infinity;
     for (const { start, seconds } of this.ramps) {

@@ -6,15 +6,13 @@ import type { TargetState } from "../aws/auto-scaling";
 import type { Assumptions, SizingMinute } from "./load";
 import type { CapacityUpdates, ProvisionedThroughput } from "./throughput";
 
-const SIZING: Record<SizingMinute, (minutes: number[]) => number> = {
+const SIZING: Record<SizingMinute, (minutes: Float64Array) => number> = {
   newest: (minutes) => minutes.at(-1) ?? 0,
   oldest: (minutes) => minutes[0] ?? 0,
-  busiest: (minutes) => Math.max(...minutes),
+  busiest: (minutes) => minutes.reduce((a, b) => Math.max(a, b)),
 };
 
-function unitsFor(minutes: number[], sizing: SizingMinute, targetPercent: number): number {
-  return Math.ceil((100 * SIZING[sizing](minutes)) / targetPercent - 1e-6);
-}
+const SEEN_MINUTES = Math.max(MINUTES_TO_SCALE_IN, MINUTES_TO_SCALE_OUT);
 
 /** One scalable target of Application Auto Scaling, and its policy. */
 export class ScaledTarget implements TargetState {
@@ -25,8 +23,9 @@ export class ScaledTarget implements TargetState {
   max: number;
   /** Undefined without a policy. */
   private readonly targetPercent: number | undefined;
-  private readonly delayMinutes: number;
-  private readonly usage: number[] = [];
+  private readonly cooldownMs: number;
+  /** The units a second of the last minutes, oldest first, and NaN before the first. The policy sees only the oldest. */
+  private readonly usage: Float64Array;
   private consumedSoFar = 0;
   private coolUntilMs = 0;
 
@@ -39,7 +38,9 @@ export class ScaledTarget implements TargetState {
     private readonly assumptions: Assumptions,
   ) {
     this.targetPercent = scaling.policy?.targetPercent;
-    this.delayMinutes = assumptions.namespaceDelayMinutes["AWS/DynamoDB"] ?? assumptions.metricDelayMinutes;
+    this.cooldownMs = 1000 * (scaling.policy?.scaleInCooldownSeconds ?? 0);
+    const delayMinutes = assumptions.namespaceDelayMinutes["AWS/DynamoDB"] ?? assumptions.metricDelayMinutes;
+    this.usage = new Float64Array(SEEN_MINUTES + delayMinutes).fill(Number.NaN);
     ({ side: this.side, index: this.index } = throughput);
     ({ min: this.min, max: this.max } = bounds);
   }
@@ -56,32 +57,34 @@ export class ScaledTarget implements TargetState {
   /** Lets the policy act, at the end of each minute. It sees only what was consumed, and not the newest minutes. */
   track(nowMs: number): void {
     const { throughput, usage, targetPercent } = this;
-    usage.push((throughput.consumedUnits - this.consumedSoFar) / 60);
+    for (let i = 1; i < usage.length; i++) usage[i - 1] = usage[i] as number;
+    usage[usage.length - 1] = (throughput.consumedUnits - this.consumedSoFar) / 60;
     this.consumedSoFar = throughput.consumedUnits;
-    if (usage.length > 1000) usage.splice(0, 900);
     if (targetPercent === undefined || this.updates.isUpdating) return;
 
-    const seen = usage.length - this.delayMinutes;
-    if (this.hasStayed("over", targetPercent + 1e-6, seen, MINUTES_TO_SCALE_OUT)) {
-      const busy = usage.slice(seen - MINUTES_TO_SCALE_OUT, seen);
-      if (this.scaleTo(nowMs, unitsFor(busy, this.assumptions.scaleOutFrom, targetPercent))) this.coolUntilMs = 0;
+    if (this.hasStayed("over", targetPercent + 1e-6, MINUTES_TO_SCALE_OUT)) {
+      const units = this.unitsFor(MINUTES_TO_SCALE_OUT, "scaleOutFrom", targetPercent);
+      if (this.scaleTo(nowMs, units)) this.coolUntilMs = 0;
     }
     const mayScaleIn = nowMs >= this.coolUntilMs && throughput.units > this.min;
-    if (mayScaleIn && this.hasStayed("under", scaleInPercent(targetPercent), seen, MINUTES_TO_SCALE_IN)) {
-      const quiet = usage.slice(seen - MINUTES_TO_SCALE_IN, seen);
-      if (this.scaleTo(nowMs, unitsFor(quiet, this.assumptions.scaleInFrom, targetPercent)))
-        this.coolUntilMs = nowMs + 1000 * (this.scaling.policy?.scaleInCooldownSeconds ?? 0);
+    if (mayScaleIn && this.hasStayed("under", scaleInPercent(targetPercent), MINUTES_TO_SCALE_IN)) {
+      const units = this.unitsFor(MINUTES_TO_SCALE_IN, "scaleInFrom", targetPercent);
+      if (this.scaleTo(nowMs, units)) this.coolUntilMs = nowMs + this.cooldownMs;
     }
   }
 
-  /** Whether use was on one side of a percentage in each of the `minutes` before the position `seen`. */
-  private hasStayed(side: "over" | "under", percent: number, seen: number, minutes: number): boolean {
-    if (seen < minutes) return false;
-    for (let i = seen - 1; i >= seen - minutes; i--) {
-      const used = (100 * (this.usage[i] ?? 0)) / this.throughput.units;
-      if (side === "over" ? used <= percent : used >= percent) return false;
+  /** Whether use was on one side of a percentage in each of the newest `minutes` that the policy sees. */
+  private hasStayed(side: "over" | "under", percent: number, minutes: number): boolean {
+    for (let i = SEEN_MINUTES - 1; i >= SEEN_MINUTES - minutes; i--) {
+      const used = (100 * (this.usage[i] as number)) / this.throughput.units;
+      if (!(side === "over" ? used > percent : used < percent)) return false;
     }
     return true;
+  }
+
+  private unitsFor(minutes: number, sizing: "scaleOutFrom" | "scaleInFrom", targetPercent: number): number {
+    const used = SIZING[this.assumptions[sizing]](this.usage.subarray(SEEN_MINUTES - minutes, SEEN_MINUTES));
+    return Math.ceil((100 * used) / targetPercent - 1e-6);
   }
 
   private scaleTo(nowMs: number, wanted: number): boolean {

@@ -46,11 +46,18 @@ interface Served {
   refusedTries: number;
   /** Throttle events for a key range, and for the limit of each of the flow's sources. */
   keyRangeEvents: number;
-  limitEvents: number[];
+  limitEvents: Float64Array;
 }
 
 /** Keeps rounding errors from counting as throttles. */
 const SLACK = 1 + 1e-9;
+
+const noThrottling = (): Throttling => ({
+  throttledRequests: 0,
+  failedRequests: 0,
+  firstMs: undefined,
+  lastMs: undefined,
+});
 
 const minuteStartMs = (atMs: number): number => Math.floor(atMs / 60_000) * 60_000;
 
@@ -61,7 +68,7 @@ function limitOf(source: Throughput, unitsEach: number): number {
 
 /** One table and its global indexes, serving load as a fluid, to the second. Without `metrics` it only keeps totals. */
 export class TableModel {
-  throttling: Throttling = { throttledRequests: 0, failedRequests: 0 };
+  throttling = noThrottling();
   /** Oldest first. */
   minutes: OperationMinute[] = [];
   readonly indexNames: string[];
@@ -82,7 +89,7 @@ export class TableModel {
       sources: flow.draws.map(({ index }) => this.throughputOf(flow.side, index)),
       retries: new RetryQuota(assumptions),
     }));
-    const limitEvents = [0, ...this.indexNames.map(() => 0)];
+    const limitEvents = new Float64Array(1 + this.indexNames.length);
     this.result = { requests: 0, served: 0, throttledOnce: 0, refusedTries: 0, keyRangeEvents: 0, limitEvents };
   }
 
@@ -110,7 +117,7 @@ export class TableModel {
 
   /** Counts requests, throttles and cost from now on. */
   resetTotals(): void {
-    this.throttling = { throttledRequests: 0, failedRequests: 0 };
+    this.throttling = noThrottling();
     this.minutes = [];
     this.uncountedUsd += this.costUsd;
   }
