@@ -14,7 +14,7 @@ export function operate(service: object, operation: string, input: unknown): unk
 export function clientOf(service: object): Client {
   return {
     send: async (command) =>
-      operate(service, command.constructor.name.replace(/Command$/, ""), Reflect.get(command, "input")) as never,
+      operate(service, command.constructor.name.slice(0, -"Command".length), Reflect.get(command, "input")) as never,
   };
 }
 

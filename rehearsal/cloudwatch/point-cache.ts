@@ -31,7 +31,9 @@ function pointsBetween({ read, periodSeconds }: CompiledQuery, startMs: number, 
 
 /** Reads ranges of metrics, and keeps what has settled: a long window that slides is mostly what it was last time. */
 export class PointCache {
+  /** By the metric, with its statistic and period. */
   private readonly reads = new Map<string, LastRead>();
+  private readonly keys = new WeakMap<CompiledQuery, string>();
 
   constructor(private readonly store: MetricStore) {}
 
@@ -43,9 +45,12 @@ export class PointCache {
     if (!metric || settledBeforeMs === Infinity || endMs - startMs < FEWEST_PERIODS * periodMs)
       return pointsBetween(compiled, startMs, endMs);
 
-    const key = JSON.stringify([metric, startMs % periodMs]);
+    const key = this.keys.get(compiled) ?? JSON.stringify(metric);
+    this.keys.set(compiled, key);
     const last = this.reads.get(key);
-    const overlaps = last && last.startMs <= startMs && startMs < last.settledUntilMs && last.settledUntilMs <= endMs;
+    const isInStep = last && Number.isInteger((startMs - last.startMs) / periodMs);
+    const overlaps =
+      isInStep && last.startMs <= startMs && startMs < last.settledUntilMs && last.settledUntilMs <= endMs;
     const points = pointsBetween(compiled, overlaps ? last.settledUntilMs : startMs, endMs);
     if (overlaps) {
       const newest = last.times.findIndex((time) => time.getTime() < last.settledUntilMs);

@@ -26,6 +26,18 @@ const TARGET_STEP_PERCENT = 5;
 
 type CapacityChange = (capacity: PlannedCapacity) => PlannedCapacity;
 
+function serveAll(table: DrilledTable, drill: Drill, mostFailed: number): void {
+  const { model } = table.scaled;
+  const [{ startMs }, lastMs] = [drill, endMs(drill)];
+  for (let nowMs = warmUpStartMs(drill); nowMs < lastMs; ) {
+    table.advance(nowMs);
+    if (nowMs > startMs && model.throttling.failedRequests > mostFailed) return;
+    const untilMs = table.steadyUntilMs(nowMs);
+    table.serve(nowMs, untilMs);
+    nowMs = untilMs;
+  }
+}
+
 /** Plays only a drill's load, with no metrics, alarms or functions. It gives up once over `mostFailed` requests have failed. */
 export function replay(
   table: PlannedTable,
@@ -35,14 +47,7 @@ export function replay(
 ): Totals {
   const tables = [table, ...(drill.otherTables ?? [])].map(({ context, capacities }) => {
     const drilled = new DrilledTable({ context, capacities: capacities.map(change) }, drill);
-    const { model } = drilled.scaled;
-    for (let nowMs = warmUpStartMs(drill), lastMs = endMs(drill); nowMs < lastMs; ) {
-      drilled.advance(nowMs);
-      if (nowMs > drill.startMs && model.throttling.failedRequests > mostFailed) break;
-      const untilMs = drilled.steadyUntilMs(nowMs);
-      drilled.serve(nowMs, untilMs);
-      nowMs = untilMs;
-    }
+    serveAll(drilled, drill, mostFailed);
     return drilled;
   });
   return totalsOf(tables);

@@ -23,6 +23,7 @@ export class ScaledTarget implements TargetState {
   max: number;
   /** Undefined without a policy. */
   private readonly targetPercent: number | undefined;
+  private readonly scaleInPercent: number;
   private readonly cooldownMs: number;
   /** The units a second of the last minutes, oldest first, and NaN before the first. The policy sees only the oldest. */
   private readonly usage: Float64Array;
@@ -38,6 +39,7 @@ export class ScaledTarget implements TargetState {
     private readonly assumptions: Assumptions,
   ) {
     this.targetPercent = scaling.policy?.targetPercent;
+    this.scaleInPercent = scaleInPercent(this.targetPercent ?? 0);
     this.cooldownMs = 1000 * (scaling.policy?.scaleInCooldownSeconds ?? 0);
     const delayMinutes = assumptions.namespaceDelayMinutes["AWS/DynamoDB"] ?? assumptions.metricDelayMinutes;
     this.usage = new Float64Array(SEEN_MINUTES + delayMinutes).fill(Number.NaN);
@@ -67,7 +69,7 @@ export class ScaledTarget implements TargetState {
       if (this.scaleTo(nowMs, units)) this.coolUntilMs = 0;
     }
     const mayScaleIn = nowMs >= this.coolUntilMs && throughput.units > this.min;
-    if (mayScaleIn && this.hasStayed("under", scaleInPercent(targetPercent), MINUTES_TO_SCALE_IN)) {
+    if (mayScaleIn && this.hasStayed("under", this.scaleInPercent, MINUTES_TO_SCALE_IN)) {
       const units = this.unitsFor(MINUTES_TO_SCALE_IN, "scaleInFrom", targetPercent);
       if (this.scaleTo(nowMs, units)) this.coolUntilMs = nowMs + this.cooldownMs;
     }

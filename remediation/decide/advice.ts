@@ -71,7 +71,7 @@ function extremeOf(pick: (a: number, b: number) => number, values: number[], las
 function replay(demands: number[], { min, max, target }: Settings): { meanUnits: number; willDo: boolean } {
   const unitsFor = (used: number): number => Math.min(max, Math.max(min, Math.ceil((100 * used) / target)));
   const used: number[] = [];
-  let units = unitsFor(demands.toSorted((a, b) => a - b)[demands.length >> 1] ?? 0);
+  let units = unitsFor(Float64Array.from(demands).sort()[demands.length >> 1] ?? 0);
   let [credit, decreases, unitMinutes, asked, refused] = [units * BURST_SECONDS, NO_DECREASES, 0, 0, 0];
   for (let minute = 0; minute < demands.length; minute++) {
     const demand = demands[minute] ?? 0;

@@ -11,7 +11,9 @@ export const LEAST_REASON_SHARE = 0.1;
 const STALLED_MS = 600_000;
 
 function events(minutes: TrafficMinute[], reasons: readonly ThrottleReason[] = THROTTLE_REASONS): number {
-  return minutes.flatMap((minute) => reasons.map((reason) => minute[reason])).reduce((sum, count) => sum + count, 0);
+  let sum = 0;
+  for (const minute of minutes) for (const reason of reasons) sum += minute[reason];
+  return sum;
 }
 
 /** The three minutes that end with the newest one in which a reason was reported. */

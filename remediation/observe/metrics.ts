@@ -40,7 +40,7 @@ function append({ startsMs, values }: Datapoints, { Timestamps = [], Values = []
 }
 
 function datapointsIn(pages: GetMetricDataOutput[], queries: Metric[]): Datapoints[] {
-  const all = Array.from(queries, (): Datapoints => ({ startsMs: [], values: [] }));
+  const all = queries.map((): Datapoints => ({ startsMs: [], values: [] }));
   for (const { MetricDataResults = [] } of pages) {
     for (const result of MetricDataResults) {
       const { Id = "", StatusCode } = result;
