@@ -19,6 +19,8 @@ export interface EstimateOptions {
   /** When the first minute starts. The day's decreases are counted from midnight. */
   startMs?: number;
   burstSeconds?: number;
+  /** At most 60. */
+  updateSeconds?: number;
   /** The estimate gives up, with a `refusedUnits` of Infinity, once more than this has been refused. */
   mostRefusedUnits?: number;
   /** A floor to hold for a while, given the units provisioned and the demand of the newest two minutes seen. */
@@ -31,6 +33,9 @@ export interface Estimate {
   refusedUnits: number;
 }
 
+/** The estimate is not good enough to call a smaller difference a saving. */
+export const LEAST_SAVING = 0.05;
+
 /** A minute is seen once the next has ended. */
 const SEEN_AFTER_MINUTES = 2;
 
@@ -41,7 +46,13 @@ const SEEN_AFTER_MINUTES = 2;
 export function estimateScaling(
   demands: ArrayLike<number>,
   { min, max, target }: EstimatedSettings,
-  { startMs = 0, burstSeconds = BURST_SECONDS, mostRefusedUnits = Infinity, floorFor }: EstimateOptions = {},
+  {
+    startMs = 0,
+    burstSeconds = BURST_SECONDS,
+    updateSeconds = UPDATE_SECONDS,
+    mostRefusedUnits = Infinity,
+    floorFor,
+  }: EstimateOptions = {},
 ): Estimate {
   const at = (bound: EstimatedSettings["min"], minute: number): number =>
     typeof bound === "number" ? bound : (bound[minute] as number);
@@ -86,7 +97,7 @@ export function estimateScaling(
     const demand = demands[minute] as number;
     let short = 0;
     for (let left = 60; left > 0; units = wanted) {
-      const seconds = wanted === units ? left : UPDATE_SECONDS;
+      const seconds = wanted === units ? left : updateSeconds;
       credit += (units - demand) * seconds;
       if (credit < 0) short -= credit;
       credit = Math.max(0, Math.min(credit, units * burstSeconds));

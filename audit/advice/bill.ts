@@ -1,12 +1,12 @@
 import { ALARMS_PER_SCALING_POLICY } from "../../model/auto-scaling";
 import { KEEPER_TAG } from "../../model/names";
 import { PRICES, type TableClass } from "../../model/prices";
+import { LEAST_SAVING } from "../../model/scaling-estimate";
 import type { MonitoringMode } from "../../model/spec";
 import type { ReadTable, RegionFacts, TablePrices } from "../account";
 import type { Bill } from "../report";
 import { keeperCostUsd, ownCostUsd, plannedTableOf, type TableEntry } from "../stack";
 import { type CapacityOption, capacityUsd } from "./options";
-import { LEAST_SAVING } from "./search";
 import { type AdviceSubject, configOf, currentOption } from "./subject";
 
 /** Full monitoring is advised for its own sake where it adds no more than this share to a table's bill. */

@@ -1,4 +1,4 @@
-import { type EstimatedSettings, estimateScaling } from "../../model/scaling-estimate";
+import { type EstimatedSettings, estimateScaling, LEAST_SAVING } from "../../model/scaling-estimate";
 import type { Scaling } from "../../model/spec";
 import { headingUnits } from "../../remediation/decide/demand";
 import { peakOf, totalOf } from "./demand";
@@ -7,8 +7,6 @@ import { type DailyWindow, dailyWindows, scheduledBounds, windowMinimums, window
 /** At 90, a rise of a tenth in two minutes already draws on burst credit, which AWS does not promise. */
 const TARGETS = [80, 70, 60, 50, 40, 30];
 export const USUAL_TARGET = 70;
-/** The estimate is not good enough to call a smaller difference a saving. */
-export const LEAST_SAVING = 0.05;
 
 /** One capacity's demand, as recorded and in a worse week. */
 export interface SideCase {

@@ -1,4 +1,4 @@
-import { BURST_SECONDS } from "../../model/auto-scaling";
+import { BURST_SECONDS, UPDATE_SECONDS } from "../../model/auto-scaling";
 
 export const TAIL_FACTOR = 2.5;
 /** What an eventually consistent Query pays for one megabyte. */
@@ -62,7 +62,7 @@ export interface Assumptions {
 export const DEFAULT_ASSUMPTIONS: Assumptions = {
   metricDelayMinutes: 1,
   namespaceDelayMinutes: {},
-  updateSeconds: 35,
+  updateSeconds: UPDATE_SECONDS,
   burstSeconds: BURST_SECONDS,
   attempts: 4,
   clients: 10,

@@ -1,15 +1,8 @@
-import {
-  BURST_SECONDS,
-  MINUTES_TO_SCALE_IN,
-  MINUTES_TO_SCALE_OUT,
-  NO_DECREASES,
-  scaleInPercent,
-  withDecrease,
-} from "../../model/auto-scaling";
 import type { TableContext } from "../../model/context";
 import { capacityCostPerHour, HOURS_PER_MONTH, onDemandCost } from "../../model/prices";
 import { type Notice, type RecentRaises, type Subject, sameSubject } from "../../model/remediation-records";
 import { type ScalableTarget, scalableTargets } from "../../model/scalable";
+import { estimateScaling, LEAST_SAVING } from "../../model/scaling-estimate";
 import type { Situation } from "../invocation";
 import type { CapacityHistory } from "../observe/capacity-history";
 import type { ObservedTraffic } from "../observe/traffic";
@@ -27,8 +20,6 @@ const AFTER_NO_ADVICE_MS = 7 * DAY_MS;
 
 /** A setting will do if auto scaling alone would have refused no more than this share of demand. */
 const TOLERATED_SHARE = 0.0005;
-/** The estimates are not good enough to call a smaller difference a saving. */
-const LEAST_SAVING = 0.05;
 /** Raises of a table and of its indexes within this time are for one surge. */
 const SAME_SURGE_MS = 600_000;
 
@@ -60,37 +51,10 @@ export function withRaises(
 
 type Settings = Pick<ScalableTarget, "min" | "max" | "target">;
 
-/** The least or the most of the `count` values that end with the one at `last`. */
-function extremeOf(pick: (a: number, b: number) => number, values: number[], last: number, count: number): number {
-  let extreme = values[last] ?? 0;
-  for (let i = last - count + 1; i < last; i++) extreme = pick(extreme, values[i] ?? 0);
-  return extreme;
-}
-
-/** Auto scaling alone, minute by minute, seeing each a minute late. */
-function replay(demands: number[], { min, max, target }: Settings): { meanUnits: number; willDo: boolean } {
-  const unitsFor = (used: number): number => Math.min(max, Math.max(min, Math.ceil((100 * used) / target)));
-  const used: number[] = [];
-  let units = unitsFor(Float64Array.from(demands).sort()[demands.length >> 1] ?? 0);
-  let [credit, decreases, unitMinutes, asked, refused] = [units * BURST_SECONDS, NO_DECREASES, 0, 0, 0];
-  for (let minute = 0; minute < demands.length; minute++) {
-    const demand = demands[minute] ?? 0;
-    const served = Math.min(demand, units + credit / 60);
-    credit = Math.min(units * BURST_SECONDS, credit + 60 * (units - served));
-    unitMinutes += units;
-    asked += demand;
-    refused += demand - served;
-    used.push(served);
-    const newest = minute - 2;
-    if (newest + 1 < MINUTES_TO_SCALE_IN) continue;
-    const least = extremeOf(Math.min, used, newest, MINUTES_TO_SCALE_OUT);
-    const most = extremeOf(Math.max, used, newest, MINUTES_TO_SCALE_IN);
-    const lowered =
-      100 * most < units * scaleInPercent(target) && unitsFor(most) < units && withDecrease(decreases, minute * 60_000);
-    if (lowered) [units, decreases] = [unitsFor(most), lowered];
-    else if (100 * least > units * target) units = unitsFor(used[newest] ?? 0);
-  }
-  return { meanUnits: unitMinutes / demands.length, willDo: refused <= TOLERATED_SHARE * asked };
+/** Auto scaling alone. No drill confirms this advice, so an update is allowed a whole minute. */
+function replay(demands: number[], settings: Settings): { meanUnits: number; willDo: boolean } {
+  const { meanUnits, refusedUnits } = estimateScaling(demands, settings, { updateSeconds: 60 });
+  return { meanUnits, willDo: refusedUnits <= TOLERATED_SHARE * demands.reduce((sum, units) => sum + units, 0) };
 }
 
 /** The lowest minimum that will do, to within 5%. */
