@@ -172,6 +172,9 @@ export function alarmPublish(TopicArn, AlarmName, NewStateValue, OldStateValue, 
   return { TopicArn, Subject: `${NewStateValue}: "${AlarmName}"`.slice(0, 99), Message: JSON.stringify(message) };
 }
 
+/** By message. The emulator also counts what its own event source mapping takes, and that would lengthen a backoff. */
+const receiveCounts = new Map();
+
 /**
  * Does Lambda's part for the notifier on an emulator: gives `invoke` each job that its queue has ready, and deletes
  * those that it does not report as failed. `sqs` is an aggregated SQS client.
@@ -180,7 +183,9 @@ export async function drainQueue(sqs, QueueUrl, invoke) {
   for (;;) {
     const { Messages: [message] = [] } = await sqs.receiveMessage({ QueueUrl, MessageSystemAttributeNames: ["All"] });
     if (!message) return;
-    const { MessageId: messageId, ReceiptHandle, Body: body, Attributes: attributes } = message;
+    const { MessageId: messageId, ReceiptHandle, Body: body, Attributes } = message;
+    receiveCounts.set(messageId, (receiveCounts.get(messageId) ?? 0) + 1);
+    const attributes = { ...Attributes, ApproximateReceiveCount: String(receiveCounts.get(messageId)) };
     const { batchItemFailures } = await invoke({
       Records: [{ messageId, receiptHandle: ReceiptHandle, body, attributes }],
     });
