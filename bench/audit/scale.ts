@@ -25,6 +25,7 @@ function tableOf(template, traces, number) {
   const name = `table-${number}`;
   const renamed = (value, from, to) => JSON.parse(JSON.stringify(value).replaceAll(from, to));
   const live = renamed(template.live, template.name, name);
+  live.table.CreationDateTime = template.live.table.CreationDateTime;
   const twin = (list) =>
     list.push(
       ...renamed(

@@ -93,6 +93,9 @@ it("gives an application the client on the oldest SDK that it names, and no tool
       console.log(JSON.stringify([items[0].plays, (await progress.upsert("k", "a", { add: { plays: 1 } })).plays]));
     })();`;
   expect((await inProject("node", "-e", script)).stdout.trim()).toBe("[2,7]");
+  expect((await inProject("npx", "tablekeeper", "audit", "--sample")).stdout).toMatch(
+    /^6 tables: 3 at risk, 2 to look at/,
+  );
   const demo = await run("npx", ["tablekeeper", "migrate", "demo"], { cwd });
   expect(demo.output).toContain("Run: npm install --save-dev dynalite");
 });
