@@ -3,9 +3,10 @@ import type { TimelineEntry } from "../rehearsal/recording";
 import type { AccountTable, ReadTable, RegionFacts } from "./account";
 import { adviceOf } from "./advice";
 import type { AdviceTerms } from "./advice/choose";
+import { percentWords } from "./advice/words";
 import { findingsOf, isTablekeepersOwn } from "./findings";
 import { pagingOf } from "./paging";
-import { type Finding, type Origin, type Review, SEVERITIES, type TableReport } from "./report";
+import { type Advice, type Finding, type Origin, type Review, SEVERITIES, type TableReport } from "./report";
 import { reviewOf } from "./review";
 import { type Pastes, pastesOf, stackFilesOf } from "./stack-files";
 
@@ -36,6 +37,19 @@ function failureOf(part: string, { message }: Error): Finding {
   };
 }
 
+/** On demand, only the account's quota refuses a week's traffic. */
+function overBudgetFindings({ choices }: Advice, budgetPercent: number): Finding[] {
+  return choices
+    .filter(({ isAdvised, worseFailedPercent }) => isAdvised && worseFailedPercent > budgetPercent)
+    .map(({ failedPercent, worseFailedPercent }) => ({
+      kind: "over-budget",
+      severity: failedPercent > budgetPercent ? "high" : "medium",
+      title: "No choice of capacity keeps to the budget",
+      evidence: `The best fails ${percentWords(failedPercent)} of requests, and ${percentWords(worseFailedPercent)} in a worse week.`,
+      fix: "Ask for a higher table-level throughput limit in Service Quotas, or spread the load over more tables.",
+    }));
+}
+
 async function replaysOf(
   table: ReadTable,
   { region, terms }: TableTask,
@@ -44,6 +58,7 @@ async function replaysOf(
   const orFinding = <T>(part: string, work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: Error) => void findings.push(failureOf(part, error)));
   const advised = isTablekeepersOwn(table) ? undefined : await orFinding("advice", adviceOf(table, region, terms));
+  if (advised) findings.push(...overBudgetFindings(advised.advice, terms.budgetPercent));
   const paged = advised && table.live && table.history ? await orFinding("pages", pagingOf(table)) : undefined;
   advised?.advice.notes.push(...(paged?.notes ?? []));
   const { fitted, byDefault = [] } = paged?.paging ?? {};

@@ -54,9 +54,12 @@ export function reportOf(account: Omit<Account, "tables">, tables: TableReport[]
   const saved = savedUsd(tables, tableCount);
   const notes = [
     ...(source === "sample" ? ["This account is made up."] : []),
+    ...(source === "files"
+      ? ["Files show only traffic. Recovery, protection, throttling and alarms were not checked."]
+      : []),
     ...Object.entries(regions).flatMap(([region, { builtInBecause }]) =>
       builtInBecause
-        ? `Prices for ${region} are the built-in ones of us-east-1: ${builtInBecause.replace(/\.$/, "")}.`
+        ? `${region} is priced at the built-in list prices, which are us-east-1's, since ${builtInBecause.replace(/\.$/, "")}.`
         : [],
     ),
     "Bills are list prices for a month of the same traffic, before reserved capacity, discounts and the free tier. Failures and pages are simulated.",

@@ -67,7 +67,7 @@ export async function adviceOf(table: ReadTable, region: RegionFacts, terms: Adv
       isAdvised: one === chosen,
       isCurrent: one === current,
     })),
-    notes: notesOf(table, subject, chosen, { prices: region.prices, budgetPercent: terms.budgetPercent }),
+    notes: notesOf(table, subject, chosen, region.prices),
   };
   const capacities = demand.sides.map(({ index, side, units }, i) => {
     const whole = (part: Float32Array): Float32Array => {

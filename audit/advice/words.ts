@@ -58,7 +58,7 @@ export function notesOf(
   table: ReadTable,
   { spec, entry, sides }: AdviceSubject,
   { option, tableClass }: Priced,
-  { prices, budgetPercent }: { prices: TablePrices; budgetPercent: number },
+  prices: TablePrices,
 ): string[] {
   const { live } = table;
   const schedulesOf = (i: number): number => Object.keys(option.scalings?.[i]?.schedules ?? {}).length;
@@ -66,10 +66,6 @@ export function notesOf(
   const recoveryUsd = usdWords(gigabytesOf(table) * prices.recoveryGbMonth);
   const isOwnable = entry.group === "tables";
   const notes: [unknown, string][] = [
-    [
-      option.worseFailedPercent > budgetPercent,
-      `No choice keeps to the budget in a worse week. This one fails least. Ask AWS for a higher quota.`,
-    ],
     [entry.notes.length > 0, `The config may be incomplete. ${entry.notes.map((note) => `${note}.`).join(" ")}`],
     [
       table.history?.metrics.some(({ name }) => name.includes("KeyRange")),

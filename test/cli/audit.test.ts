@@ -118,3 +118,18 @@ test("a file of consumed units gives advice, and a bad budget names its fix", as
   });
   expect((await audit("--reads", file, "--budget", "0")).stderr).toContain("Give a percentage over 0 and up to 10");
 });
+
+test("traffic that no setting can serve is not called fine", async () => {
+  const file = join(scratch, "writes.csv");
+  const rows = Array.from(
+    { length: 7 * 24 },
+    (_, i) => `${new Date(Date.UTC(2026, 0, 5, i)).toISOString()},${3600 * 80_000}`,
+  );
+  writeFileSync(file, rows.join("\n"));
+  const { code, stdout } = await audit("--writes", file, "--json");
+
+  expect(code).toBe(2);
+  expect(JSON.parse(stdout).tables[0].findings).toMatchObject([
+    { kind: "over-budget", severity: "high", evidence: expect.stringContaining("fails 50% of requests") },
+  ]);
+});
