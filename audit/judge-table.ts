@@ -1,4 +1,3 @@
-import type { MonitoringMode } from "../model/spec";
 import type { TimelineEntry } from "../rehearsal/recording";
 import type { AccountTable, ReadTable, RegionFacts } from "./account";
 import { adviceOf } from "./advice";
@@ -62,7 +61,6 @@ async function replaysOf(
   const paged = advised && table.live && table.history ? await orFinding("pages", pagingOf(table)) : undefined;
   advised?.advice.notes.push(...(paged?.notes ?? []));
   const { fitted, byDefault = [] } = paged?.paging ?? {};
-  const monitoring: MonitoringMode = advised?.advice.monitoring ?? "off";
   // Fitted thresholds go into the config where they spare the team pages.
   const alarms = fitted && fitted.pages.length < byDefault.length ? fitted.alarms : undefined;
   if (advised && alarms) advised.advice.config.alarms = alarms;
@@ -77,7 +75,7 @@ async function replaysOf(
     advice: advised?.advice,
     paging: paged?.paging,
     review: table.history && reviewOf({ table, capacities: advised?.capacities ?? [], timeline, mostPoints }),
-    pastes: advised ? pastesOf(table, advised.entry, monitoring, terms.monitoring) : {},
+    pastes: advised ? pastesOf(table, advised.entry, advised.advice.monitoring, terms.monitoring) : {},
   };
 }
 

@@ -1,3 +1,4 @@
+import { GAUGE_MINUTES } from "../model/auto-scaling";
 import { OPERATIONS } from "../model/metrics/aws";
 import { SIDE_WORD } from "../model/metrics/catalogue";
 import { SIDES } from "../model/scalable";
@@ -21,8 +22,6 @@ export interface ReviewInput {
 type Minutes = Float32Array;
 type Lines = Record<string, Minutes | undefined>;
 
-/** DynamoDB reports provisioned capacity this often. */
-const GAUGE_MINUTES = 5;
 /** With many pages, the single minutes around each shrink to this share of a review, and no further. */
 const LEAST_SHARE = 1 / 3;
 /** A long timeline loses its entries from the end of this list. */

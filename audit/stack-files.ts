@@ -1,7 +1,7 @@
 import { MAX_TABLES } from "../config/stack";
-import { KEEPER_TAG } from "../model/names";
 import type { MonitoringMode } from "../model/spec";
 import type { ReadTable } from "./account";
+import { hasKeeper } from "./describe/observe";
 import { type StackEntry, stackEntry, stackText } from "./describe/stack-file";
 import type { ConfigUse, TableReport } from "./report";
 
@@ -25,7 +25,7 @@ export function pastesOf(
   const regions = new Set([region, ...(live?.table.Replicas ?? []).map(({ RegionName }) => RegionName)]);
   const place = { region, monitoring, id: `${name} ${[...regions].sort()}` };
   const own = { advised: { ...advised, ...place } };
-  if (!live || live.tags?.some(({ Key }) => Key === KEEPER_TAG)) return own;
+  if (!live || hasKeeper(live)) return own;
   const watch = stackEntry(live, "watch");
   const watching = asked ?? (monitoring === "off" ? "alarms" : monitoring);
   return {

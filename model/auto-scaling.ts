@@ -9,6 +9,9 @@ export const UPDATE_SECONDS = 35;
 /** Auto scaling makes them for itself, and they are billed like any other. */
 export const ALARMS_PER_SCALING_POLICY = 4;
 
+/** DynamoDB reports provisioned capacity this often. */
+export const GAUGE_MINUTES = 5;
+
 export const MINUTES_TO_SCALE_OUT = 2;
 export const MINUTES_TO_SCALE_IN = 15;
 

@@ -47,3 +47,9 @@ export type ScalableDimension = `dynamodb:${"table" | "index"}:${"Read" | "Write
 export function scalableDimension(side: Side, index?: string): ScalableDimension {
   return `dynamodb:${index === undefined ? "table" : "index"}:${side === "read" ? "Read" : "Write"}CapacityUnits`;
 }
+
+/** Rounds up to two digits. */
+export function roundUnits(units: number): number {
+  const step = 10 ** Math.max(0, Math.floor(Math.log10(Math.max(1, units))) - 1);
+  return Math.max(1, Math.ceil(units / step) * step);
+}

@@ -1,9 +1,9 @@
 import { ALARMS_PER_SCALING_POLICY } from "../../model/auto-scaling";
-import { KEEPER_TAG } from "../../model/names";
 import { PRICES, type TableClass } from "../../model/prices";
 import { LEAST_SAVING } from "../../model/scaling-estimate";
 import type { MonitoringMode } from "../../model/spec";
 import type { ReadTable, RegionFacts, TablePrices } from "../account";
+import { hasKeeper } from "../describe/observe";
 import type { Bill } from "../report";
 import { keeperCostUsd, ownCostUsd, plannedTableOf, type TableEntry } from "../stack";
 import { type CapacityOption, capacityUsd } from "./options";
@@ -122,7 +122,7 @@ export class Pricing {
   asItIs(usual: MonitoringMode, replayed?: CapacityOption): Priced | undefined {
     const { live } = this.table;
     if (!live || !this.subject.isKnown) return undefined;
-    const monitoring = live.tags?.some(({ Key }) => Key === KEEPER_TAG) ? usual : "off";
+    const monitoring = hasKeeper(live) ? usual : "off";
     const option = replayed ?? currentOption(this.subject, monitoring === "full", "As it is");
     return this.inClass(option, monitoring, this.subject.spec.tableClass, live.policies?.length ?? 0);
   }

@@ -1,6 +1,6 @@
 import type { MonitoringMode } from "../../model/spec";
 import { isClearlyCheaper, monitoringFor, type Priced, type Pricing } from "./bill";
-import { totalOf, worseWeekOf } from "./demand";
+import { totalOf } from "./demand";
 import { type CapacityOption, fittedOption, onDemandOption, roomyCaps } from "./options";
 import { type Replayed, replayOf } from "./replay";
 import { type AdviceSubject, currentOption } from "./subject";
@@ -29,18 +29,13 @@ function choose(candidates: [Priced, ...Priced[]], budgetPercent: number): Price
 
 /** The option with its estimates replaced by what a drill's model gives. A week as recorded is played only if the worse one holds. */
 async function replayed(
-  { demand }: AdviceSubject,
+  { demand, worse }: AdviceSubject,
   option: CapacityOption,
   budgetPercent: number,
 ): Promise<{ option: CapacityOption; run?: Replayed }> {
   const { scalings, isRemediated } = option;
   if (!scalings) return { option };
-  const { failedPercent: worseFailedPercent } = await replayOf(
-    worseWeekOf(demand),
-    scalings,
-    isRemediated,
-    budgetPercent,
-  );
+  const { failedPercent: worseFailedPercent } = await replayOf(worse, scalings, isRemediated, budgetPercent);
   if (worseFailedPercent > budgetPercent) return { option: { ...option, worseFailedPercent } };
   const run = await replayOf(demand, scalings, isRemediated);
   const billedUnits = run.units.map((units) => totalOf(units) / units.length);

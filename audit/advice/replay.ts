@@ -1,4 +1,5 @@
-import { SIDE_WORD } from "../../model/metrics/catalogue";
+import { GAUGE_MINUTES } from "../../model/auto-scaling";
+import { holderDimensions, metric, SIDE_WORD } from "../../model/metrics/catalogue";
 import type { Scaling } from "../../model/spec";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { MINUTE_MS } from "../../rehearsal/cloudwatch/metric-store";
@@ -23,8 +24,6 @@ export interface Replayed {
   timeline: TimelineEntry[];
 }
 
-/** Provisioned capacity is published this often. */
-const GAUGE_MINUTES = 5;
 /** A minute is the newest that remediation sees for up to this long. */
 const SEEN_FOR_MINUTES = 3;
 /** An index can be written in a minute in which its table is not. That takes a write to hang on. */
@@ -86,13 +85,12 @@ function scaleAlone(table: PlannedTable, drill: Drill, { sides }: Demand): Run {
 async function scaleRemediated(table: PlannedTable, drill: Drill, { sides }: Demand): Promise<Run> {
   const { failedRequests, recording, remediationFailures } = await play(table, drill, remediation);
   if (remediationFailures.length > 0) throw new Error(`Remediation failed in the replay: ${remediationFailures[0]}`);
-  const { region, tableName: TableName } = table.context;
+  const { region, tableName } = table.context;
   const offset = (drill.startMs / MINUTE_MS) % GAUGE_MINUTES;
   const periods = { startMs: drill.startMs - offset * MINUTE_MS, periodSeconds: 60 * GAUGE_MINUTES, count: 1 };
   const units = sides.map(({ side, index }) => {
-    const metricName = `Provisioned${SIDE_WORD[side]}CapacityUnits`;
-    const dimensions = { TableName, ...(index !== undefined && { GlobalSecondaryIndexName: index }) };
-    const { at } = recording.metrics.reader(region, { namespace: "AWS/DynamoDB", metricName, dimensions }, "Average");
+    const gauge = metric(`Provisioned${SIDE_WORD[side]}CapacityUnits`, holderDimensions(tableName, index), "Average");
+    const { at } = recording.metrics.reader(region, gauge, gauge.stat);
     return new Float32Array(drill.minutes).map((_, i) => at(Math.floor((i + offset) / GAUGE_MINUTES), periods) ?? 0);
   });
   return { failedRequests, units, timeline: recording.timeline.filter(({ type }) => type === "action") };

@@ -1,3 +1,4 @@
+import { roundUnits } from "../../model/scalable";
 import { type EstimatedSettings, estimateScaling, LEAST_SAVING } from "../../model/scaling-estimate";
 import type { Scaling } from "../../model/spec";
 import { headingUnits } from "../../remediation/decide/demand";
@@ -28,12 +29,6 @@ export interface SearchTerms {
 export interface Estimated {
   scaling: Scaling;
   meanUnits: number;
-}
-
-/** Rounds up to two digits. */
-export function roundUnits(units: number): number {
-  const step = 10 ** Math.max(0, Math.floor(Math.log10(Math.max(1, units))) - 1);
-  return Math.max(1, Math.ceil(units / step) * step);
 }
 
 /** Only what is used is billed, so a maximum leaves room for ten times the usual load and four times the peak. */
@@ -108,7 +103,8 @@ export function cheapestScaling(side: SideCase, { mostShare, isRemediated }: Sea
       const holds = (min: number): boolean =>
         estimateScaling(worse, settings(min), { ...options, mostRefusedUnits, burstSeconds }).refusedUnits < Infinity;
       const most = Math.min(highest, best ? roundUnits(best.meanUnits) : Infinity);
-      const min = kept ? lowestMin(holds, kept.min, kept.min) : lowestMin(holds, Math.min(lowest, most), most);
+      if (kept && !holds(kept.min)) continue;
+      const min = kept?.min ?? lowestMin(holds, Math.min(lowest, most), most);
       if (min === undefined) continue;
       const { meanUnits } = estimateScaling(units, settings(min), options);
       const schedules = kept?.schedules ?? windowSchedules(windows, min);

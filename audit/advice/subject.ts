@@ -6,7 +6,7 @@ import { TABLE_QUOTA_UNITS } from "../../rehearsal/dynamodb/throughput";
 import type { ReadTable, RegionFacts } from "../account";
 import { type StackEntry, stackEntry } from "../describe/stack-file";
 import { type Config, withCapacity, withOnDemand } from "./config";
-import { demandOf, worseWeekOf } from "./demand";
+import { type Demand, demandOf, worseWeekOf } from "./demand";
 import { type CapacityOption, onDemandOption, provisionedOption, type TableCase } from "./options";
 
 /** A table to advise on. */
@@ -14,6 +14,7 @@ export interface AdviceSubject extends TableCase {
   /** Its config once adopted, with the recovery and protection that a table has by default. */
   entry: StackEntry;
   spec: TableShape;
+  worse: Demand;
   /** Whether all of its settings for capacity could be read. */
   isKnown: boolean;
   /** Its own on-demand maximums. */
@@ -45,7 +46,7 @@ export function subjectOf(table: ReadTable, { quotas }: RegionFacts): AdviceSubj
   const caps = demand.sides.map(({ index, side }) => holders.get(index)?.maxThroughput?.[side]);
   const { live } = table;
   const isKnown = live !== undefined && (!spec.capacity || Boolean(live.targets && live.policies && live.schedules));
-  return { entry, spec, demand, sides, caps, isKnown };
+  return { entry, spec, demand, worse, sides, caps, isKnown };
 }
 
 /** The settings that the table has now. */

@@ -1,6 +1,7 @@
 import * as scaling from "@aws-sdk/client-application-auto-scaling";
 import * as dynamodb from "@aws-sdk/client-dynamodb";
 import { DescribeKeyCommand, KMSClient } from "@aws-sdk/client-kms";
+import { KEEPER_TAG } from "../../model/names";
 import { scalingResourceId } from "../../model/scalable";
 import { readPages } from "../../remediation/invocation";
 
@@ -51,6 +52,11 @@ export function observe(nameOrArn: string, givenRegion?: string): Promise<Observ
     scaling: new scaling.ApplicationAutoScaling({ region }),
     kms: new KMSClient({ region }),
   });
+}
+
+/** Whether a stack of tablekeeper's owns the table. */
+export function hasKeeper({ tags }: Observation): boolean {
+  return tags?.some(({ Key }) => Key === KEEPER_TAG) ?? false;
 }
 
 /** Whether an entry of `unread` is about a part that only a config needs, and no check of the table's health. */

@@ -1,5 +1,5 @@
 import { SIDE_WORD } from "../../model/metrics/catalogue";
-import { SIDES, scalableDimension, scalingResourceId } from "../../model/scalable";
+import { roundUnits, SIDES, scalableDimension, scalingResourceId } from "../../model/scalable";
 import type { Side } from "../../model/spec";
 import { countWords } from "../../remediation/words";
 import { type ReadTable, valuesOf } from "../account";
@@ -81,9 +81,7 @@ export function trafficWords({ index, side }: Capacity): string {
 
 /** Half as much again as a peak, and at least as the present ceiling, in two digits. */
 function roomFor(peakUnits: number, { ceiling = 0 }: Capacity): number {
-  const wanted = Math.max(2, 1.5 * Math.max(peakUnits, ceiling));
-  const step = 10 ** Math.max(0, Math.floor(Math.log10(wanted)) - 1);
-  return Math.ceil(wanted / step) * step;
+  return roundUnits(Math.max(2, 1.5 * Math.max(peakUnits, ceiling)));
 }
 
 function updateCommand({ table, index }: Capacity, change: Record<string, Record<string, number>>): string {

@@ -1,5 +1,5 @@
-import { KEEPER_TAG } from "../../model/names";
 import type { AccountTable, ReadTable, RegionFacts } from "../account";
+import { hasKeeper } from "../describe/observe";
 import { type Finding, SEVERITIES } from "../report";
 import { alarmFindings } from "./alarms";
 import { type Capacity, capacitiesOf } from "./capacity";
@@ -11,7 +11,7 @@ import { unusedFindings } from "./unused";
 
 /** A Keeper's control or canary table, or a migration's. None holds a user's items, and none has settings to change. */
 export function isTablekeepersOwn({ name, live }: ReadTable): boolean {
-  return /-(control|canary|work)-[0-9a-f]{8}$/.test(name) && live?.tags?.some(({ Key }) => Key === KEEPER_TAG) === true;
+  return /-(control|canary|work)-[0-9a-f]{8}$/.test(name) && live !== undefined && hasKeeper(live);
 }
 
 /** What is at risk on a table, worst first. One fault gives one finding, and a healthy table none. */

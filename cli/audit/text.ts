@@ -1,19 +1,18 @@
 import { percentWords } from "../../audit/advice/words";
 import type { Finding, Page, Report, TableReport } from "../../audit/report";
+import { timeWords } from "../../remediation/words";
 import { columns, counted, dollars } from "../columns";
 
 /** With more tables than this, the terminal has only their findings. The page has the rest. */
 const MOST_IN_FULL = 3;
 const MOST_PAGES = 5;
 
-const minuteWords = (atMs: number): string => `${new Date(atMs).toISOString().slice(0, 16).replace("T", " ")} UTC`;
-
 function findingLines({ severity, title, evidence, fix }: Finding): string[] {
   return [`  ${severity.toUpperCase().padEnd(8)}${title}`, `          ${evidence}`, `          Fix: ${fix}`];
 }
 
 function pageLines(pages: Page[], under: string, most: number): string[] {
-  const listed = pages.slice(0, most).map(({ atMs, subject }) => `    ${minuteWords(atMs)}  ${subject}`);
+  const listed = pages.slice(0, most).map(({ atMs, subject }) => `    ${timeWords(atMs)}  ${subject}`);
   const rest = pages.length > most && most > 0 ? [`    and ${pages.length - most} more`] : [];
   return [`  You would have been paged ${counted(pages.length, "time")} ${under}.`, ...listed, ...rest];
 }
