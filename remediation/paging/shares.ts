@@ -22,7 +22,12 @@ function counted(values: Minutes | undefined, minute: number, from = 0): number 
   return value >= from * (1 - 1e-9) ? value : 0;
 }
 
-function itemsIn({ group, calls, units }: RequestCounts, index: string | undefined, minute: number): number {
+/** The items that were not throttled. Undefined if no call is known to have succeeded. */
+function itemsIn(
+  { group, calls, units }: RequestCounts,
+  index: string | undefined,
+  minute: number,
+): number | undefined {
   const consumed = counted(units.get(index), minute);
   let [own, shared, most] = [0, 0, 0];
   for (const [operation, counts] of calls) {
@@ -32,6 +37,7 @@ function itemsIn({ group, calls, units }: RequestCounts, index: string | undefin
     else own += counted(counts, minute);
     most += counted(counts, minute) * mostItemsOf(operation);
   }
+  if (most === 0) return undefined;
   // A Query's metrics do not say where it went, so it counts here only if no units elsewhere can account for it.
   for (const [part, values] of units) if (part !== index) shared -= counted(values, minute) / LEAST_UNITS.read;
   return itemsServed(group.side, consumed, own + Math.max(0, shared), most);
@@ -44,6 +50,7 @@ function shareOf(reading: RequestCounts, cause: BadRequestCause, index?: string)
     .filter(({ alarm }) => group.side === "write" || alarm.index === index);
   const allCalls = [...calls.values()];
   const minutes: Minute[] = [];
+  let itemsPerUnit = 1;
   for (let minute = 0; minute <= newest; minute++) {
     let [bad, byIndexes] = [0, 0];
     for (const { alarm, values } of own) {
@@ -55,8 +62,12 @@ function shareOf(reading: RequestCounts, cause: BadRequestCause, index?: string)
     }
     bad += byIndexes;
     let requests = cause === "slow" ? 0 : bad;
-    if (cause === "throttled") requests += itemsIn(reading, index, minute);
-    else for (const counts of allCalls) requests += counted(counts, minute);
+    if (cause === "throttled") {
+      // A minute's calls may all have failed, or be reported after its units. Its items then have the last known size.
+      const [units, items] = [counted(reading.units.get(index), minute), itemsIn(reading, index, minute)];
+      if (items) itemsPerUnit = items / units;
+      requests += items ?? units * itemsPerUnit;
+    } else for (const counts of allCalls) requests += counted(counts, minute);
     if (requests > 0) minutes.push({ startMs: startMs + minute * MINUTE_MS, bad, requests });
   }
   return { index, minutes, alarms: own.map(({ alarm }) => alarm) };

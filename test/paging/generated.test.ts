@@ -57,6 +57,7 @@ test("a raise that a page and its recovery have named is not a ticket afterwards
 test.each([
   [202_839, "a shortage that returns after its recovery, and that a raise cures"],
   [202_853, "a table's throttled reads beside a busier index"],
+  [301_248, "throttled reads of large items, while every other call fails"],
 ])("seed %d: %s", async (seed) => {
   expect((await judged(seed)).problems).toEqual([]);
 });
