@@ -60,6 +60,6 @@ new Command("npm run bench -- drills")
   .option("--quick", "keep to the model's default assumptions")
   .option("--loads <count>", "how many periodic loads to generate", Number, 300)
   .option("--daily-jobs <count>", "how many daily jobs to generate", Number, 30)
-  .option("--seed <number>", "the first seed of both", Number, 5001)
+  .option("--seed <number>", "the first seed of both", Number, 9001)
   .action(main)
   .parseAsync();

@@ -12,7 +12,7 @@ import type { Spending } from "./spending";
 
 const WEEK_MS = 7 * DAY_MS;
 /** The budget is spent while raises have added this share to the bill, and the bill is over that share of on-demand's. */
-const ADDED_SHARE = 0.2;
+const ADDED_SHARE = 0.15;
 const ON_DEMAND_SHARE = 0.8;
 /** A table with fewer hours of metrics than this has the budget of this many. */
 const LEAST_HOURS = 24;
@@ -112,8 +112,8 @@ export function reviewed(
   const sinceMs = timesMs[0] ?? before.last.at(-1)?.atMs ?? nowMs;
   const reviewAtMs = nowMs + Math.max(REVIEW_MS, Math.round((nowMs - sinceMs) / 16));
   const raises: RecentRaises = { ...before, isSpent, throttledAtMs, reviewAtMs };
-  // A replay drifts from the real table, so the next raise starts a new one.
-  if (timesMs.length > 0 && stillRaised.length === 0) {
+  // One replay runs for a day, since a raise uses up decreases that later ones lack. It drifts, so it then starts afresh.
+  if (timesMs.length > 0 && stillRaised.length === 0 && nowMs - sinceMs >= DAY_MS) {
     raises.timesMs = [];
     raises.settled = withSettled(settled, unsettledUsd, nowMs);
   }

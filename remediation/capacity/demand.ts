@@ -107,11 +107,6 @@ export function currentDemand(side: Side, minutes: TrafficMinute[], nowMs: numbe
   };
 }
 
-/** Demand that has lost half of itself in a minute is a burst's last minute. Nothing is bought for it. */
-export function isEnding({ units, rise }: Demand): boolean {
-  return -rise >= units;
-}
-
 /** By the time a raise takes effect, the newest minute is two minutes old, and the next raise is one more away. */
 export const MINUTES_AHEAD = 3;
 

@@ -1,4 +1,5 @@
 import * as autoScaling from "../../model/aws/auto-scaling";
+import { SCALE_IN_COOLDOWN_SECONDS } from "../../model/scalable";
 import * as time from "../../model/time";
 
 // In the built package each use of an imported name calls a getter, which was over half of the estimate's time.
@@ -18,8 +19,6 @@ export interface EstimateOptions {
   startMs?: number;
   /** The capacity at that time. Left out: what the first minute needs. */
   startUnits?: number;
-  /** Those before that time. */
-  startDecreases?: autoScaling.Decreases;
   /** Is filled with the capacity at the end of each minute. */
   unitsByMinute?: Float32Array;
   /** Takes a burst to end within its last minute. Left out: each minute's demand is even. */
@@ -29,8 +28,6 @@ export interface EstimateOptions {
   updateSeconds?: number;
   /** The estimate gives up, with a `refusedUnits` of Infinity, once more than this has been refused. */
   mostRefusedUnits?: number;
-  /** A floor to hold for a while, given the units provisioned and the demand of the newest two minutes seen. */
-  floorFor?: (units: number, demand: number, before: number) => number;
 }
 
 export interface Estimate {
@@ -65,12 +62,10 @@ export function estimateScaling(
   {
     startMs = 0,
     startUnits = Math.ceil((demands[0] ?? 0) / (target / 100)),
-    startDecreases = NO_DECREASES,
     unitsByMinute,
     burstSeconds = BURST_SECONDS,
     updateSeconds = UPDATE_SECONDS,
     mostRefusedUnits = Infinity,
-    floorFor,
     endsMidMinute = false,
   }: EstimateOptions = {},
 ): Estimate {
@@ -80,9 +75,8 @@ export function estimateScaling(
   const [outShare, inShare] = [target / 100, scaleInPercent(target) / 100];
   let units = Math.min(at(max, 0), Math.max(at(min, 0), startUnits));
   let credit = units * burstSeconds;
-  let decreases = startDecreases;
-  let floor = 0;
-  let floorEnds = 0;
+  let decreases = NO_DECREASES;
+  let cooldownEnds = 0;
   let unitSeconds = 0;
   let refused = 0;
 
@@ -90,29 +84,24 @@ export function estimateScaling(
     const seen = minute - SEEN_AFTER_MINUTES;
     const newest = seen < 0 ? 0 : (used[seen] as number);
     let wanted = units;
-    if (minute >= floorEnds) floor = 0;
     if (newest > units * outShare && seen >= MINUTES_TO_SCALE_OUT - 1) {
       let busy = 1;
       while (busy < MINUTES_TO_SCALE_OUT && (used[seen - busy] as number) > units * outShare) busy++;
       if (busy === MINUTES_TO_SCALE_OUT) wanted = Math.ceil(newest / outShare);
-      const raised = floorFor?.(units, demands[seen] as number, demands[seen - 1] as number) ?? 0;
-      if (raised > units) {
-        floor = raised;
-        floorEnds = minute + MINUTES_TO_SCALE_IN;
-      }
-    } else if (seen >= MINUTES_TO_SCALE_IN && units > Math.max(floor, at(min, minute))) {
+    } else if (seen >= MINUTES_TO_SCALE_IN && minute >= cooldownEnds && units > at(min, minute)) {
       let quiet = 0;
       let most = 0;
       for (; quiet < MINUTES_TO_SCALE_IN && (used[seen - quiet] as number) < units * inShare; quiet++)
         most = Math.max(most, used[seen - quiet] as number);
       if (quiet === MINUTES_TO_SCALE_IN) wanted = Math.ceil(most / outShare);
     }
-    wanted = Math.min(at(max, minute), Math.max(wanted, floor, at(min, minute)));
+    wanted = Math.min(at(max, minute), Math.max(wanted, at(min, minute)));
     if (wanted < units) {
       const lowered = withDecrease(decreases, startMs + minute * MINUTE_MS);
       if (lowered) decreases = lowered;
       else wanted = units;
     }
+    if (wanted !== units) cooldownEnds = wanted < units ? minute + SCALE_IN_COOLDOWN_SECONDS / 60 : 0;
 
     const demand = demands[minute] as number;
     let short = 0;

@@ -1,4 +1,4 @@
-import { decreasesToday, GAUGE_MINUTES, NO_DECREASES } from "../../model/aws/auto-scaling";
+import { GAUGE_MINUTES } from "../../model/aws/auto-scaling";
 import { capacityCostPerHour, onDemandCost } from "../../model/aws/prices";
 import type { TableContext } from "../../model/context";
 import { type Subject, sameSubject } from "../../model/records/remediation";
@@ -75,19 +75,11 @@ function replay(
   startMs: number,
   provisionedUnits: CapacityUse["provisionedUnits"],
 ): Float32Array {
-  let [startUnits, startDecreases] = [provisionedUnits[0]?.[1] ?? 0, NO_DECREASES];
-  for (const [atMs, units] of provisionedUnits.filter(([atMs]) => atMs <= startMs)) {
-    if (units < startUnits) startDecreases = { lastMs: atMs, count: decreasesToday(startDecreases, atMs) + 1 };
-    startUnits = units;
-  }
+  const startUnits = provisionedUnits[0]?.[1] ?? 0;
   const [min, unitsByMinute] = [new Float32Array(demands.length), new Float32Array(demands.length)];
   for (let at = 0; at < demands.length; at += SCHEDULE_MINUTES)
     min.fill(boundsAt(target, startMs + at * MINUTE_MS).min, at, at + SCHEDULE_MINUTES);
-  estimateScaling(
-    demands,
-    { ...target, min },
-    { startMs, startUnits, startDecreases, unitsByMinute, endsMidMinute: true },
-  );
+  estimateScaling(demands, { ...target, min }, { startMs, startUnits, unitsByMinute, endsMidMinute: true });
   return unitsByMinute;
 }
 

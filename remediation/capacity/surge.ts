@@ -4,7 +4,7 @@ import type { Demand, Finding } from "../finding";
 import type { Situation } from "../invocation";
 import { holderWords } from "../words";
 import { type CapacityState, promisedUnits, type TableView } from "./capacity-state";
-import { currentDemand, headingUnits, isEnding } from "./demand";
+import { currentDemand, headingUnits } from "./demand";
 import { raiseVerdict } from "./raise";
 
 /** Burst capacity carries a rise to this many times capacity for the minutes that auto scaling needs. */
@@ -18,7 +18,7 @@ export function mayOutrun(demand: Pick<Demand, "units" | "rise">, provisionedUni
 /** Whether demand is draining burst capacity, or is over the target and rising faster than auto scaling can follow. */
 function isOutrunning(demand: Demand, current: CapacityState, targetUse: number): boolean {
   const promised = promisedUnits(current);
-  if (demand.units > promised) return !isEnding(demand);
+  if (demand.units > promised) return true;
   // The jump to a level that was expected is no sign of more to come.
   if (current.lease?.phase === "held" && current.lease.use?.isAhead) return false;
   return demand.units > promised * targetUse && mayOutrun(demand, promised);

@@ -5,7 +5,7 @@ import type { Situation } from "../invocation";
 import { THROTTLE_REASONS, type ThrottleReason, type TrafficMinute } from "../observe/traffic";
 import { floorWords, holderWords } from "../words";
 import { type CapacityState, promisedUnits } from "./capacity-state";
-import { currentDemand, demandUnits, isEnding, peakUnits, recentMinutes } from "./demand";
+import { currentDemand, demandUnits, peakUnits, recentMinutes } from "./demand";
 import { decline, HANDLED, raiseVerdict } from "./raise";
 
 /** A reason counts once it is behind this share of the throttles. */
@@ -56,7 +56,7 @@ function shortage(
   const isShort =
     (demand?.units ?? 0) > promisedUnits(current) ||
     (isStillThrottled && (newest?.startMs ?? 0) >= settledAtMs(current));
-  if (isShort && !(newest && isEnding(newest))) {
+  if (isShort) {
     return { cause: "capacity", subject, diagnosis, demand, ...raiseVerdict(current, situation, demand) };
   }
   if (lease?.phase === "held" && !lease.inEffectAtMs && situation.nowMs - lease.raisedAtMs >= STALLED_MS) {

@@ -2,7 +2,7 @@ import type { TableContext } from "../../model/context";
 import { holderDimensions, metric, SIDE_WORD } from "../../model/metrics/catalogue";
 import type { RecentRaises, Subject } from "../../model/records/remediation";
 import { scalableTargets } from "../../model/scalable";
-import { DAY_MINUTES, HOUR_SECONDS, MINUTE_MS } from "../../model/time";
+import { HOUR_SECONDS, MINUTE_MS } from "../../model/time";
 import type { Invocation } from "../invocation";
 import { readSeries } from "./metrics";
 import { type ObservedTraffic, readTraffic } from "./traffic";
@@ -25,7 +25,7 @@ export interface CapacityHistory {
   raisedAtMs: number;
   /** A little before that. */
   startMs: number;
-  /** What has been raised, by the minute from `startMs`. Its provisioned units start a day earlier, to show the decreases. */
+  /** What has been raised, by the minute from `startMs`. */
   raised: (CapacityUse & { lastRaiseMs: number })[];
 }
 
@@ -34,13 +34,12 @@ async function readUse(
   tableName: string,
   subjects: Subject[],
   window: { periodSeconds: number; periods: number },
-  earlierPeriods = 0,
 ): Promise<CapacityUse[]> {
   const gauges = subjects.map(({ index, side }) =>
     metric(`Provisioned${SIDE_WORD[side]}CapacityUnits`, holderDimensions(tableName, index), "Average"),
   );
   const [series, traffic] = await Promise.all([
-    readSeries(invocation, gauges, { ...window, periods: window.periods + earlierPeriods }),
+    readSeries(invocation, gauges, window),
     readTraffic(invocation, tableName, subjects, { fields: ["units", "provisioned"], ...window }),
   ]);
   return traffic.map((one, i) => ({ ...one, provisionedUnits: [...(series[i] ?? [])].sort(([a], [b]) => a - b) }));
@@ -58,7 +57,7 @@ export async function readCapacityHistory(
   const unsettled = last.filter(({ atMs }) => atMs >= firstMs).slice(-Math.floor(MOST_MINUTES / periods));
   const [week, raised] = await Promise.all([
     readUse(invocation, tableName, scalableTargets(spec), { periodSeconds: HOUR_SECONDS, periods: WEEK_HOURS + 1 }),
-    readUse(invocation, tableName, unsettled, { periodSeconds: 60, periods }, DAY_MINUTES),
+    readUse(invocation, tableName, unsettled, { periodSeconds: 60, periods }),
   ]);
   return {
     week,

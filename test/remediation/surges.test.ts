@@ -181,6 +181,12 @@ describe("the weekly budget", () => {
     expect(stated(/\$([\d,]+)[.\d]* a month on-demand/)).toSatisfy(isNear((until.onDemand.costUsd * 43_800) / minutes));
   });
 
+  test("counts the decreases that raises use up, for lack of which capacity stays high", async () => {
+    const job = { minute: 47, second: 30, forMinutes: 3.5, everyMinutes: 45, writes: 1070 };
+    const { costUsd, alone, onDemand } = await played(2160, [{ minute: 0, writes: 100 }, job]);
+    expect(costUsd).toBeLessThan(Math.max(1.25 * alone.costUsd, 1.1 * onDemand.costUsd));
+  });
+
   test("has its ticket too for a table that throttles all day despite raises that are within it", async () => {
     const { advice } = await played(730, [{ minute: 5, forMinutes: 3, everyMinutes: 60, writes: 600 }]);
     expect(advice).toMatchObject([{ text: expect.stringContaining("throttles despite raises") }]);

@@ -58,6 +58,14 @@ test("the estimate follows a drill's model, on generated traffic", () => {
   );
 });
 
+test("the estimate waits for the cooldown between two decreases", () => {
+  const falling = series((minute) => Math.max(10, 1000 / 2 ** minute), 30);
+  const unitsByMinute = new Float32Array(30);
+  estimateScaling(falling, { min: 1, max: 10_000, target: 70 }, { unitsByMinute });
+  const decreases = [...unitsByMinute.keys()].filter((minute) => unitsByMinute[minute] < unitsByMinute[minute - 1]);
+  expect(decreases.slice(1).map((minute, i) => minute - decreases[i])).toEqual([2, 2, 2]);
+});
+
 test("the search sees the same minimums as the schedules that it prints give", () => {
   const job = fc.record({ at: fc.nat(DAY - 1), minutes: fc.integer({ min: 5, max: 300 }) });
   fc.assert(
