@@ -3,7 +3,7 @@ import type { TableContext } from "../model/context";
 import { type Metric, metric } from "../model/metrics/catalogue";
 import { HOUR_SECONDS } from "../model/time";
 import { alarmRow, anyOf } from "./row";
-import { COUNT, type Range } from "./settings";
+import { COUNT, type ThresholdRange } from "./settings";
 import { filled, signal } from "./signal";
 
 /** An outline has no vaults yet, and the key stands in. */
@@ -50,7 +50,7 @@ const backupFailed = alarmRow({
 const SLACK_HOURS = 3;
 
 /** An alarm on hourly periods sees a week, spare periods included. */
-const WEEK_MINUTES: Range = { type: "whole", min: 60, max: 166 * 60 };
+const WEEK_MINUTES: ThresholdRange = { type: "whole", min: 60, max: 166 * 60 };
 
 const backupMissing = alarmRow({
   kind: "backupMissing",

@@ -15,7 +15,7 @@ import {
   withWakingTwins,
 } from "./page-on";
 import { everySeries, PARTIQL_OPERATIONS } from "./partiql";
-import { alarmRow, asksFor, type Condition, layerAt, type Subject, type Tuned } from "./row";
+import { type AlarmVariant, alarmRow, asksFor, type Condition, layerAt, type Tuned } from "./row";
 import { HEALTH_STEP } from "./runbook";
 import { byName, bySide, COUNT, MILLISECONDS, narrower } from "./settings";
 import { filled, highestOf, line, numbered, perMinute, type Signal, signal, sumOf } from "./signal";
@@ -29,7 +29,7 @@ interface Call {
 }
 
 type Measure = "average" | "p99";
-type CallSubject = Subject & Call & { operation: Operation };
+type CallSubject = AlarmVariant & Call & { operation: Operation };
 
 /** An alarm that the function confirms is on after one minute. This twin tests its minutes while the function is down. */
 const SUSTAINED = "sustained";

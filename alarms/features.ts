@@ -4,7 +4,7 @@ import type { TableShape } from "../model/spec";
 import { consumed } from "./capacity";
 import { alarmRow, anyOf } from "./row";
 import { type RunbookStep, UNDO_COMMAND } from "./runbook";
-import { byName, COUNT, type Range, SECONDS } from "./settings";
+import { byName, COUNT, SECONDS, type ThresholdRange } from "./settings";
 import { filled, inSeconds, line, perMinute, signal } from "./signal";
 
 /** Stands for the home region in ids and settings: its name may not be known when they are drawn up. */
@@ -126,7 +126,7 @@ const streamAge = alarmRow({
 });
 
 /** A Metrics Insights alarm sees three hours, spare periods included. */
-const INSIGHTS_MINUTES: Range = { type: "whole", min: 1, max: 165 };
+const INSIGHTS_MINUTES: ThresholdRange = { type: "whole", min: 1, max: 165 };
 
 const streamStopped = alarmRow({
   kind: "streamStopped",

@@ -1,5 +1,5 @@
 import type { TableContext } from "../model/context";
-import type { Condition, Subject, Tuned } from "./row";
+import type { AlarmVariant, Condition, Tuned } from "./row";
 import { oneOf } from "./settings";
 
 /** A call is slow in a minute whose average is this many times its operation's threshold. */
@@ -44,12 +44,16 @@ export function pagingOfCount<Name extends string>(
 const WAKE = "wake";
 
 /** With `pageOn: both`, a count has a second alarm to wake the function, since its own may wait for several minutes. */
-export function withWakingTwins<One extends Subject>(subjects: One[]): One[] {
+export function withWakingTwins<One extends AlarmVariant>(subjects: One[]): One[] {
   return [...subjects, ...subjects.map((subject) => ({ ...subject, name: WAKE }))];
 }
 
 /** What one of `withWakingTwins` is for. Undefined: it does not exist. */
-export function jobOf({ monitoring }: TableContext, pageOn: PageOn, { name }: Subject): "wake" | "tell" | undefined {
+export function jobOf(
+  { monitoring }: TableContext,
+  pageOn: PageOn,
+  { name }: AlarmVariant,
+): "wake" | "tell" | undefined {
   if (name !== WAKE && pageOn !== "share") return "tell";
   const wakes = pageOn === (name === WAKE ? "both" : "share");
   return wakes && !monitoring ? "wake" : undefined;

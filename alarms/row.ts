@@ -4,7 +4,7 @@ import type { AlarmSettings, Side, TableShape } from "../model/spec";
 import type { MetricAlarmDefinition, Route } from "./definition";
 import { type DescriptionScope, describe } from "./description";
 import type { Runbook } from "./runbook";
-import type { Range, SettingsSchema } from "./settings";
+import type { SettingsSchema, ThresholdRange } from "./settings";
 import { type Line, line, metricQueries, type Signal } from "./signal";
 
 /** Where a set of alarms lives. */
@@ -26,7 +26,7 @@ export interface AlarmScope extends DescriptionScope {
 }
 
 /** What sets one of a row's alarms apart from the others. */
-export interface Subject {
+export interface AlarmVariant {
   index?: string;
   side?: Side;
   operation?: Operation;
@@ -118,7 +118,7 @@ export interface AlarmKind extends Runbook {
   standsFor?: string;
 }
 
-interface Row<Context, One extends Subject, Limits> extends Omit<AlarmKind, "setting" | "per"> {
+interface Row<Context, One extends AlarmVariant, Limits> extends Omit<AlarmKind, "setting" | "per"> {
   defaults: Tuning & Limits;
   /**
    * Its graph, on which its thresholds are drawn. Left out: its alarms' signals under its own title, among the
@@ -154,7 +154,7 @@ export interface AlarmRow<
   per: Per;
   define(context: Context, scope: AlarmScope): MetricAlarmDefinition[];
   /** `subject` is left out for a row without subjects. */
-  tuned(scope: Pick<AlarmScope, "settings">, subject?: Subject): Tuned<Limits>;
+  tuned(scope: Pick<AlarmScope, "settings">, subject?: AlarmVariant): Tuned<Limits>;
   /** A row has its graph even while its alarms are switched off. */
   draw(context: Context): RowGraph | undefined;
 }
@@ -185,7 +185,7 @@ export function shortened(name: string): string {
 function ownLayers(
   settings: SettingsSchema,
   given: AlarmSettings,
-  { side, name }: Subject,
+  { side, name }: AlarmVariant,
 ): (AlarmSettings | undefined)[] {
   const maps = Object.keys(settings).filter((key) => settings[key]?.type === "byName");
   return [given, layerAt(given, side), ...maps.map((key) => layerAt(given, key, name))];
@@ -201,7 +201,7 @@ export function asksFor(layer: AlarmSettings | undefined, defaults: object): boo
   return layer !== undefined && changedIn(layer, { ...defaults, enabled: false }).length > 0;
 }
 
-function tuned<Context, One extends Subject, Limits>(
+function tuned<Context, One extends AlarmVariant, Limits>(
   row: Row<Context, One, Limits> & { setting: string },
   subject: One,
   settings: AlarmSettings[],
@@ -242,7 +242,7 @@ function timing(
 
 function definition(
   row: AlarmKind,
-  { index, side, operation, name }: Subject,
+  { index, side, operation, name }: AlarmVariant,
   condition: Condition,
   tuning: Tuning,
   scope: AlarmScope,
@@ -279,7 +279,7 @@ function definition(
 
 /** The thresholds among a row's defaults, each of which needs a range. */
 type Ranges<Limits> = {
-  [Name in keyof Limits as Limits[Name] extends number ? Exclude<Name, "minutes"> : never]: Range;
+  [Name in keyof Limits as Limits[Name] extends number ? Exclude<Name, "minutes"> : never]: ThresholdRange;
 };
 
 /** One kind of alarm. Its CloudWatch alarms, settings, types, graph, runbook and cost all come from here. */
@@ -287,7 +287,7 @@ export function alarmRow<
   Context,
   Kind extends string,
   Own extends SettingsSchema & Ranges<Limits>,
-  One extends Subject = Subject,
+  One extends AlarmVariant = AlarmVariant,
   Limits = object,
   Setting extends string = Kind,
   Per extends AlarmKind["per"] = "table",

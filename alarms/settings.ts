@@ -4,7 +4,7 @@ import type { Route } from "./definition";
 // A row describes its settings with these. The config's schema and the argument types both follow from that.
 
 /** The values that a threshold may have. */
-export interface Range {
+export interface ThresholdRange {
   type: "whole" | "amount";
   min: number;
   max: number;
@@ -31,13 +31,13 @@ export interface ByName<Inner, Name extends string = string> {
 
 /** The settings that a kind of alarm takes, and the values that each may have. */
 export interface SettingsSchema {
-  readonly [name: string]: Range | OneOf | Narrower<SettingsSchema> | ByName<SettingsSchema>;
+  readonly [name: string]: ThresholdRange | OneOf | Narrower<SettingsSchema> | ByName<SettingsSchema>;
 }
 
-export const COUNT: Range = { type: "whole", min: 1, max: 1e12 };
-export const PERCENT: Range = { type: "amount", min: 1, max: 100 };
-export const SECONDS: Range = { type: "whole", min: 1, max: 86_400 };
-export const MILLISECONDS: Range = { type: "amount", min: 0.1, max: 600_000 };
+export const COUNT: ThresholdRange = { type: "whole", min: 1, max: 1e12 };
+export const PERCENT: ThresholdRange = { type: "amount", min: 1, max: 100 };
+export const SECONDS: ThresholdRange = { type: "whole", min: 1, max: 86_400 };
+export const MILLISECONDS: ThresholdRange = { type: "amount", min: 0.1, max: 600_000 };
 
 export function oneOf<const Word extends string>(words: Word[]): OneOf<Word> {
   return { type: "oneOf", words };

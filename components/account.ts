@@ -1,6 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { Account as AccountIds } from "../dashboards/body";
+import type { ArnScope as AccountIds } from "../dashboards/body";
 
 /** Where a component deploys to, as its provider sees it. */
 export class Account {

@@ -45,7 +45,7 @@ export interface DashboardBody {
 }
 
 /** What an alarm's ARN needs beside its region and name. */
-export interface Account {
+export interface ArnScope {
   partition: string;
   accountId: string;
 }

@@ -5,11 +5,11 @@ import { metric } from "../model/metrics/catalogue";
 import { type MigrationContext, migrationName } from "../model/migration/context";
 import { SIDES } from "../model/scalable";
 import type { Side } from "../model/spec";
-import { type Account, COLUMNS, type DashboardBody, layOut, type Widget } from "./body";
+import { type ArnScope, COLUMNS, type DashboardBody, layOut, type Widget } from "./body";
 import { runbookSection } from "./runbooks";
 import { alarmList, COLORS, graph, rowGraphs, section } from "./widgets";
 
-export function migrationDashboard(migration: MigrationContext, account: Account): DashboardBody {
+export function migrationDashboard(migration: MigrationContext, account: ArnScope): DashboardBody {
   const { to, fromTable } = migration;
   const { region, tableName: TableName } = to;
   const alarms = migrationAlarms(migration);

@@ -7,7 +7,7 @@ import { line } from "../alarms/signal";
 import type { KeeperContext, TableContext } from "../model/context";
 import { metric } from "../model/metrics/catalogue";
 import { keeperId } from "../model/names";
-import { type Account, type DashboardBody, layOut, type Widget } from "./body";
+import { type ArnScope, type DashboardBody, layOut, type Widget } from "./body";
 import { userErrorGraph } from "./calls";
 import { membersOf, sharedCapacityGraphs } from "./capacity";
 import { runbookSection } from "./runbooks";
@@ -21,7 +21,7 @@ function links(tables: TableContext[]): Widget {
 }
 
 /** One page of the overview, for up to `OVERVIEW_TABLES_PER_PAGE` tables. */
-export function overviewDashboard(keeper: KeeperContext, given: TableContext[], account: Account): DashboardBody {
+export function overviewDashboard(keeper: KeeperContext, given: TableContext[], account: ArnScope): DashboardBody {
   const tables = given.toSorted((a, b) => (a.key < b.key ? -1 : 1));
   const hasCanary = tables.some(({ spec }) => spec.collection);
   const { hasServices, hasSubscribers } = keeper.destinations ?? {};

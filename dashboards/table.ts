@@ -10,7 +10,7 @@ import { USAGE_ROWS } from "../alarms/usage";
 import type { TableContext } from "../model/context";
 import { metric } from "../model/metrics/catalogue";
 import { SIDES } from "../model/scalable";
-import { type Account, COLUMNS, type DashboardBody, layOut, type Widget } from "./body";
+import { type ArnScope, COLUMNS, type DashboardBody, layOut, type Widget } from "./body";
 import { callGraphs, latencyGraphs } from "./calls";
 import { capacitySections, membersOf, quotaGraph, sharedCapacityGraphs } from "./capacity";
 import { patternSections } from "./patterns";
@@ -23,7 +23,7 @@ const SHARES = "What CloudWatch pages for";
 /** Replicas times indexes. Past this, replicas get no graphs of shares and a shorter list, to stay under a megabyte. */
 const MOST_REPLICATED_INDEXES = 80;
 
-function healthRow(table: TableContext, alarms: AlarmDefinition[], account: Account): Widget[] {
+function healthRow(table: TableContext, alarms: AlarmDefinition[], account: ArnScope): Widget[] {
   const { region, tableName } = table;
   const throttles = graph({
     title: "Throttles",
@@ -60,7 +60,7 @@ function heartbeatGraph({ keeper: identity, region }: TableContext, alarms: Alar
   return rowGraphs([remediationSilent], keeper, { region, alarms, otherwise: "Remediation" })("Remediation");
 }
 
-function replicaSection({ table, alarms, graphs }: RegionView, account: Account): Widget[] {
+function replicaSection({ table, alarms, graphs }: RegionView, account: ArnScope): Widget[] {
   const { region, spec } = table;
   const maxLines = REPLICA_LINES / spec.replicas.length;
   const hasRoom = spec.replicas.length * Object.keys(spec.indexes).length <= MOST_REPLICATED_INDEXES;
@@ -81,7 +81,7 @@ function replicaSection({ table, alarms, graphs }: RegionView, account: Account)
   ];
 }
 
-export function tableDashboard(table: TableContext, account: Account): DashboardBody {
+export function tableDashboard(table: TableContext, account: ArnScope): DashboardBody {
   const alarms = tableAlarms(table);
   const regions = tableRegions(table).map(({ table: there, rows }): RegionView => {
     const { region } = there;

@@ -2,7 +2,7 @@ import type { AlarmDefinition, MetricAlarmDefinition } from "../alarms/definitio
 import type { AlarmRow, GraphSection } from "../alarms/row";
 import type { Line } from "../alarms/signal";
 import type { Insight, Metric } from "../model/metrics/catalogue";
-import { type Account, COLUMNS, type Mark, type SeriesOptions, type SeriesRow, type Widget } from "./body";
+import { type ArnScope, COLUMNS, type Mark, type SeriesOptions, type SeriesRow, type Widget } from "./body";
 
 export const COLORS = { page: "#d62728", ticket: "#ff7f0e", limit: "#7f7f7f", used: "#1f77b4", provided: "#2ca02c" };
 
@@ -118,7 +118,7 @@ export function code(name: string): string {
 export interface AlarmList {
   title: string;
   alarms: AlarmDefinition[];
-  account: Account;
+  account: ArnScope;
   width: number;
   height: number;
   /** Shows only those that are on. */

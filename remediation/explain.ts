@@ -3,7 +3,7 @@ import type { AlertRecord } from "../model/records/paging";
 import { TABLE_WRITES } from "../model/records/remediation";
 import { viewOf } from "./capacity/capacity-state";
 import { explainThrottling } from "./capacity/throttling";
-import type { Finding } from "./finding";
+import type { RemediationFinding } from "./finding";
 import type { Invocation, Situation } from "./invocation";
 import { withIndexWrites } from "./observe";
 import { readCapacities } from "./observe/capacity";
@@ -18,7 +18,7 @@ async function explainReplica(
   table: TableContext,
   situation: Situation,
   { cause, part, replica }: AlertRecord,
-): Promise<Finding[]> {
+): Promise<RemediationFinding[]> {
   const subjects = withIndexWrites(
     [cause === "throttled/write" ? TABLE_WRITES : { side: "read", index: part }],
     situation,

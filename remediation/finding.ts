@@ -25,7 +25,7 @@ export interface Demand {
 }
 
 /** One conclusion about a table, in the sentences that a page is made of. */
-export interface Finding {
+export interface RemediationFinding {
   cause: Cause;
   subject?: Subject;
   /** Left out for the home region. */
@@ -45,13 +45,13 @@ export interface Finding {
   needsPerson: boolean;
 }
 
-export type RaiseFinding = Finding & { subject: Subject; raiseTo: number };
+export type RaiseFinding = RemediationFinding & { subject: Subject; raiseTo: number };
 
-export function isRaise(finding: Finding): finding is RaiseFinding {
+export function isRaise(finding: RemediationFinding): finding is RaiseFinding {
   return finding.subject !== undefined && finding.raiseTo !== undefined;
 }
 
 /** The key under which a table's state remembers that a finding had this outcome. */
-export function seenKey({ cause, subject }: Pick<Finding, "cause" | "subject">, outcome: string): string {
+export function seenKey({ cause, subject }: Pick<RemediationFinding, "cause" | "subject">, outcome: string): string {
   return [cause, subject?.side ?? "", subject?.index ?? "", outcome].join("/");
 }

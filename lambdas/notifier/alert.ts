@@ -11,7 +11,7 @@ export interface Notification {
 }
 
 /** A message from remediation, from CloudWatch or from a person, in the one form that every service is written from. */
-export interface Alert {
+export interface OutgoingMessage {
   title: string;
   body: string;
   /** What it is about: a table, or else an alarm or a topic. */
@@ -47,12 +47,18 @@ function fieldsOf(message: string): Fields {
   }
 }
 
-export function alertOf({ MessageId, TopicArn, Timestamp, Subject, Message }: Notification): Alert {
+export function alertOf({ MessageId, TopicArn, Timestamp, Subject, Message }: Notification): OutgoingMessage {
   const [, , , region = "", account = "", topic = ""] = TopicArn.split(":");
   // One alarm name can be in use in several regions and accounts. Opsgenie has the key in a URL's path.
   const keyOf = (name: string): string =>
     `${name.replace(/[^\w-]/g, "-").slice(0, 200)}-${digest([account, region, name])}`;
-  const alert = (title: string, body: string, source: string, names: string[], isRecovery: boolean): Alert => ({
+  const alert = (
+    title: string,
+    body: string,
+    source: string,
+    names: string[],
+    isRecovery: boolean,
+  ): OutgoingMessage => ({
     title: cut(printable(title), MAX_TITLE_LENGTH).replaceAll("\n", " ") || topic,
     body: cut(printable(body), MAX_BODY_LENGTH),
     source: cut(source, 255) || topic,

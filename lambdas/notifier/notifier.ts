@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { DELIVERY_ALARM, type DeliveryReceipt, type Destination } from "../../model/destinations";
 import { HOUR_MS } from "../../model/time";
-import { type Alert, alertOf, type Notification } from "./alert";
+import { alertOf, type Notification, type OutgoingMessage } from "./alert";
 import type { SendFailure } from "./send";
 import { keysFor, SERVICE_RULES, type ServiceRequest } from "./services";
 
@@ -19,7 +19,7 @@ import { keysFor, SERVICE_RULES, type ServiceRequest } from "./services";
 export interface Job {
   id: string;
   topic: string;
-  alert: Alert;
+  alert: OutgoingMessage;
   to?: { destination: string; key: string };
 }
 
@@ -76,7 +76,7 @@ async function attempt(ports: NotifierPorts, job: Job): Promise<SendFailure | un
 }
 
 /** Whether a message that was given up is to raise the alarm. Its own recovery must not, or it would flap for ever. */
-export function raisesAlarm({ isRecovery, source }: Alert): boolean {
+export function raisesAlarm({ isRecovery, source }: OutgoingMessage): boolean {
   return !(isRecovery && source.endsWith(`/${DELIVERY_ALARM}`));
 }
 

@@ -1,5 +1,5 @@
 import { DEFAULT_URLS, type Destination, type Service } from "../../model/destinations";
-import { type Alert, cut } from "./alert";
+import { cut, type OutgoingMessage } from "./alert";
 
 /** One call to a service: a JSON body for a URL, or for the topic that Amazon Q reads. */
 export interface ServiceRequest {
@@ -16,11 +16,11 @@ interface ServiceRules {
   /** The least time between two requests to one destination. */
   intervalMs: number;
   /** The request for an alert with one key. */
-  request(alert: Alert, key: string, destination: Destination): ServiceRequest;
+  request(alert: OutgoingMessage, key: string, destination: Destination): ServiceRequest;
 }
 
 /** The links that stand at the end of a line, such as "Dashboard: https://…", with their labels. */
-function linksIn({ body }: Alert): { label: string; url: string }[] {
+function linksIn({ body }: OutgoingMessage): { label: string; url: string }[] {
   const lines = body.matchAll(/^(?:(\w[\w ]{0,20}): )?.*?(https:\/\/[^\s"<>`]{1,300})(?=\s|$)/gm);
   return [...lines].slice(0, 4).map(([, label = "Open", url = ""]) => ({ label, url }));
 }
@@ -123,7 +123,7 @@ const amazonQ: ServiceRules = {
 export const SERVICE_RULES: Record<Service, ServiceRules> = { pagerDuty, opsgenie, slack, teams, amazonQ };
 
 /** The keys for each of which a service gets one request. */
-export function keysFor(alert: Alert, service: Service): string[] {
+export function keysFor(alert: OutgoingMessage, service: Service): string[] {
   if (SERVICE_RULES[service].isPager) return alert.keys;
   return alert.isFirstState ? [] : alert.keys.slice(0, 1);
 }

@@ -44,7 +44,7 @@ export interface HistoryEntry extends Partial<Subject> {
 }
 
 /** A change that is written down before it is made, and enters the history once it is known to have been made. */
-export type Change = HistoryEntry & { from: number; to: number };
+export type CapacityChange = HistoryEntry & { from: number; to: number };
 
 /** A raised minimum of a scalable target, and what to restore when it ends. */
 export interface Lease extends Subject {
@@ -64,7 +64,7 @@ export interface Lease extends Subject {
   configuredMin: number;
   /** The minimums that count as ours, oldest first: the live one, and any that may still land. */
   sent: { min: number; replaces?: number; atMs: number }[];
-  pending?: Change;
+  pending?: CapacityChange;
   /** Left out: the lease runs until `endsAtMs`, whether or not its capacity is used. */
   use?: FloorUse;
   /** Set if a person asked for it with `tablekeeper raise`. */
@@ -131,7 +131,7 @@ export interface SegmentTuning {
   count?: number;
   changedAtMs: number;
   reviewAtMs: number;
-  pending?: Change;
+  pending?: CapacityChange;
 }
 
 /** What has been saved, and is still to be sent or copied. */

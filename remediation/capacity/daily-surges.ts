@@ -7,7 +7,7 @@ import {
 } from "../../model/records/remediation";
 import { DAY_MINUTES, DAY_MS, MINUTE_MS } from "../../model/time";
 import { countWords, timeWords } from "../../model/words";
-import type { Finding } from "../finding";
+import type { RemediationFinding } from "../finding";
 import type { Situation } from "../invocation";
 import type { Observation } from "../observe";
 import type { ObservedTraffic } from "../observe/traffic";
@@ -84,8 +84,8 @@ function tomorrows(surge: DailySurge, days: ObservedTraffic[]): DailySurge | und
   return peaks.length > 0 ? { ...ownerOf(surge), atMs: fromMs + start * MINUTE_MS + DAY_MS, peaks } : undefined;
 }
 
-function findingsAhead({ atMs, peaks = [] }: DailySurge, view: TableView, situation: Situation): Finding[] {
-  return peaks.flatMap(({ units, ...subject }): Finding[] => {
+function findingsAhead({ atMs, peaks = [] }: DailySurge, view: TableView, situation: Situation): RemediationFinding[] {
+  return peaks.flatMap(({ units, ...subject }): RemediationFinding[] => {
     const current = view.capacityState(subject);
     if (units <= promisedUnits(current) * (current.configured?.targetUse ?? 1)) return [];
     const diagnosis = `A surge to about ${countWords(units)} units a second is expected at ${timeWords(atMs)}, as on each of the last two days.`;
@@ -105,7 +105,7 @@ function forecast({ index, side }: Subject, next: DailySurge | undefined, situat
 export interface DailyOutcome {
   surges: DailySurge[];
   /** The raises that are due ahead of a surge. */
-  findings: Finding[];
+  findings: RemediationFinding[];
   entries: HistoryEntry[];
 }
 

@@ -1,6 +1,6 @@
 import { type Subject, sameSubject, TABLE_WRITES, type TableState } from "../../model/records/remediation";
 import { errorWords } from "../../model/words";
-import { type Finding, seenKey } from "../finding";
+import { type RemediationFinding, seenKey } from "../finding";
 import type { Situation } from "../invocation";
 import { alarmedSubjects, type Observation, throttlingSuspects } from "../observe";
 import type { TrafficMinute } from "../observe/traffic";
@@ -17,7 +17,7 @@ export function diagnose(
   observation: Observation,
   situation: Situation,
   seen: TableState["seen"],
-): Finding[] {
+): RemediationFinding[] {
   const { alarms, targets, capacities, traffic, errors } = observation;
   const [throttled, slow] = [alarmedSubjects(alarms, "throttling"), alarmedSubjects(alarms, "latency")];
   if (!targets || !capacities || !traffic) {
@@ -26,7 +26,8 @@ export function diagnose(
     const nextStep = "Read the cause from the dashboard. Remediation tries again every minute.";
     return [{ cause: "undiagnosed", diagnosis, nextStep, needsPerson: true }];
   }
-  const tried = (cause: Finding["cause"], subject: Subject): boolean => seenKey({ cause, subject }, "raised") in seen;
+  const tried = (cause: RemediationFinding["cause"], subject: Subject): boolean =>
+    seenKey({ cause, subject }, "raised") in seen;
   const reported = throttlingSuspects(alarms, situation).flatMap((subject) =>
     explainThrottling(view.capacityState(subject), situation, view.minutes(subject)),
   );
@@ -70,7 +71,7 @@ function explainLatency(
   situation: Situation,
   minutes: TrafficMinute[],
   tried: boolean,
-): Finding {
+): RemediationFinding {
   const { subject, capacity, configured, lease } = current;
   const slow = `${subject.side === "read" ? "Reads" : "Writes"} are slow inside DynamoDB`;
   const noRaise = decline("spare", "No raise: capacity does not shorten a successful call.", LATENCY_STEP);

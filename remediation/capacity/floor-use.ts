@@ -19,7 +19,7 @@ export function isUseDue({ phase, use }: Lease, nowMs: number): boolean {
   return phase === "held" && use !== undefined && nowMs >= use.reviewAtMs;
 }
 
-export interface Review {
+export interface ReviewedLease {
   lease: Lease;
   /** Why its end has been brought forward, if it has. */
   why?: string;
@@ -31,7 +31,7 @@ export function reviewUse(
   { configured }: CapacityState,
   minutes: TrafficMinute[],
   nowMs: number,
-): Review {
+): ReviewedLease {
   const { use } = lease;
   if (!use || !configured || !isUseDue(lease, nowMs)) return { lease };
   // Metrics that are late or could not be read say nothing of use.

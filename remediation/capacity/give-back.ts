@@ -1,5 +1,5 @@
 import { nextDecreaseMs } from "../../model/aws/auto-scaling";
-import { type Cap, type Change, type RecentRaises, sameSubject } from "../../model/records/remediation";
+import { type Cap, type CapacityChange, type RecentRaises, sameSubject } from "../../model/records/remediation";
 import { countWords } from "../../model/words";
 import type { Situation } from "../invocation";
 import type { LiveTarget } from "../observe/capacity";
@@ -20,7 +20,7 @@ const WATCH_MS = 170_000;
 const SCHEDULED_LIFT_MS = 240_000;
 
 export type CapCall =
-  | { kind: "set"; cap: Cap; liftAtMs: number; change: Change }
+  | { kind: "set"; cap: Cap; liftAtMs: number; change: CapacityChange }
   | { kind: "lift"; cap: Cap; max: number }
   | { kind: "forget"; cap: Cap };
 
@@ -74,7 +74,7 @@ export function giveBack(spending: Spending, raises: RecentRaises, view: TableVi
       `Lowered the ${side} capacity of ${holderWords({ index })} from ${countWords(from)} to ${countWords(to)} units, ` +
       `which is what auto scaling alone would have. ${why}`;
     const cap = { index, side, atMs: nowMs, units: to, restoreTo: target.max, configuredMax: configured.max };
-    const change: Change = { atMs: nowMs, tableName, index, side, action: "restored", text, from, to };
+    const change: CapacityChange = { atMs: nowMs, tableName, index, side, action: "restored", text, from, to };
     return [{ kind: "set", cap, liftAtMs: nowMs + SCHEDULED_LIFT_MS, change }];
   });
 }

@@ -8,7 +8,7 @@ import {
   type TableState,
 } from "../../model/records/remediation";
 import { DAY_MS } from "../../model/time";
-import { type Finding, isRaise, seenKey } from "../finding";
+import { isRaise, type RemediationFinding, seenKey } from "../finding";
 import type { Situation } from "../invocation";
 import type { DueReadings, Observation } from "../observe";
 import type { FiringAlarm } from "../observe/alarms";
@@ -16,7 +16,7 @@ import { isRemembered, isReviewDue, lastWeekOf, reviewed, withRaises } from "./b
 import { mayChange, type TableView, viewOf } from "./capacity-state";
 import { COMPARED_MINUTES, followDailySurges, isPredicting, isToCompare, isToRaise } from "./daily-surges";
 import { diagnose } from "./diagnosis";
-import { isUseDue, type Review, reviewUse, useAtRaise } from "./floor-use";
+import { isUseDue, type ReviewedLease, reviewUse, useAtRaise } from "./floor-use";
 import { type CapCall, giveBack, liftCaps } from "./give-back";
 import { keepLease, type LeaseStep, raiseLease } from "./leases";
 import { sizesWanted, tuneSegments } from "./segments";
@@ -33,7 +33,7 @@ export interface Decision {
   floors: (Subject & { min?: number; max?: number })[];
   capCalls: CapCall[];
   /** Without the early ones, which nobody is told of. */
-  findings: Finding[];
+  findings: RemediationFinding[];
 }
 
 /** A raise that has only uncovered a hot key is given back. */
@@ -54,7 +54,7 @@ function keepLeases(leases: Lease[], observation: Observation, situation: Situat
       if (situation.nowMs < lease.endsAtMs + ABSENT_MS) return { lease, entries: [] };
       return keepLease(lease, { subject: current.subject }, situation);
     }
-    const review: Review = isWasted(lease, view, situation)
+    const review: ReviewedLease = isWasted(lease, view, situation)
       ? { lease: { ...lease, endsAtMs: Math.min(lease.endsAtMs, situation.nowMs) }, why: "A hot key is the cause." }
       : reviewUse(lease, current, view.minutes(lease), situation.nowMs);
     return keepLease(review.lease, current, situation, review.why);
@@ -65,7 +65,11 @@ function keepLeases(leases: Lease[], observation: Observation, situation: Situat
 const SEEN_MS = 900_000;
 
 /** Records each refusal once in an incident, and remembers the raises that are made only once. */
-function withFindingsRecorded(state: TableState, findings: Finding[], { nowMs, tableName }: Situation): TableState {
+function withFindingsRecorded(
+  state: TableState,
+  findings: RemediationFinding[],
+  { nowMs, tableName }: Situation,
+): TableState {
   const seen = Object.fromEntries(Object.entries(state.seen).filter(([, atMs]) => nowMs - atMs < SEEN_MS));
   const journal = [...state.journal];
   for (const finding of findings) {
@@ -132,7 +136,7 @@ function reviewBudget(
 }
 
 /** A lease for each subject that has a raise. Of two raises for one subject, the higher is made. */
-function raiseLeases(findings: Finding[], view: TableView, situation: Situation): Lease[] {
+function raiseLeases(findings: RemediationFinding[], view: TableView, situation: Situation): Lease[] {
   const leases: Lease[] = [];
   for (const finding of findings.filter(isRaise).sort((a, b) => b.raiseTo - a.raiseTo)) {
     const { subject, raiseTo: floor, diagnosis: why, early, expectedAtMs } = finding;

@@ -1,6 +1,6 @@
 import { type Subject, sameSubject, TABLE_WRITES } from "../../model/records/remediation";
 import { countWords } from "../../model/words";
-import type { Finding } from "../finding";
+import type { RemediationFinding } from "../finding";
 import type { Situation } from "../invocation";
 import type { TableView } from "./capacity-state";
 import { promisedUnits } from "./capacity-state";
@@ -19,12 +19,16 @@ function shareOfWrites(view: TableView, index: Subject, atMs: number): number {
  * Writes that the table refuses never reach its indexes, so raising only the table would move the throttling to them
  * and cost another round. An index that could not take its share of the table's demand is raised with the table.
  */
-export function withIndexesInStep(findings: Finding[], view: TableView, situation: Situation): Finding[] {
-  const about = (subject: Subject): Finding[] =>
+export function withIndexesInStep(
+  findings: RemediationFinding[],
+  view: TableView,
+  situation: Situation,
+): RemediationFinding[] {
+  const about = (subject: Subject): RemediationFinding[] =>
     findings.filter((finding) => sameSubject(finding.subject ?? {}, subject));
   const { raiseTo, demand: ofTable, early } = about(TABLE_WRITES).find((finding) => finding.raiseTo) ?? {};
   if (!raiseTo || !ofTable) return findings;
-  const ahead = Object.keys(situation.table?.spec.indexes ?? {}).flatMap((index): Finding[] => {
+  const ahead = Object.keys(situation.table?.spec.indexes ?? {}).flatMap((index): RemediationFinding[] => {
     const subject: Subject = { index, side: "write" };
     const current = view.capacityState(subject);
     const share = shareOfWrites(view, subject, ofTable.startMs);

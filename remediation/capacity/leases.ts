@@ -1,4 +1,4 @@
-import type { Action, Change, HistoryEntry, Lease } from "../../model/records/remediation";
+import type { Action, CapacityChange, HistoryEntry, Lease } from "../../model/records/remediation";
 import { MINUTE_MS } from "../../model/time";
 import { countWords } from "../../model/words";
 import type { Situation } from "../invocation";
@@ -47,12 +47,19 @@ function entryOf({ index, side }: Lease, { tableName, nowMs }: Situation, action
   return { atMs: nowMs, tableName, index, side, action, text };
 }
 
-function changeOf(lease: Lease, situation: Situation, action: Action, from: number, to: number, why: string): Change {
+function changeOf(
+  lease: Lease,
+  situation: Situation,
+  action: Action,
+  from: number,
+  to: number,
+  why: string,
+): CapacityChange {
   const text = `${to > from ? "Raised" : "Lowered"} ${floorWords(lease)} from ${countWords(from)} to ${countWords(to)} units. ${why}`;
   return { ...entryOf(lease, situation, action, text), from, to };
 }
 
-function sending(lease: Lease, min: number, nowMs: number, pending?: Change): LeaseStep & { lease: Lease } {
+function sending(lease: Lease, min: number, nowMs: number, pending?: CapacityChange): LeaseStep & { lease: Lease } {
   const sent = [...lease.sent.filter((old) => old.min !== min), { min, replaces: pending?.from, atMs: nowMs }];
   return { lease: { ...lease, sent, pending }, send: min, entries: [] };
 }

@@ -1,5 +1,5 @@
 import { countWords } from "../../model/words";
-import type { Demand, Finding } from "../finding";
+import type { Demand, RemediationFinding } from "../finding";
 import type { Situation } from "../invocation";
 import { floorWords, keeperFlags, pauseWords } from "../words";
 import { type CapacityState, ceilingOf, promisedUnits } from "./capacity-state";
@@ -7,7 +7,7 @@ import { headingUnits } from "./demand";
 
 const LEAST_STEP_PERCENT = 20;
 
-export type Verdict = Pick<Finding, "raiseTo" | "declined" | "nextStep" | "needsPerson">;
+export type Verdict = Pick<RemediationFinding, "raiseTo" | "declined" | "nextStep" | "needsPerson">;
 
 export function decline(reason: string, text: string, nextStep: string): Verdict {
   return { declined: { reason, text }, nextStep, needsPerson: true };

@@ -2,7 +2,7 @@ import { maxSegments } from "../../model/records/control";
 import type { SegmentTuning } from "../../model/records/remediation";
 import { PAGE_BYTES, segmentsFor } from "../../model/segments";
 import { DAY_MS, HOUR_MS } from "../../model/time";
-import type { Finding } from "../finding";
+import type { RemediationFinding } from "../finding";
 import type { Situation } from "../invocation";
 import type { Observation } from "../observe";
 import type { FiringAlarm } from "../observe/alarms";
@@ -20,7 +20,7 @@ const REVIEW_MS = HOUR_MS;
 
 export interface SegmentStep {
   segments?: SegmentTuning;
-  finding?: Finding;
+  finding?: RemediationFinding;
 }
 
 function isPaginating(alarms: FiringAlarm[]): boolean {
@@ -71,7 +71,7 @@ function raise(count: number, most: number, bytes: number, situation: Situation)
   };
 }
 
-function atMost(count: number): Finding {
+function atMost(count: number): RemediationFinding {
   return {
     cause: "pagination",
     diagnosis: `Collection reads overflow their ${count} segments.`,

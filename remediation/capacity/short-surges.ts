@@ -3,7 +3,7 @@ import type { TableContext } from "../../model/context";
 import { type RecentRaises, type Subject, sameSubject } from "../../model/records/remediation";
 import { scalableTargets } from "../../model/scalable";
 import { DAY_MS, MINUTE_MS } from "../../model/time";
-import { type Finding, isRaise, type RaiseFinding } from "../finding";
+import { isRaise, type RaiseFinding, type RemediationFinding } from "../finding";
 import type { Situation } from "../invocation";
 import { auditCommand, isUnthrottled, LASTING_MINUTES } from "./budget";
 import { promisedUnits, type TableView } from "./capacity-state";
@@ -55,14 +55,14 @@ function affordableShare(wanted: RaiseFinding[], view: TableView, { spec }: Tabl
   return (TIMES_THE_BILL * billUsd - addedUsd) / wantedUsd;
 }
 
-function cut(finding: RaiseFinding, share: number, view: TableView): Finding {
+function cut(finding: RaiseFinding, share: number, view: TableView): RemediationFinding {
   const promised = promisedUnits(view.capacityState(finding.subject));
   const raiseTo = Math.ceil(promised + share * (finding.raiseTo - promised));
   const diagnosis = `${finding.diagnosis} More is bought if this lasts ${LASTING_MINUTES} minutes, since a short burst would not repay it.`;
   return { ...finding, diagnosis, raiseTo: raiseTo >= LEAST_STEP * promised ? raiseTo : undefined };
 }
 
-function overBudget(finding: Finding, table: TableContext): Finding {
+function overBudget(finding: RemediationFinding, table: TableContext): RemediationFinding {
   return {
     ...finding,
     raiseTo: undefined,
@@ -82,11 +82,11 @@ function isNoSurprise(finding: RaiseFinding, raises: RecentRaises, view: TableVi
 
 /** Cuts or takes out the raises for surges that have not lasted, and early ones that a table has shown it does not need. */
 export function withShortSurgesLimited(
-  findings: Finding[],
+  findings: RemediationFinding[],
   raises: RecentRaises | undefined,
   view: TableView,
   { table, nowMs }: Situation,
-): Finding[] {
+): RemediationFinding[] {
   const wanted = findings.filter(isRaise);
   if (!table || wanted.length === 0) return findings;
   const lasting = wanted.filter(({ subject, demand }) => demand?.isGrowing || hasLasted(subject, view, nowMs));

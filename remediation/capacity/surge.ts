@@ -1,6 +1,6 @@
 import type { Subject } from "../../model/records/remediation";
 import { countWords } from "../../model/words";
-import type { Demand, Finding } from "../finding";
+import type { Demand, RemediationFinding } from "../finding";
 import type { Situation } from "../invocation";
 import { holderWords } from "../words";
 import { type CapacityState, promisedUnits, type TableView } from "./capacity-state";
@@ -25,7 +25,7 @@ function isOutrunning(demand: Demand, current: CapacityState, targetUse: number)
 }
 
 /** A raise for a surge that has yet to set off the throttling alarm. Empty if none is needed. */
-export function explainSurge(subject: Subject, view: TableView, situation: Situation): Finding[] {
+export function explainSurge(subject: Subject, view: TableView, situation: Situation): RemediationFinding[] {
   const current = view.capacityState(subject);
   const minutes = view.minutes(subject);
   const demand = currentDemand(subject.side, minutes, situation.nowMs);

@@ -1,6 +1,6 @@
 import { MINUTE_MS } from "../../model/time";
 import { counted, countWords } from "../../model/words";
-import type { Finding } from "../finding";
+import type { RemediationFinding } from "../finding";
 import type { Situation } from "../invocation";
 import { THROTTLE_REASONS, type ThrottleReason, type TrafficMinute } from "../observe/traffic";
 import { floorWords, holderWords } from "../words";
@@ -42,7 +42,7 @@ function shortage(
   situation: Situation,
   minutes: TrafficMinute[],
   besideHotKey: boolean,
-): Finding {
+): RemediationFinding {
   const { subject, capacity, lease } = current;
   const diagnosis =
     `${throttledWords(current)} for lack of provisioned capacity: demand reached about ` +
@@ -81,7 +81,7 @@ function shortage(
   return { cause: "capacity", subject, diagnosis: diagnosis + covered, ...HANDLED };
 }
 
-function replicaShortage(current: CapacityState, throttled: TrafficMinute[], replica: string): Finding {
+function replicaShortage(current: CapacityState, throttled: TrafficMinute[], replica: string): RemediationFinding {
   const { subject } = current;
   const demand = countWords(demandUnits(subject.side, throttled));
   return {
@@ -100,7 +100,7 @@ function replicaShortage(current: CapacityState, throttled: TrafficMinute[], rep
 export const WARM_SHARES = { reached: 0.9, possible: 0.45 };
 
 /** DynamoDB reports a hot key and outgrown warm throughput as one reason. Only the units consumed tell them apart. */
-function keyRangeLimit(current: CapacityState, situation: Situation, throttled: TrafficMinute[]): Finding {
+function keyRangeLimit(current: CapacityState, situation: Situation, throttled: TrafficMinute[]): RemediationFinding {
   const hotKey = limit("keyRange", current, situation);
   const { subject, capacity } = current;
   const [used, warm = Infinity] = [peakUnits(throttled), capacity?.warmUnits];
@@ -130,7 +130,11 @@ function keyRangeLimit(current: CapacityState, situation: Situation, throttled: 
   };
 }
 
-function limit(reason: Exclude<ThrottleReason, "provisioned">, current: CapacityState, { table }: Situation): Finding {
+function limit(
+  reason: Exclude<ThrottleReason, "provisioned">,
+  current: CapacityState,
+  { table }: Situation,
+): RemediationFinding {
   const { subject, capacity } = current;
   if (reason === "keyRange") {
     const most = subject.side === "read" ? "3,000 read" : "1,000 write";
@@ -182,7 +186,7 @@ export function explainThrottling(
   situation: Situation,
   minutes: TrafficMinute[],
   replica?: string,
-): Finding[] {
+): RemediationFinding[] {
   const throttled = lastThrottled(minutes);
   const reasons = reasonsIn(throttled);
   return reasons.map((reason) => {
@@ -202,11 +206,11 @@ export function guessThrottling(
   situation: Situation,
   minutes: TrafficMinute[],
   tried: boolean,
-): Finding {
+): RemediationFinding {
   const { subject, capacity, configured, lease } = current;
   const nextStep = "Read the cause from the dashboard's throttle graphs. Remediation acts on it once it is reported.";
   const diagnosis = `${throttledWords(current)}, and DynamoDB has not yet reported why.`;
-  const finding: Finding = { cause: "unexplained", subject, diagnosis, nextStep, needsPerson: true };
+  const finding: RemediationFinding = { cause: "unexplained", subject, diagnosis, nextStep, needsPerson: true };
   if (capacity && capacity.units === undefined) {
     return {
       ...finding,

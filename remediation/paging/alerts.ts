@@ -22,9 +22,9 @@ export interface Alert extends AlertName, Pick<Firing, "level" | "firedMs" | "si
 }
 
 /** A table in one of its regions. */
-export type Place = Pick<AlertName, "tableName" | "replica">;
+export type TablePlace = Pick<AlertName, "tableName" | "replica">;
 
-export function placeOf({ tableName, region: home }: TableContext, region: string): Place {
+export function placeOf({ tableName, region: home }: TableContext, region: string): TablePlace {
   return { tableName, replica: region === home ? undefined : region };
 }
 
@@ -47,7 +47,7 @@ const CAUSE_OF_KIND: Record<string, BadRequestCause> = {
   tailLatency: "slow",
 };
 
-function nameOf({ kind, side, index, id, name }: FiringAlarm, place: Place): AlertName {
+function nameOf({ kind, side, index, id, name }: FiringAlarm, place: TablePlace): AlertName {
   const cause = CAUSE_OF_KIND[kind];
   if (!cause) return { ...place, cause: kind, part: id ?? name };
   return { ...place, cause: causeOf(cause, side), part: side === "read" ? index : undefined };
@@ -58,7 +58,7 @@ export function idOf(table: TableContext, alarm: MetricAlarmDefinition): string 
   return alertId(nameOf(alarm, placeOf(table, alarm.region)));
 }
 
-export function alarmAlert(alarm: FiringAlarm, place: Place, nowMs: number): Alert {
+export function alarmAlert(alarm: FiringAlarm, place: TablePlace, nowMs: number): Alert {
   const { kind, index, title, meaning, nextStep, route = "page" } = alarm;
   const where = [place.replica && `In ${place.replica}`, index !== undefined && `Index ${index}`].filter(Boolean);
   const words = { kind, headline: `${title} alarm`, lines: [[...where, meaning].join(": ")], nextStep };
@@ -87,7 +87,13 @@ function slowestWords(reading: RequestCounts, { firedMs, sinceMs }: Firing): str
   });
 }
 
-export function shareAlert(reading: RequestCounts, share: Share, firing: Firing, route: Route, place: Place): Alert {
+export function shareAlert(
+  reading: RequestCounts,
+  share: Share,
+  firing: Firing,
+  route: Route,
+  place: TablePlace,
+): Alert {
   const { side } = reading.group;
   const { level, firedMs, sinceMs, bad, requests } = firing;
   const [{ kind, nextStep, badRequests }] = share.alarms as [MetricAlarmDefinition];

@@ -6,7 +6,7 @@ import type { TableContext } from "../../model/context";
 import type { AlertName, AlertRecord, Notice } from "../../model/records/paging";
 import type { HistoryEntry, Lease } from "../../model/records/remediation";
 import { counted, countWords, dollars, errorWords, timeWords } from "../../model/words";
-import type { Cause, Finding } from "../finding";
+import type { Cause, RemediationFinding } from "../finding";
 import { causeWords, floorWords, keeperFlags } from "../words";
 import { levelWords } from "./alerts";
 import { LONGEST_SUBJECT_PREFIX, SUBJECT_LENGTH } from "./envelope";
@@ -17,7 +17,7 @@ export interface TableFacts {
   tableName: string;
   /** Left out if it is not in the config, or if the alerts are about no table. */
   table?: TableContext;
-  findings: Finding[];
+  findings: RemediationFinding[];
   leases: Lease[];
   news: HistoryEntry[];
   /** Why AWS refused a raise, where waiting will not cure it. */
@@ -51,8 +51,8 @@ const HEADLINES: Record<Cause, string> = {
 };
 
 /** The findings that say why an alert's requests are throttled. */
-export function findingsFor({ cause, replica, part }: AlertName, findings: Finding[]): Finding[] {
-  const isAbout = ({ subject, ...finding }: Finding): boolean =>
+export function findingsFor({ cause, replica, part }: AlertName, findings: RemediationFinding[]): RemediationFinding[] {
+  const isAbout = ({ subject, ...finding }: RemediationFinding): boolean =>
     !finding.cause.startsWith("latency") &&
     finding.replica === replica &&
     (finding.cause === "undiagnosed" ||
@@ -60,9 +60,9 @@ export function findingsFor({ cause, replica, part }: AlertName, findings: Findi
   return cause.startsWith("throttled") ? findings.filter(isAbout) : [];
 }
 
-const isDiagnosis = ({ cause }: Finding): boolean => cause !== "undiagnosed";
+const isDiagnosis = ({ cause }: RemediationFinding): boolean => cause !== "undiagnosed";
 
-function findingHeadline(findings: Finding[]): string | undefined {
+function findingHeadline(findings: RemediationFinding[]): string | undefined {
   const finding = findings.find(({ needsPerson }) => needsPerson) ?? findings[0];
   const isAtMaximum = finding?.cause === "capacity" && finding.declined?.reason === "maximum";
   return isAtMaximum ? "throttled at its maximum capacity" : finding && HEADLINES[finding.cause];

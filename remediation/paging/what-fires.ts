@@ -21,30 +21,31 @@ export const LOOK_BACK_MS = RECENT_MS + BURN_RATES[1].minutes * MINUTE_MS;
 /** A ticket waits for this many more minutes of metrics, in which the fault may become a page. */
 const TICKET_AFTER_MINUTES = 4;
 
-export interface Tally {
+export interface RequestTally {
   bad: number;
   requests: number;
 }
 
 /** One minute that had requests. */
-export interface Minute extends Tally {
+export interface Minute extends RequestTally {
   startMs: number;
 }
 
 /** A level, as of the newest minute for which it fires. The tally is of the minutes since `sinceMs`. */
-export interface Firing extends Tally {
+export interface Firing extends RequestTally {
   level: Level;
   firedMs: number;
   /** Since when every minute has had the level's share. */
   sinceMs: number;
   /** For level 1: the window that is over its burn rate. */
-  window?: Tally & { minutes: number };
+  window?: RequestTally & { minutes: number };
 }
 
 /** Metrics are floating point, so a count that is exactly at a threshold can come out just under it. */
 const isAtLeast = (value: number, threshold: number): boolean => value >= threshold * (1 - 1e-9);
-const reaches = ({ bad, requests }: Tally, share: number): boolean => bad > 0 && isAtLeast(bad, share * requests);
-const isEnough = ({ bad }: Tally): boolean => isAtLeast(bad, FEWEST_BAD_REQUESTS);
+const reaches = ({ bad, requests }: RequestTally, share: number): boolean =>
+  bad > 0 && isAtLeast(bad, share * requests);
+const isEnough = ({ bad }: RequestTally): boolean => isAtLeast(bad, FEWEST_BAD_REQUESTS);
 
 export const isBad = (minute: Minute): boolean => reaches(minute, BAD_MINUTE_SHARE);
 
@@ -52,7 +53,7 @@ function windowOf(all: Minute[], last: Minute, minutes: number): Minute[] {
   return all.filter(({ startMs }) => startMs <= last.startMs && startMs > last.startMs - minutes * MINUTE_MS);
 }
 
-function tallyOf(minutes: Minute[]): Tally {
+function tallyOf(minutes: Minute[]): RequestTally {
   const tally = { bad: 0, requests: 0 };
   for (const { bad, requests } of minutes) {
     tally.bad += bad;
@@ -112,7 +113,7 @@ export function whatDeservesATicket(minutes: Minute[], nowMs: number, newestMs: 
   const recent = minutes.filter((minute) => minute.startMs >= nowMs - RECENT_MS && reaches(minute, TICKET_SHARE));
   const [first] = recent;
   if (!first || newestMs < first.startMs + TICKET_AFTER_MINUTES * MINUTE_MS) return undefined;
-  const matters = (tally: Tally): boolean => reaches(tally, TICKET_SHARE) && isEnough(tally);
+  const matters = (tally: RequestTally): boolean => reaches(tally, TICKET_SHARE) && isEnough(tally);
   const last = recent.findLast((one) => [5, 60, 360].some((span) => matters(tallyOf(windowOf(minutes, one, span)))));
   return last && firingAt(1, last, runOf(minutes, last, TICKET_SHARE));
 }

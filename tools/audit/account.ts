@@ -2,7 +2,7 @@ import type { CompositeAlarm, MetricAlarm } from "@aws-sdk/client-cloudwatch";
 import { PRICES } from "../../model/aws/prices";
 import type { Operation } from "../../model/metrics/aws";
 import type { Side, TableClass } from "../../model/spec";
-import type { Observation } from "./describe/observe";
+import type { TableDescriptions } from "./describe/observe";
 
 // What an audit reads of an account. Judging needs nothing else, and makes no call.
 
@@ -76,7 +76,7 @@ export const regionOfKey = (key: string): string => key.slice(key.indexOf("/") +
 export interface ReadTable extends Place {
   name: string;
   /** Left out for traffic that was read from files. */
-  live?: Observation;
+  live?: TableDescriptions;
   history?: History;
   /** Files of format 1 lack it. */
   hourly?: HourlyHistory;
@@ -135,7 +135,7 @@ export const UNREAD_REGION: RegionFacts = {
 };
 
 /** All that one audit read, which may span several AWS accounts. */
-export interface Account {
+export interface AuditReading {
   source: "account" | "files" | "sample";
   readAtMs: number;
   /** By `placeKey`. */

@@ -1,36 +1,36 @@
 import type { TableIdentity } from "./identity";
 import { isStandIn } from "./read/table-choice";
-import { type Comparison, type Finding, SEVERITIES, type TableReport } from "./report";
+import { type AuditComparison, type AuditFinding, SEVERITIES, type TableReport } from "./report";
 
 // `--against FILE`: what is new and what is mended since an earlier audit.
 
 /** What a comparison needs of a table. */
-export type ComparedTable = TableIdentity & { findings: Finding[]; ignored?: Finding[] };
+export type ComparedTable = TableIdentity & { findings: AuditFinding[]; ignored?: AuditFinding[] };
 
-const allFindingsOf = ({ findings, ignored = [] }: ComparedTable): Finding[] => [...findings, ...ignored];
+const allFindingsOf = ({ findings, ignored = [] }: ComparedTable): AuditFinding[] => [...findings, ...ignored];
 const placeOf = ({ name, region, account }: TableIdentity): TableIdentity => ({ name, region, account });
 
 /** A title's figures change from week to week. The names in quotes, such as those of alarms, do not. */
-const quotedIn = ({ title }: Finding): string[] => title.match(/"(?:[^"\\]|\\.)*"/g) ?? [];
+const quotedIn = ({ title }: AuditFinding): string[] => title.match(/"(?:[^"\\]|\\.)*"/g) ?? [];
 
 /** Whether `other` is about all that `finding` is. One about two alarms covers one about either. */
-function covers(other: Finding, finding: Finding): boolean {
+function covers(other: AuditFinding, finding: AuditFinding): boolean {
   const isAlike = other.kind === finding.kind && other.index === finding.index && other.side === finding.side;
   return isAlike && quotedIn(finding).every((name) => quotedIn(other).includes(name));
 }
 
-function isNew(finding: Finding, earlier: Finding[]): boolean {
-  const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
+function isNew(finding: AuditFinding, earlier: AuditFinding[]): boolean {
+  const rank = ({ severity }: AuditFinding): number => SEVERITIES.indexOf(severity);
   return !earlier.some((other) => covers(other, finding) && rank(other) <= rank(finding));
 }
 
-function isGone(finding: Finding, now: Finding[]): boolean {
+function isGone(finding: AuditFinding, now: AuditFinding[]): boolean {
   return !now.some((other) => covers(other, finding) || covers(finding, other));
 }
 
 /** A finding may be missing only because its check could not run. So nothing is mended where more is unknown. */
-function isLessKnown(now: Finding[], earlier: Finding[]): boolean {
-  const unknown = (findings: Finding[]): string[] =>
+function isLessKnown(now: AuditFinding[], earlier: AuditFinding[]): boolean {
+  const unknown = (findings: AuditFinding[]): string[] =>
     findings.flatMap(({ severity, evidence }) => (severity === "unknown" ? evidence : []));
   return unknown(now).some((evidence) => !unknown(earlier).includes(evidence));
 }
@@ -51,8 +51,14 @@ function finderOf(earlier: ComparedTable[]): (table: TableIdentity) => ComparedT
 export function comparedWith(
   tables: TableReport[],
   earlier: { readAtMs: number; tables: ComparedTable[] },
-): { tables: TableReport[]; against: Comparison } {
-  const against: Comparison = { readAtMs: earlier.readAtMs, new: [], mended: [], newTables: [], missingTables: [] };
+): { tables: TableReport[]; against: AuditComparison } {
+  const against: AuditComparison = {
+    readAtMs: earlier.readAtMs,
+    new: [],
+    mended: [],
+    newTables: [],
+    missingTables: [],
+  };
   const earlierSelf = finderOf(earlier.tables);
   const missing = new Set(earlier.tables);
 
@@ -61,7 +67,7 @@ export function comparedWith(
     if (before) missing.delete(before);
     else if (!isStandIn(table.name)) against.newTables.push(placeOf(table));
     const [now, then] = [allFindingsOf(table), before ? allFindingsOf(before) : []];
-    const listed = ({ kind, severity, title, index, side }: Finding): Comparison["new"][number] => ({
+    const listed = ({ kind, severity, title, index, side }: AuditFinding): AuditComparison["new"][number] => ({
       ...placeOf(table),
       ...{ kind, severity, title, index, side },
     });

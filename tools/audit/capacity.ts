@@ -4,14 +4,14 @@ import { SIDES } from "../../model/scalable";
 import type { Side } from "../../model/spec";
 import { DAY_MINUTES } from "../../model/time";
 import { type History, type ReadTable, valuesOf } from "./account";
-import type { Observation } from "./describe/observe";
+import type { TableDescriptions } from "./describe/observe";
 import { liveScaling, scalingConfig } from "./describe/scaling-config";
 import { peakOf } from "./series";
 
 // A table's capacity as it is set now, and as it was recorded. Findings and advice both start from this.
 
 /** The read or the write capacity of a table or of one of its global indexes. Units are per second. */
-export interface Capacity {
+export interface SideCapacity {
   table: ReadTable;
   index?: string;
   side: Side;
@@ -35,16 +35,23 @@ export interface Capacity {
   warmUnits?: number;
 }
 
-export function isOnDemand({ table }: Observation): boolean {
+export function isOnDemand({ table }: TableDescriptions): boolean {
   return table.BillingModeSummary?.BillingMode === "PAY_PER_REQUEST";
 }
 
-export function describedAs(live: Observation, index: string | undefined): Observation["table"] | undefined {
+export function describedAs(
+  live: TableDescriptions,
+  index: string | undefined,
+): TableDescriptions["table"] | undefined {
   const { table } = live;
   return index === undefined ? table : table.GlobalSecondaryIndexes?.find(({ IndexName }) => IndexName === index);
 }
 
-function settingsOf(live: Observation, index: string | undefined, side: Side): Omit<Capacity, "table" | "side"> {
+function settingsOf(
+  live: TableDescriptions,
+  index: string | undefined,
+  side: Side,
+): Omit<SideCapacity, "table" | "side"> {
   const [holder, Side] = [describedAs(live, index), SIDE_WORD[side]];
   const warmUnits = holder?.WarmThroughput?.[`${Side}UnitsPerSecond`];
   if (isOnDemand(live)) {
@@ -74,7 +81,7 @@ function settingsOf(live: Observation, index: string | undefined, side: Side): O
 }
 
 /** The table's reads and writes, then each index's. */
-export function capacitiesOf(table: ReadTable): Capacity[] {
+export function capacitiesOf(table: ReadTable): SideCapacity[] {
   const { live, history } = table;
   const indexes = live
     ? (live.table.GlobalSecondaryIndexes ?? []).map(({ IndexName }) => IndexName)
@@ -85,7 +92,7 @@ export function capacitiesOf(table: ReadTable): Capacity[] {
 }
 
 /** For each minute, the units that it consumed. */
-export function consumedBy({ table: { history }, index, side }: Capacity): Float32Array | undefined {
+export function consumedBy({ table: { history }, index, side }: SideCapacity): Float32Array | undefined {
   return history && valuesOf(history, { name: `Consumed${SIDE_WORD[side]}CapacityUnits`, stat: "Sum", index });
 }
 
@@ -98,7 +105,7 @@ export function firstMinuteOf({ metrics, minutes }: History): number {
 }
 
 /** The provisioned units that were reported last, for each minute. Undefined if none were. */
-function reportedUnits({ table: { history }, index, side }: Capacity): Float32Array | undefined {
+function reportedUnits({ table: { history }, index, side }: SideCapacity): Float32Array | undefined {
   const name = `Provisioned${SIDE_WORD[side]}CapacityUnits`;
   const gauge = history && valuesOf(history, { name, stat: "Average", index });
   let last = gauge?.find((units) => units > 0);
@@ -111,7 +118,7 @@ function reportedUnits({ table: { history }, index, side }: Capacity): Float32Ar
   return held;
 }
 
-export function cannotScaleIn({ suspended, isScaleInDisabled }: Capacity): boolean {
+export function cannotScaleIn({ suspended, isScaleInDisabled }: SideCapacity): boolean {
   return Boolean(suspended?.in || isScaleInDisabled);
 }
 
@@ -119,7 +126,7 @@ export function cannotScaleIn({ suspended, isScaleInDisabled }: Capacity): boole
  * If auto scaling should have lowered it for a whole day and has not: the units that the day's peak needed. Besides
  * the settings that forbid it, auto scaling does not lower a capacity that has no traffic at all.
  */
-export function neededIfStuck(capacity: Capacity): number | undefined {
+export function neededIfStuck(capacity: SideCapacity): number | undefined {
   const { table, mode, units = 0, minimum = 1, scheduledMinimums = [], targetPercent = 0 } = capacity;
   if (mode !== "scaled" || (table.history?.minutes ?? 0) < DAY_MINUTES) return undefined;
   const peakUnits = peakOf(consumedBy(capacity)?.subarray(-DAY_MINUTES) ?? []) / 60;
@@ -134,7 +141,7 @@ export function neededIfStuck(capacity: Capacity): number | undefined {
 const MOST_CHANGES_BY_HAND = 6;
 
 /** Whether it will stay at today's units, or above, whatever it was before. */
-export function isHeldAtToday(capacity: Capacity): boolean {
+export function isHeldAtToday(capacity: SideCapacity): boolean {
   if (capacity.mode === "scaled") return cannotScaleIn(capacity) || neededIfStuck(capacity) !== undefined;
   if (capacity.mode !== "fixed" || capacity.scheduledMinimums?.length) return false;
   const reported = reportedUnits(capacity) ?? new Float32Array();
@@ -144,7 +151,7 @@ export function isHeldAtToday(capacity: Capacity): boolean {
 }
 
 /** The units a second that are paid for in each minute since `firstMinuteOf`: those provisioned, or on demand those served. */
-export function billedByMinute(capacity: Capacity): Float32Array {
+export function billedByMinute(capacity: SideCapacity): Float32Array {
   const { history = { startMs: 0, minutes: 0, metrics: [] } } = capacity.table;
   const first = firstMinuteOf(history);
   const billed = new Float32Array(Math.max(1, history.minutes - first));

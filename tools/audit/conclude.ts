@@ -1,6 +1,6 @@
 import { inflateRawSync } from "node:zlib";
 import { dollars, percentWords } from "../../model/words";
-import { adviceOf, type Decision } from "./advice";
+import { adviceOf, type ChosenPlan } from "./advice";
 import { SWITCH_NOTE } from "./advice/plan-notes";
 import type { AccountTerms } from "./advice/terms";
 import { decideTogether, globalId } from "./advice/together";
@@ -10,7 +10,7 @@ import type { StackEntry } from "./describe/stack-file";
 import { withAdvisedFix } from "./findings/capacity-fixes";
 import {
   type Advice,
-  type Finding,
+  type AuditFinding,
   type Owner,
   type PackedReview,
   type Review,
@@ -33,7 +33,7 @@ export interface JudgedTable {
   pastes: Pastes;
 }
 
-function overBudgetFindings({ plans }: WeighedTable, { plan }: Decision, budgetPercent: number): Finding[] {
+function overBudgetFindings({ plans }: WeighedTable, { plan }: ChosenPlan, budgetPercent: number): AuditFinding[] {
   const { failedPercent, worseFailedPercent } = plan;
   if (worseFailedPercent <= budgetPercent) return [];
   const holding = plans.find(({ holds }) => holds);
@@ -69,7 +69,7 @@ function withoutFittedLine({ base64 }: PackedReview): PackedReview {
 
 function judgedTable(
   { report, weighed, entries }: ExaminedTable,
-  decision: Decision | undefined,
+  decision: ChosenPlan | undefined,
   terms: AccountTerms,
 ): JudgedTable {
   let { findings, packedReview } = report;

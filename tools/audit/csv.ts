@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { ownerWords } from "./describe/owner";
-import type { Change, Finding, Report, TableReport } from "./report";
+import type { AuditFinding, Report, SettingChange, TableReport } from "./report";
 
 // `--csv`: a row for each table, for a spreadsheet.
 
@@ -20,10 +20,10 @@ function asText(text: string): string {
 }
 
 const joined = (items: string[]): string => items.join(" | ");
-const kindsOf = (findings: Finding[]): string =>
+const kindsOf = (findings: AuditFinding[]): string =>
   joined(findings.map(({ kind, index }) => (index === undefined ? kind : `${kind} (${index})`)));
 
-function changeWords({ setting, from, to }: Change): string {
+function changeWords({ setting, from, to }: SettingChange): string {
   const [before, after] = [from, to].map((value) =>
     typeof value === "object" && value ? JSON.stringify(value) : (value ?? "none"),
   );

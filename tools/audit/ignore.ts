@@ -14,7 +14,7 @@ import {
   tableNameIn,
   tagTestIn,
 } from "./read/table-choice";
-import type { Finding, IgnoredFinding, TableReport } from "./report";
+import type { AuditFinding, IgnoredFinding, TableReport } from "./report";
 
 // `--ignore FILE`: findings that a team has decided to live with. docs/guides/audit-a-fleet.md has the format.
 
@@ -143,7 +143,7 @@ function coversTable({ table: names, tag, account, region }: IgnoreRule, table: 
   return names?.some((name) => name.matches(table)) ?? true;
 }
 
-function coversFinding({ finding: kinds = [], index }: IgnoreRule, finding: Finding): boolean {
+function coversFinding({ finding: kinds = [], index }: IgnoreRule, finding: AuditFinding): boolean {
   const isKind = kinds.includes(finding.kind) || kinds.includes(EVERY_KIND);
   return isKind && (index?.includes(finding.index ?? "") ?? true);
 }
@@ -172,7 +172,7 @@ export function withoutIgnored(
   const inForce = rules.filter((rule) => !hasEnded(rule, nowMs));
   function silenced(table: TableReport): TableReport {
     const own = table.findings.length > 0 ? inForce.filter((rule) => coversTable(rule, table)) : [];
-    const [findings, ignored]: [Finding[], IgnoredFinding[]] = [[], []];
+    const [findings, ignored]: [AuditFinding[], IgnoredFinding[]] = [[], []];
     for (const finding of table.findings) {
       const rule = own.find((one) => coversFinding(one, finding));
       if (rule) ignored.push({ ...finding, reason: rule.reason, until: rule.until });

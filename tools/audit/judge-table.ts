@@ -9,7 +9,7 @@ import { findingsOf, isTablekeepersOwn } from "./findings";
 import { identityOf } from "./identity";
 import { pagingOf } from "./paging";
 import { discounted } from "./prices";
-import type { Finding } from "./report";
+import type { AuditFinding } from "./report";
 import { reviewOf } from "./review";
 import { entriesOf } from "./stack-files";
 
@@ -25,7 +25,7 @@ export interface TableTask {
 const POINTS_IN_ALL = 100_000;
 const LEAST_POINTS = 300;
 
-function failureOf(part: string, { message }: Error): Finding {
+function failureOf(part: string, { message }: Error): AuditFinding {
   return {
     kind: "not-judged",
     severity: "unknown",

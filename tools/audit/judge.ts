@@ -2,14 +2,14 @@ import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { builtFile } from "../../runtime/built-files";
-import { type Account, type AccountTable, placeKey, UNREAD_REGION } from "./account";
+import { type AccountTable, type AuditReading, placeKey, UNREAD_REGION } from "./account";
 import type { AccountTerms } from "./advice/terms";
 import { conclude, type ExaminedTable, type JudgedTable } from "./conclude";
 import type { TableTask } from "./judge-table";
 
 /** Judges an account's tables on every core. Only as many are in memory as there are cores. */
 export async function judgeTables(
-  account: Account,
+  account: AuditReading,
   terms: AccountTerms,
   onJudged: () => void = () => {},
 ): Promise<JudgedTable[]> {

@@ -1,6 +1,6 @@
 import type { MonitoringMode, Side, TableClass, Units } from "../../model/spec";
 import type { TimelineEntry } from "../simulator/recording";
-import type { Account } from "./account";
+import type { AuditReading } from "./account";
 import type { TableIdentity } from "./identity";
 
 // What an audit says. `--json` prints it without the tables' `review`. All text in it may hold users' names.
@@ -9,7 +9,7 @@ import type { TableIdentity } from "./identity";
 export const SEVERITIES = ["high", "unknown", "medium", "low"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export interface Finding {
+export interface AuditFinding {
   /** Stable, in kebab case, such as no-recovery. */
   kind: string;
   severity: Severity;
@@ -25,18 +25,18 @@ export interface Finding {
 }
 
 /** A finding that a rule of `--ignore` silenced. */
-export interface IgnoredFinding extends Finding {
+export interface IgnoredFinding extends AuditFinding {
   reason: string;
   /** The rule's last day, such as 2027-03-31. */
   until?: string;
 }
 
 /** What has changed since the audit that `--against` names. Each list of findings is worst first. */
-export interface Comparison {
+export interface AuditComparison {
   /** When the earlier audit read its account. */
   readAtMs: number;
-  new: (TableIdentity & Omit<Finding, "evidence" | "fix">)[];
-  mended: Comparison["new"];
+  new: (TableIdentity & Omit<AuditFinding, "evidence" | "fix">)[];
+  mended: AuditComparison["new"];
   newTables: TableIdentity[];
   /** Those that were deleted, or that this audit did not reach. Their findings do not count as mended. */
   missingTables: TableIdentity[];
@@ -66,14 +66,14 @@ export interface Choice extends Bill {
 export type SettingValue = string | number | boolean | object | null;
 
 /** One setting that the advice changes. `setting` is its path in a stack file, such as `capacity.read.min`. */
-export interface Change {
+export interface SettingChange {
   setting: string;
   from: SettingValue;
   to: SettingValue;
 }
 
 /** A change that is worth its price, but that the advice does not need. No bill or saving includes it. */
-export interface Extra extends Change {
+export interface Extra extends SettingChange {
   monthlyUsd: number;
 }
 
@@ -82,7 +82,7 @@ export interface Advice extends Bill {
   /** One or two sentences. */
   summary: string;
   /** Empty if the table should stay as it is, or if there is no advice. */
-  changes: Change[];
+  changes: SettingChange[];
   /** Why there is no advice, as a sentence. The bill is then the table's as it is. */
   noAdviceReason?: string;
   /** A month, from the recorded capacity and storage. Left out for traffic from files, or if it cannot be told. */
@@ -112,7 +112,7 @@ export interface Owner {
   stack?: string;
 }
 
-export interface Page {
+export interface ReplayedPage {
   atMs: number;
   subject: string;
   body: string;
@@ -122,9 +122,9 @@ export interface Page {
 
 /** The pages that the table's recorded metrics would have sent. */
 export interface Paging {
-  byDefault: Page[];
+  byDefault: ReplayedPage[];
   /** With `alarms`, the table's setting that holds thresholds fitted to its latency. Left out if none could be fitted. */
-  fitted?: { alarms: Record<string, unknown>; pages: Page[] };
+  fitted?: { alarms: Record<string, unknown>; pages: ReplayedPage[] };
 }
 
 /** The units a second that callers wanted of one capacity, and those that the advice gave it, for each minute. */
@@ -137,7 +137,7 @@ export interface ReplayedCapacity {
 }
 
 /** Where an entry of a review's timeline comes from: the account, or the alarms on its metrics. */
-export type Origin = "recorded" | "alarms";
+export type TimelineOrigin = "recorded" | "alarms";
 
 /** What the page draws for a table. */
 export interface Review {
@@ -152,7 +152,7 @@ export interface Review {
   /** How many entries a long timeline has lost. Messages are the last to go, and scaling steps the first. */
   entriesLeftOut?: number;
   /** Oldest first. */
-  timeline: (TimelineEntry & { origin: Origin })[];
+  timeline: (TimelineEntry & { origin: TimelineOrigin })[];
 }
 
 /** A review at about a fifth of its size, so that thousands fit in memory and in one page. */
@@ -172,7 +172,7 @@ export interface TableReport extends TableIdentity {
   /** Its worst finding's severity. */
   verdict: Severity | "fine";
   /** Worst first. */
-  findings: Finding[];
+  findings: AuditFinding[];
   ignored?: IgnoredFinding[];
   /** Left out if the table could not be read. */
   advice?: Advice;
@@ -195,11 +195,11 @@ export interface Reservation {
   savedUsd: number;
 }
 
-export interface Report extends Pick<Account, "source" | "readAtMs"> {
+export interface Report extends Pick<AuditReading, "source" | "readAtMs"> {
   /** One or two sentences. */
   verdict: string;
   budgetPercent: number;
-  against?: Comparison;
+  against?: AuditComparison;
   /** A month, over the tables whose cost is known. */
   nowUsd: number;
   /** A month, over all tables, apart from their `extras`. */

@@ -8,8 +8,8 @@ import { SIDE_WORD } from "../../model/metrics/catalogue";
 import { SIDES, scalableDimension, scalingResourceId } from "../../model/scalable";
 import type { Side } from "../../model/spec";
 import { DAY_MINUTES, MINUTE_MS } from "../../model/time";
-import type { Account, DailyUse, History, MetricKey, ReadTable } from "./account";
-import type { Observation } from "./describe/observe";
+import type { AuditReading, DailyUse, History, MetricKey, ReadTable } from "./account";
+import type { TableDescriptions } from "./describe/observe";
 
 // A made-up shop's account, for `audit --sample`. Nothing in it was measured.
 
@@ -250,7 +250,7 @@ function play(table: SampleTable, seed: number): { history: History; unitsNow: M
   return { history: { startMs: START_MS, minutes: MINUTES, metrics: withPoints }, unitsNow };
 }
 
-function describe({ name, gigabytes, holders, lacks }: SampleTable, unitsNow: Map<Load, number>): Observation {
+function describe({ name, gigabytes, holders, lacks }: SampleTable, unitsNow: Map<Load, number>): TableDescriptions {
   const TableArn = `arn:aws:dynamodb:${HOME}:table/${name}`;
   const [own, ...indexes] = holders.map(
     ({ key, read, write }): GlobalSecondaryIndexDescription => ({
@@ -355,7 +355,7 @@ function readTable(table: SampleTable, seed: number): ReadTable {
 }
 
 /** Six made-up tables with two weeks of metrics, the same each time. */
-export function sampleAccount(): Account {
+export function sampleAccount(): AuditReading {
   const { provisionedUnitHour, onDemandMillionUnits, storageGbMonth, recoveryGbMonth } = PRICES;
   async function* tables(): AsyncIterable<ReadTable> {
     for (const [i, table] of TABLES.entries()) yield readTable(table, i + 1);

@@ -1,5 +1,5 @@
 import { counted, dollars, listWords } from "../../model/words";
-import { type Account, placeKey, regionOfKey } from "./account";
+import { type AuditReading, placeKey, regionOfKey } from "./account";
 import { keeperShareUsd } from "./advice/monitoring";
 import { reservationsFor, reservationWords } from "./advice/reservations";
 import type { AccountTerms } from "./advice/terms";
@@ -80,7 +80,7 @@ function verdictOf(tables: TableReport[], money: string | undefined): string {
 }
 
 /** One note for each reason, however many regions and accounts share it. */
-function builtInPriceNotes(places: Account["regions"]): string[] {
+function builtInPriceNotes(places: AuditReading["regions"]): string[] {
   const byReason = new Map<string, Set<string>>();
   for (const [key, { builtInBecause: reason }] of Object.entries(places)) {
     if (reason) byReason.set(reason, (byReason.get(reason) ?? new Set()).add(regionOfKey(key)));
@@ -99,7 +99,7 @@ function basisWords({ discountPercent, reserved }: AccountTerms): string {
   return `Costs are ${prices} for a month of capacity, storage and needed alarms, before the free tier.${reservation} What the advice would cost and fail, and pages, are simulated.`;
 }
 
-export function reportOf(account: Omit<Account, "tables">, tables: TableReport[], terms: AccountTerms): Report {
+export function reportOf(account: Omit<AuditReading, "tables">, tables: TableReport[], terms: AccountTerms): Report {
   const { source, readAtMs, regions, tableCount } = account;
   const money = { nowUsd: sumOf(tables, ({ nowUsd }) => nowUsd), savedUsd: sumOf(tables, ({ savedUsd }) => savedUsd) };
   const reservations = reservationsFor(tables, regions, terms);

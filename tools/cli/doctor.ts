@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { whole } from "../../config/fields";
 import { type CheckLevel, type CheckResult, problem } from "../doctor/check-result";
 import { DeliveryTest } from "../doctor/delivery-test";
-import { type Check, examine } from "../doctor/examine";
+import { type CheckName, examine } from "../doctor/examine";
 import { RemediationFunction } from "../doctor/remediation-function";
 import { type DeployedKeeper, forEachKeeper, type KeeperOptions, readAs, withKeeperOptions } from "./deployed-keepers";
 
@@ -38,8 +38,8 @@ async function diagnose({ control, controlTable, region }: DeployedKeeper, optio
   const { keeper, monitoring } = tables[0] ?? {};
   if (!keeper) throw unreadable[0] ?? new Error("The Keeper has no tables. Add one, and deploy.");
   if (monitoring === "off") throw new Error("The last deploy has monitoring: off, so there is nothing to check.");
-  const findings: (CheckResult & { check: Check })[] = [];
-  const report = (check: Check, found: CheckResult[]): void => {
+  const findings: (CheckResult & { check: CheckName })[] = [];
+  const report = (check: CheckName, found: CheckResult[]): void => {
     findings.push(...found.map((finding) => ({ check, ...finding })));
     if (options.json) return;
     const label = check === "rights" ? "permissions" : check;

@@ -14,7 +14,7 @@ import type { RemediationFunction } from "./remediation-function";
 import { type LiveTopic, notifierFindings, readTopic, subscriberFindings } from "./subscribers";
 
 /** `--json` prints these names. `rights` is the check of IAM permissions. */
-export type Check = "subscribers" | "heartbeats" | "rights" | "alarms" | "metrics" | "page";
+export type CheckName = "subscribers" | "heartbeats" | "rights" | "alarms" | "metrics" | "page";
 
 export interface ExaminedKeeper {
   keeper: KeeperIdentity;
@@ -50,9 +50,9 @@ export interface Publishing {
 /** Checks a deployed Keeper, and changes nothing. Each finding is reported as soon as it is known. */
 export async function examine(
   { keeper, region: home, tables, remediation }: ExaminedKeeper,
-  report: (check: Check, findings: CheckResult[]) => void,
+  report: (check: CheckName, findings: CheckResult[]) => void,
 ): Promise<Publishing> {
-  const check = async (name: Check, subject: string, read: () => Promise<CheckResult[]>): Promise<void> =>
+  const check = async (name: CheckName, subject: string, read: () => Promise<CheckResult[]>): Promise<void> =>
     report(name, await orUnknown(subject, read));
   const definitions = tables.flatMap(tableAlarms);
   const regions = [...new Set([home, ...definitions.map(({ region }) => region)])];

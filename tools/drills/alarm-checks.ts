@@ -4,7 +4,7 @@ import { shortName } from "../simulator/cloudwatch/short-name";
 import { clock } from "../simulator/recording";
 import { choiceWords, chosenAlarms } from "./alarm-choice";
 import type { Check } from "./drill";
-import type { AlarmChoice, Firing } from "./drill-schema";
+import type { AlarmChoice, ExpectedFiring } from "./drill-schema";
 import type { DrillOutcome } from "./play";
 
 function changesOf(table: PlannedTable, choice: AlarmChoice, outcome: DrillOutcome): DrillOutcome["stateChanges"] {
@@ -12,7 +12,7 @@ function changesOf(table: PlannedTable, choice: AlarmChoice, outcome: DrillOutco
   return outcome.stateChanges.filter(({ alarm }) => alarms.includes(alarm));
 }
 
-function fires(table: PlannedTable, firing: Firing, outcome: DrillOutcome): Check {
+function fires(table: PlannedTable, firing: ExpectedFiring, outcome: DrillOutcome): Check {
   const { startMs } = outcome.recording;
   const { from, withinMinutes } = firing;
   const since = from === "first-throttle" ? "the first throttle" : `minute ${from}`;
@@ -33,7 +33,7 @@ function fires(table: PlannedTable, firing: Firing, outcome: DrillOutcome): Chec
   return { holds: delayMs <= (withinMinutes ?? Infinity) * MINUTE_MS, expected, found: `after ${clock(delayMs)}` };
 }
 
-function clears(table: PlannedTable, firing: Firing, minute: number, outcome: DrillOutcome): Check {
+function clears(table: PlannedTable, firing: ExpectedFiring, minute: number, outcome: DrillOutcome): Check {
   const expected = `${choiceWords(table, firing)} clears by minute ${minute}`;
   const last = [...new Map(changesOf(table, firing, outcome).map((change) => [change.alarm, change])).values()];
   if (last.length === 0) return { holds: false, expected, found: "it never fired" };
@@ -43,7 +43,7 @@ function clears(table: PlannedTable, firing: Firing, minute: number, outcome: Dr
   return { holds: clearedMs <= minute * MINUTE_MS, expected, found: `at ${clock(clearedMs)}` };
 }
 
-export function firingChecks(table: PlannedTable, firing: Firing, outcome: DrillOutcome): Check[] {
+export function firingChecks(table: PlannedTable, firing: ExpectedFiring, outcome: DrillOutcome): Check[] {
   const { clearsBy } = firing;
   return [fires(table, firing, outcome), ...(clearsBy === undefined ? [] : [clears(table, firing, clearsBy, outcome)])];
 }

@@ -7,10 +7,10 @@ import { clock } from "../simulator/recording";
 import { firingChecks, silenceCheck } from "./alarm-checks";
 import type { Baselines } from "./baselines";
 import type { Check } from "./drill";
-import type { Expectations, Range } from "./drill-schema";
+import type { Expectations, ExpectedRange } from "./drill-schema";
 import type { DrillOutcome, Totals } from "./play";
 
-function inRange(noun: string, range: Range | undefined, value: number): Check[] {
+function inRange(noun: string, range: ExpectedRange | undefined, value: number): Check[] {
   if (range === undefined) return [];
   const { min = 0, max = Infinity } = typeof range === "number" ? { min: range, max: range } : range;
   const bounds = [min > 0 && `at least ${countWords(min)}`, max < Infinity && `at most ${countWords(max)}`].filter(

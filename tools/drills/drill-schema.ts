@@ -194,15 +194,15 @@ export const drillSchema = section({
 export type DrillStep = z.output<typeof step> & { isRecorded?: boolean };
 /** One value each minute for a metric, in place of whatever the model says. */
 export type RawSeries = z.output<typeof series>;
-export type Firing = z.output<typeof firing>;
+export type ExpectedFiring = z.output<typeof firing>;
 /** The alarms of one kind, or the alarm of one name. What is left out may be anything. */
-export type AlarmChoice = Pick<Firing, keyof typeof alarmChoice>;
+export type AlarmChoice = Pick<ExpectedFiring, keyof typeof alarmChoice>;
 /** One number, or any within bounds. */
-export type Range = number | NonNullable<z.output<typeof range>>;
+export type ExpectedRange = number | NonNullable<z.output<typeof range>>;
 
 type Written = z.output<typeof expectations>;
 export type Expectations = {
-  [Name in keyof Written]: NonNullable<Written[Name]> extends { min?: number } ? Range : Written[Name];
+  [Name in keyof Written]: NonNullable<Written[Name]> extends { min?: number } ? ExpectedRange : Written[Name];
 };
 
 /** A drill file, once its traffic has said how long it is. */

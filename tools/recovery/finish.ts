@@ -3,7 +3,7 @@ import { type RecoveryResult, recoverObjects } from "../../client/versions/recov
 import type { TableContext } from "../../model/context";
 import { KEEPER_TAG, keeperId } from "../../model/names";
 import { originalName } from "../../model/restored-names";
-import { type Observation, observe } from "../audit/describe/observe";
+import { observe, type TableDescriptions } from "../audit/describe/observe";
 import { type Aws, isProvisioned, tableNames } from "./aws";
 import { monthlyCapacityCost } from "./restore-plan";
 
@@ -35,7 +35,7 @@ function oldTableOf(table: TableDescription): OldTable {
 }
 
 /** A table, those that it was restored from and those that were restored from it, each with its Keeper's tag. */
-async function readFamily(aws: Aws, tableName: string): Promise<(Observation & { keeper?: string })[]> {
+async function readFamily(aws: Aws, tableName: string): Promise<(TableDescriptions & { keeper?: string })[]> {
   const names = (await tableNames(aws)).filter((name) => originalName(name) === originalName(tableName));
   const all = await Promise.all(names.map((name) => observe(name, aws.region)));
   return all.map((one) => ({ ...one, keeper: one.tags?.find(({ Key }) => Key === KEEPER_TAG)?.Value }));

@@ -1,7 +1,7 @@
 import type * as dynamodb from "@aws-sdk/client-dynamodb";
 import type { Lease } from "../../model/records/remediation";
 import { scalableDimension, scalingResourceId } from "../../model/scalable";
-import type { Observation } from "../audit/describe/observe";
+import type { TableDescriptions } from "../audit/describe/observe";
 import { type Aws, addTags, isProvisioned } from "./aws";
 
 /** One change to the restored table. Each is a call of its own, since AWS refuses most of them together. */
@@ -11,9 +11,9 @@ export interface PutBackStep {
 }
 
 /** The table in use beside the restored one. */
-export interface Comparison {
-  wanted: Observation;
-  restored: Observation;
+export interface TablePair {
+  wanted: TableDescriptions;
+  restored: TableDescriptions;
   /** Whether a stack owns the table. Its deploy then adds what AWS would not let it make a second time. */
   isOwned: boolean;
   leases: Lease[];
@@ -29,7 +29,10 @@ const indexesOf = (table: Table): Index[] => table.GlobalSecondaryIndexes ?? [];
 const indexIn = (table: Table, { IndexName }: Index): Index | undefined =>
   indexesOf(table).find((index) => index.IndexName === IndexName);
 
-function update({ table }: Observation, change: Omit<dynamodb.UpdateTableInput, "TableName">): PutBackStep["run"] {
+function update(
+  { table }: TableDescriptions,
+  change: Omit<dynamodb.UpdateTableInput, "TableName">,
+): PutBackStep["run"] {
   return (aws) => aws.dynamodb.updateTable({ TableName: table.TableName, ...change });
 }
 
@@ -43,7 +46,7 @@ function maximumsOf({ OnDemandThroughput: max }: Table | Index): dynamodb.OnDema
 }
 
 /** A restore has the billing and capacity of its own moment, and today's traffic needs today's. */
-function capacitySteps({ wanted: { table: old }, restored }: Comparison): PutBackStep[] {
+function capacitySteps({ wanted: { table: old }, restored }: TablePair): PutBackStep[] {
   const { table } = restored;
   const isSwitch = isProvisioned(old) !== isProvisioned(table);
   const pairs = indexesOf(table).map((index) => [indexIn(old, index) ?? old, index] as const);
@@ -81,7 +84,7 @@ function definitionOf(table: Table, index: Index | undefined): unknown {
 }
 
 /** Indexes that were added, changed or removed since the restored moment. They hold no data of their own. */
-function indexSteps({ wanted: { table: old }, restored }: Comparison): PutBackStep[] {
+function indexSteps({ wanted: { table: old }, restored }: TablePair): PutBackStep[] {
   const { table } = restored;
   const isStale = (index: Index): boolean =>
     differ(definitionOf(old, indexIn(old, index)), definitionOf(table, indexIn(table, index)));
@@ -104,7 +107,7 @@ function indexSteps({ wanted: { table: old }, restored }: Comparison): PutBackSt
   return [...indexesOf(table).filter(isStale).map(drop), ...indexesOf(old).filter(isStale).map(build)];
 }
 
-function encryptionSteps({ wanted, restored }: Comparison): PutBackStep[] {
+function encryptionSteps({ wanted, restored }: TablePair): PutBackStep[] {
   const key = wanted.table.SSEDescription?.KMSMasterKeyArn;
   const named = key && { SSEType: "KMS" as const, KMSMasterKeyId: wanted.isAwsManagedKey ? undefined : key };
   const change = update(restored, { SSESpecification: { Enabled: key !== undefined, ...named } });
@@ -112,7 +115,7 @@ function encryptionSteps({ wanted, restored }: Comparison): PutBackStep[] {
 }
 
 /** The same scaling under the new name. A minimum that remediation raised is left behind with its lease. */
-function scalingSteps({ wanted, restored, leases }: Comparison): PutBackStep[] {
+function scalingSteps({ wanted, restored, leases }: TablePair): PutBackStep[] {
   const [oldName, name] = [String(wanted.table.TableName), String(restored.table.TableName)];
   const moved = <T extends { ResourceId?: string }>(one: T): T & { ResourceId: string } => ({
     ...one,
@@ -136,8 +139,8 @@ function scalingSteps({ wanted, restored, leases }: Comparison): PutBackStep[] {
   });
 }
 
-function kinesisSteps({ wanted, restored }: Comparison): PutBackStep[] {
-  const live = ({ kinesis }: Observation): dynamodb.KinesisDataStreamDestination | undefined =>
+function kinesisSteps({ wanted, restored }: TablePair): PutBackStep[] {
+  const live = ({ kinesis }: TableDescriptions): dynamodb.KinesisDataStreamDestination | undefined =>
     kinesis?.find(({ DestinationStatus }) => /ACTIVE|ENABLING|UPDATING/.test(String(DestinationStatus)));
   const { StreamArn, ApproximateCreationDateTimePrecision } = live(wanted) ?? {};
   return stepIf(StreamArn && !live(restored), "Kinesis destination", (aws) =>
@@ -152,12 +155,14 @@ function kinesisSteps({ wanted, restored }: Comparison): PutBackStep[] {
 }
 
 /** What a table has apart in each of its regions. */
-export function regionalSteps(comparison: Comparison): PutBackStep[] {
+export function regionalSteps(comparison: TablePair): PutBackStep[] {
   const { wanted, restored, isOwned } = comparison;
   const { TableName, TableArn: ResourceArn } = restored.table;
-  const hasRecovery = ({ recovery }: Observation): boolean => recovery?.PointInTimeRecoveryStatus === "ENABLED";
-  const hasInsights = ({ insights }: Observation): boolean => /^ENABL/.test(`${insights?.ContributorInsightsStatus}`);
-  const classOf = ({ table }: Observation): dynamodb.TableClass => table.TableClassSummary?.TableClass ?? "STANDARD";
+  const hasRecovery = ({ recovery }: TableDescriptions): boolean => recovery?.PointInTimeRecoveryStatus === "ENABLED";
+  const hasInsights = ({ insights }: TableDescriptions): boolean =>
+    /^ENABL/.test(`${insights?.ContributorInsightsStatus}`);
+  const classOf = ({ table }: TableDescriptions): dynamodb.TableClass =>
+    table.TableClassSummary?.TableClass ?? "STANDARD";
   // AWS's own tags cannot be set, and the Keeper's is set last, as the sign that all is done.
   const Tags = (wanted.tags ?? []).filter(({ Key }) => !/^(aws|tablekeeper):/.test(String(Key)));
   const oldArn = String(wanted.table.TableArn);
@@ -198,13 +203,13 @@ export function regionalSteps(comparison: Comparison): PutBackStep[] {
 }
 
 /** The replicas that a table with items can be given. Strongly consistent ones need an empty table. */
-export function wantedReplicas({ table }: Observation, home: string): dynamodb.ReplicaDescription[] {
+export function wantedReplicas({ table }: TableDescriptions, home: string): dynamodb.ReplicaDescription[] {
   const replicas = table.MultiRegionConsistency === "STRONG" ? [] : (table.Replicas ?? []);
   return replicas.filter(({ RegionName }) => RegionName !== home);
 }
 
 /** What the restored table still lacks, apart from TTL, in an order that AWS accepts. */
-export function putBackSteps(comparison: Comparison, home: string): PutBackStep[] {
+export function putBackSteps(comparison: TablePair, home: string): PutBackStep[] {
   const { wanted, restored, isOwned } = comparison;
   const { StreamSpecification } = wanted.table;
   const hasReplica = (region?: string): unknown => restored.table.Replicas?.some((one) => one.RegionName === region);

@@ -3,7 +3,7 @@ import { capacityCostPerHour, HOURS_PER_MONTH, PRICES } from "../../model/aws/pr
 import { keeperId } from "../../model/names";
 import { countWords } from "../../model/words";
 import { floorWords } from "../../remediation/words";
-import type { Observation } from "../audit/describe/observe";
+import type { TableDescriptions } from "../audit/describe/observe";
 import { isProvisioned } from "./aws";
 import type { KeptTable } from "./kept-tables";
 import { putBackSteps, wantedReplicas } from "./put-back";
@@ -16,7 +16,7 @@ export interface Restore {
   /** The table in use today. It is the source, unless the restore reaches back past an earlier one. */
   oldName: string;
   restoredName: string;
-  wanted: Observation;
+  wanted: TableDescriptions;
   /** The attribute by which items expire, or would if TTL were on. */
   ttlAttribute?: string;
   kept?: KeptTable;
@@ -95,7 +95,7 @@ function notesOn({ source, oldName, wanted, kept }: Restore): string[] {
 }
 
 /** A table as a restore leaves it, if its shape has not changed since. */
-function freshlyRestored({ table }: Observation): Observation {
+function freshlyRestored({ table }: TableDescriptions): TableDescriptions {
   const { StreamSpecification, DeletionProtectionEnabled, TableClassSummary, Replicas, ...kept } = table;
   return { table: kept, unread: [] };
 }

@@ -11,7 +11,7 @@ import type { Restore } from "./restore-plan";
 const FINISHED_TAG = "tablekeeper:restored-from";
 
 /** Told what is under way, and how many of how many steps are done. */
-export type Progress = (what: string, done: number, total: number) => void;
+export type ProgressListener = (what: string, done: number, total: number) => void;
 
 /** The table does not exist while its job waits. The token makes a second run's request the same job. */
 async function runRestoreJob(
@@ -70,7 +70,12 @@ function stageAfter(record: StageRecord): StageRecord {
  * Restores the items and puts back every setting but TTL. It keeps no notes: each run looks at the restored table and
  * does what is left, so one that was killed at any point can be run again, from any machine.
  */
-export async function runRestore(aws: Aws, restore: Restore, expectedSteps: number, progress: Progress): Promise<void> {
+export async function runRestore(
+  aws: Aws,
+  restore: Restore,
+  expectedSteps: number,
+  progress: ProgressListener,
+): Promise<void> {
   const { oldName, restoredName, wanted, kept } = restore;
   const sayRestoring = (what: string): void => progress(what, 0, 1 + expectedSteps);
   sayRestoring("restoring the items");

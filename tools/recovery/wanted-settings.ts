@@ -1,12 +1,12 @@
 import type { SourceTableFeatureDetails, StreamViewType, TableClass } from "@aws-sdk/client-dynamodb";
 import { streamViewCode, tableClassCode } from "../../model/aws/terms";
 import type { TableContext } from "../../model/context";
-import { type Observation, observe } from "../audit/describe/observe";
+import { observe, type TableDescriptions } from "../audit/describe/observe";
 import { type Aws, findTable } from "./aws";
 import type { Source } from "./sources";
 
 /** What a deleted table's config record, or else its backup, still tells. It is protected, as a new table would be. */
-function remembered(context: TableContext | undefined, features: SourceTableFeatureDetails = {}): Observation {
+function remembered(context: TableContext | undefined, features: SourceTableFeatureDetails = {}): TableDescriptions {
   const recovery = { PointInTimeRecoveryStatus: "ENABLED" } as const;
   if (!context) {
     const table = { DeletionProtectionEnabled: true, StreamSpecification: features.StreamDescription };
@@ -37,7 +37,7 @@ export async function readWantedSettings(
   oldName: string,
   source: Source,
   context?: TableContext,
-): Promise<Observation> {
+): Promise<TableDescriptions> {
   if (await findTable(aws, oldName)) return observe(oldName, aws.region);
   if (context || source.kind === "point-in-time" || source.kind === "aws-backup") return remembered(context);
   const { BackupDescription } = await aws.dynamodb.describeBackup({ BackupArn: source.arn });
@@ -45,6 +45,6 @@ export async function readWantedSettings(
 }
 
 /** The attribute by which items expire, if TTL is on. */
-export function ttlAttribute({ ttl }: Observation): string | undefined {
+export function ttlAttribute({ ttl }: TableDescriptions): string | undefined {
   return ttl?.TimeToLiveStatus?.startsWith("ENABL") ? ttl.AttributeName : undefined;
 }

@@ -2,7 +2,7 @@ import type { Scaling, TableClass } from "../../../model/spec";
 import { countWords } from "../../../model/words";
 import { neededIfStuck } from "../capacity";
 import { settingWords } from "../findings/words";
-import type { Change, SettingValue } from "../report";
+import type { SettingChange, SettingValue } from "../report";
 import { isGiven } from "./config";
 import { billingOf, type CapacityOption } from "./options";
 import type { SideCase } from "./side-case";
@@ -11,11 +11,14 @@ import type { AdviceSubject } from "./subject";
 /** Settings of AWS's that a stack file does not have. They are named as if it did. */
 export const NOT_IN_STACK_FILES = /\.(suspended|disableScaleIn|units)$/;
 
-function change(setting: string, from: SettingValue = null, to: SettingValue = null): Change[] {
+function change(setting: string, from: SettingValue = null, to: SettingValue = null): SettingChange[] {
   return JSON.stringify(from) === JSON.stringify(to) ? [] : [{ setting, from, to }];
 }
 
-function scalingChanges({ index, side, capacity, configured: from }: SideCase, to: Scaling | undefined): Change[] {
+function scalingChanges(
+  { index, side, capacity, configured: from }: SideCase,
+  to: Scaling | undefined,
+): SettingChange[] {
   const at = (...path: string[]): string => settingWords(index, "capacity", side, ...path);
   const schedules = Object.keys({ ...from?.schedules, ...to?.schedules });
   const changes = [
@@ -40,7 +43,7 @@ export function changesOf(
   { table, spec, sides }: AdviceSubject,
   option: CapacityOption,
   tableClass: TableClass,
-): Change[] {
+): SettingChange[] {
   const billing = table.live && (spec.capacity ? "provisioned" : "on-demand");
   const ofSides = sides.flatMap((side, i) => {
     const scaling = option.scalings?.[i];

@@ -1,9 +1,9 @@
 import { LEAST_SAVING } from "../../../remediation/capacity/scaling-estimate";
-import type { Plan } from "./plan";
+import type { PricedPlan } from "./plan";
 import { type AccountTerms, LEAST_SAVING_USD } from "./terms";
 
 /** What a choice among plans looks at. */
-export type Candidate = Pick<Plan, "kind" | "billing" | "holds" | "fails" | "bill" | "worseFailedPercent">;
+export type Candidate = Pick<PricedPlan, "kind" | "billing" | "holds" | "fails" | "bill" | "worseFailedPercent">;
 
 /** The most that a table which has not failed is told to pay more, for the sake of a worse week. */
 const INSURANCE = { share: 0.25, usd: 25 };

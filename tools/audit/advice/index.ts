@@ -2,13 +2,13 @@ import { dollars, percentWords } from "../../../model/words";
 import { inCents } from "../prices";
 import type { Advice, Choice } from "../report";
 import { quantileOf } from "../series";
-import type { Plan } from "./plan";
+import type { PricedPlan } from "./plan";
 import { planNotes } from "./plan-notes";
 import type { WeighedTable } from "./weigh";
 
 /** The plan that a table gets, once its replicas, the account's quota and reserved capacity are counted. */
-export interface Decision {
-  plan: Plan;
+export interface ChosenPlan {
+  plan: PricedPlan;
   /** Set if the plan is the table as it is only because the audit cannot tell. */
   noAdviceReason?: string;
   notes: string[];
@@ -31,9 +31,9 @@ export function actionWords({ billing, changes }: Pick<Advice, "billing" | "chan
 
 function summaryOf(
   { plans: [asItIs], isCostKnown, hasTraffic }: WeighedTable,
-  { plan, noAdviceReason }: Decision,
+  { plan, noAdviceReason }: ChosenPlan,
 ): string {
-  const figures = ({ bill, failedPercent }: Plan): string =>
+  const figures = ({ bill, failedPercent }: PricedPlan): string =>
     `${dollars(bill.monthlyUsd)} a month${hasTraffic ? `, and ${percentWords(failedPercent)} of requests fail for lack of capacity` : ""}`;
   if (noAdviceReason) return `No advice. ${noAdviceReason}${isCostKnown ? ` Now it costs ${figures(asItIs)}.` : ""}`;
   const isChanged = isCostKnown && plan.changes.length > 0;
@@ -43,7 +43,7 @@ function summaryOf(
   return `${actionWords(plan)}: ${figures(plan)}${now}.`;
 }
 
-function choicesOf({ plans, others, isCostKnown }: WeighedTable, advised: Plan): Choice[] {
+function choicesOf({ plans, others, isCostKnown }: WeighedTable, advised: PricedPlan): Choice[] {
   const [asItIs] = plans;
   const shown = plans.filter(({ tableClass }, i) => i === 0 || tableClass === advised.tableClass);
   return [...shown, ...others].map((listed) => {
@@ -53,7 +53,7 @@ function choicesOf({ plans, others, isCostKnown }: WeighedTable, advised: Plan):
   });
 }
 
-export function adviceOf(weighed: WeighedTable, decision: Decision): Advice {
+export function adviceOf(weighed: WeighedTable, decision: ChosenPlan): Advice {
   const { plan, noAdviceReason } = decision;
   const { billing, tableClass, monitoring, bill, reservableUnits } = plan;
   const nowUsd = weighed.isCostKnown ? weighed.plans[0].bill.monthlyUsd : undefined;

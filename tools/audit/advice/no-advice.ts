@@ -3,7 +3,7 @@ import { counted, listWords, shareWords } from "../../../model/words";
 import { estimateScaling } from "../../../remediation/capacity/scaling-estimate";
 import { isHeldAtToday } from "../capacity";
 import { hasVectorIndex, isInService, isLegacyGlobalTable } from "../describe/features";
-import { isScalingRead, type Observation } from "../describe/observe";
+import { isScalingRead, type TableDescriptions } from "../describe/observe";
 import { unexpressedActions } from "../describe/scaling-config";
 import { withoutMetrics } from "../findings/unread";
 import { trafficWords } from "../findings/words";
@@ -24,7 +24,7 @@ const TRIFLE = { share: 0.05, usd: 5 };
 const AGAINST_MODEL = { alike: 1.1, higher: 1.25 };
 const LEAST_THROTTLED_UNITS = 50;
 
-function unknownKind({ table, policies = [] }: Observation): string | undefined {
+function unknownKind({ table, policies = [] }: TableDescriptions): string | undefined {
   if (!isInService(table)) return `Its status is ${table.TableStatus}.`;
   if (hasVectorIndex(table))
     return "It has a vector index, which needs an on-demand table. The audit cannot price vector searches.";

@@ -3,13 +3,13 @@ import { SIDES } from "../../../model/scalable";
 import { countWords, dollars, listWords } from "../../../model/words";
 import { meanOf, totalOf } from "../series";
 import { NOT_IN_STACK_FILES } from "./changes";
-import type { Plan } from "./plan";
+import type { PricedPlan } from "./plan";
 import type { WeighedTable } from "./weigh";
 
 export const SWITCH_NOTE = "AWS wants a switch to provisioned in one call. The deploy stops, and prints that command.";
 
 /** The audit cannot see reserved capacity, so unless it was told, it says what a plan would do to any. */
-export function reservationWarning({ plans: [asItIs], reservableUnitUsd }: WeighedTable, plan: Plan): string[] {
+export function reservationWarning({ plans: [asItIs], reservableUnitUsd }: WeighedTable, plan: PricedPlan): string[] {
   const freed = SIDES.map((side) => ({
     side,
     units: meanOf(asItIs.reservableUnits[side]) - meanOf(plan.reservableUnits[side]),
@@ -26,7 +26,7 @@ export function reservationWarning({ plans: [asItIs], reservableUnitUsd }: Weigh
 }
 
 /** What somebody who applies this plan needs to know. */
-export function planNotes({ plans: [asItIs], entry }: WeighedTable, plan: Plan): string[] {
+export function planNotes({ plans: [asItIs], entry }: WeighedTable, plan: PricedPlan): string[] {
   const { changes, cautionUsd, bill } = plan;
   const notes: string[] = [];
   if (cautionUsd > Math.max(1, 0.1 * bill.capacityUsd))

@@ -3,7 +3,7 @@ import { PRICES } from "../../../model/aws/prices";
 import type { MonitoringMode, Side, TableClass, Units } from "../../../model/spec";
 import { hasKeeper } from "../describe/observe";
 import { gigabytesOf, inCents, unitMonthUsd } from "../prices";
-import type { Advice, Bill, Change, Extra } from "../report";
+import type { Advice, Bill, Extra, SettingChange } from "../report";
 import { meansOfEach, peakOf, totalOf } from "../series";
 import { changesOf } from "./changes";
 import { type Config, configOf, isGiven } from "./config";
@@ -17,7 +17,7 @@ import type { AdviceSubject } from "./subject";
 import type { AdviceTerms } from "./terms";
 
 /** One way to run a table, priced and ready to advise. It crosses from a worker thread, so it holds only data. */
-export interface Plan extends Pick<CapacityOption, "kind" | "name" | "failedPercent" | "worseFailedPercent"> {
+export interface PricedPlan extends Pick<CapacityOption, "kind" | "name" | "failedPercent" | "worseFailedPercent"> {
   billing: Advice["billing"];
   tableClass: TableClass;
   /** Whether it keeps to the budget in a worse week too. */
@@ -29,7 +29,7 @@ export interface Plan extends Pick<CapacityOption, "kind" | "name" | "failedPerc
   bill: Bill;
   /** The part of the bill that keeps its saving from being overstated. */
   cautionUsd: number;
-  changes: Change[];
+  changes: SettingChange[];
   extras: Extra[];
   config: Config;
   monitoring: MonitoringMode;
@@ -70,7 +70,7 @@ export class Planner {
     private readonly terms: AdviceTerms,
   ) {}
 
-  plan(option: CapacityOption, tableClass: TableClass = this.subject.spec.tableClass): Plan {
+  plan(option: CapacityOption, tableClass: TableClass = this.subject.spec.tableClass): PricedPlan {
     const { subject, terms } = this;
     const { kind } = option;
     const [failedPercent, worseFailedPercent] = [rounded(option.failedPercent), rounded(option.worseFailedPercent)];
@@ -146,7 +146,7 @@ export class Planner {
     option: CapacityOption,
     config: Config,
     tableUsd: number,
-  ): Pick<Plan, "monitoring" | "changes" | "extras"> & { neededUsd: number } {
+  ): Pick<PricedPlan, "monitoring" | "changes" | "extras"> & { neededUsd: number } {
     const { table, spec, entry, minutes } = this.subject;
     const usdOf = (monitoring: MonitoringMode): number =>
       monitoringUsd({ region: table.region, mode: entry.group, config, monitoring }, this.terms.tableCount);

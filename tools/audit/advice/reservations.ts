@@ -2,7 +2,7 @@ import { HOURS_PER_MONTH, PRICES } from "../../../model/aws/prices";
 import { RESERVED_FOR_A_YEAR } from "../../../model/aws/reserved-capacity";
 import { SIDES } from "../../../model/scalable";
 import { countWords, dollars } from "../../../model/words";
-import { type Account, placeKey, UNREAD_REGION } from "../account";
+import { type AuditReading, placeKey, UNREAD_REGION } from "../account";
 import { discounted, inCents } from "../prices";
 import type { Reservation, TableReport } from "../report";
 import { totalOf } from "../series";
@@ -11,7 +11,7 @@ import { type AccountTerms, reservedIn } from "./terms";
 /** What is worth reserving in each region, beyond what is reserved already. */
 export function reservationsFor(
   tables: TableReport[],
-  regions: Account["regions"],
+  regions: AuditReading["regions"],
   terms: AccountTerms,
 ): Reservation[] {
   const { blockUnits, upfrontUsd, hourlyUsd } = RESERVED_FOR_A_YEAR;

@@ -1,7 +1,7 @@
 import { BURST_SECONDS } from "../../../model/aws/auto-scaling";
 import type { Scaling } from "../../../model/spec";
 import { type EstimatedSettings, estimateScaling } from "../../../remediation/capacity/scaling-estimate";
-import type { Capacity } from "../capacity";
+import type { SideCapacity } from "../capacity";
 import { peakOf, totalOf } from "../series";
 import type { SideDemand } from "./demand";
 import type { LongDemand } from "./long-demand";
@@ -21,7 +21,7 @@ export interface SideScaling {
 
 /** All that is known of the read or the write capacity of a table or an index. Series start at `startMs`. */
 export interface SideCase extends SideDemand {
-  capacity: Capacity;
+  capacity: SideCapacity;
   startMs: number;
   /** `units` in a worse week. */
   worse: Float32Array;

@@ -5,7 +5,7 @@ import type { Scaling, TableShape } from "../../../model/spec";
 import { MINUTE_MS } from "../../../model/time";
 import { DEFAULT_QUOTAS } from "../../plan/quotas";
 import type { ReadTable, RegionFacts, TablePrices } from "../account";
-import { billedByMinute, type Capacity, capacitiesOf, firstMinuteOf, isHeldAtToday } from "../capacity";
+import { billedByMinute, capacitiesOf, firstMinuteOf, isHeldAtToday, type SideCapacity } from "../capacity";
 import { type StackEntry, stackEntry } from "../describe/stack-file";
 import { timesOf } from "../series";
 import { demandOf } from "./demand";
@@ -35,7 +35,7 @@ function entryOf({ live }: ReadTable): StackEntry {
 }
 
 /** The settings that give what the capacity really does. */
-function scalingInForce(capacity: Capacity, configured: Scaling): Scaling {
+function scalingInForce(capacity: SideCapacity, configured: Scaling): Scaling {
   const { mode, units = configured.min, suspended, scheduledMinimums = [] } = capacity;
   const cannotRise = suspended?.out || (mode !== "scaled" && scheduledMinimums.length === 0);
   if (cannotRise) return { ...configured, min: units, max: units, schedules: {} };
@@ -63,7 +63,7 @@ export function subjectOf(table: ReadTable, { prices, quotas }: RegionFacts): Ad
 
   const sides = demands.map((demand, i): SideCase => {
     const { index, side } = demand;
-    const capacity = capacities.find((one) => one.index === index && one.side === side) as Capacity;
+    const capacity = capacities.find((one) => one.index === index && one.side === side) as SideCapacity;
     const configured = holders.find((one) => one.index === index)?.capacity?.[side];
     const scaling = configured && scalingInForce(capacity, configured);
     return {

@@ -3,10 +3,10 @@ import type { Side, Units } from "../../../model/spec";
 import { countWords, dollars, listWords } from "../../../model/words";
 import { type Place, placeKey } from "../account";
 import { totalOf } from "../series";
-import type { Decision } from ".";
+import type { ChosenPlan } from ".";
 import { type Candidate, choose } from "./choose";
 import { WEEK_HOURS } from "./long-demand";
-import { billOf, type Plan } from "./plan";
+import { billOf, type PricedPlan } from "./plan";
 import { reservationWarning } from "./plan-notes";
 import { type AccountTerms, reservedIn } from "./terms";
 import type { WeighedTable } from "./weigh";
@@ -45,12 +45,12 @@ class QuotaRoom {
   }
 
   /** By how much the quota falls short. What a table gives up is not counted, since its advice may not be applied. */
-  lacking({ plans }: WeighedTable, plan: Plan, side: Side): number {
+  lacking({ plans }: WeighedTable, plan: PricedPlan, side: Side): number {
     const added = plan.peakUnits[side] - plans[0].peakUnits[side];
     return added > 0 ? Math.max(0, added - this.free[side]) : 0;
   }
 
-  take({ plans }: WeighedTable, plan: Plan): void {
+  take({ plans }: WeighedTable, plan: PricedPlan): void {
     for (const side of SIDES) this.free[side] -= Math.max(0, plan.peakUnits[side] - plans[0].peakUnits[side]);
   }
 }
@@ -67,7 +67,7 @@ class ReservedUse {
   }
 
   /** The plan, with the price of the reserved units that it would leave unused added to its bill. */
-  repriced({ plans, reservableUnitUsd }: WeighedTable, plan: Plan): Plan {
+  repriced({ plans, reservableUnitUsd }: WeighedTable, plan: PricedPlan): PricedPlan {
     let usd = 0;
     for (const side of SIDES) {
       const [before, after] = [plans[0].reservableUnits[side], plan.reservableUnits[side]];
@@ -81,12 +81,12 @@ class ReservedUse {
     return usd < 0.01 ? plan : { ...plan, bill: billOf(capacityUsd + usd, storageUsd, monitoringUsd) };
   }
 
-  take({ plans }: WeighedTable, plan: Plan): void {
+  take({ plans }: WeighedTable, plan: PricedPlan): void {
     this.add(plans[0], -1);
     this.add(plan, 1);
   }
 
-  private add({ reservableUnits }: Plan, sign: number): void {
+  private add({ reservableUnits }: PricedPlan, sign: number): void {
     for (const side of SIDES)
       this.used[side] = this.used[side].map((units, hour) => units + sign * (reservableUnits[side][hour] as number));
   }
@@ -94,12 +94,12 @@ class ReservedUse {
 
 /** One plan for each replica of a table, weighed as one. */
 interface JointPlan extends Candidate {
-  plans: Plan[];
+  plans: PricedPlan[];
 }
 
-function jointPlan(plans: Plan[]): JointPlan {
-  const { kind, billing } = plans[0] as Plan;
-  const sum = (part: keyof Plan["bill"]): number => totalOf(plans.map(({ bill }) => bill[part]));
+function jointPlan(plans: PricedPlan[]): JointPlan {
+  const { kind, billing } = plans[0] as PricedPlan;
+  const sum = (part: keyof PricedPlan["bill"]): number => totalOf(plans.map(({ bill }) => bill[part]));
   return {
     plans,
     kind,
@@ -153,7 +153,7 @@ class Decider {
     );
   }
 
-  decide(replicas: OpenTable[]): Decision[] {
+  decide(replicas: OpenTable[]): ChosenPlan[] {
     const { terms } = this;
     const listed = jointPlans(replicas);
     const atListPrices = choose(listed, terms);
@@ -167,8 +167,8 @@ class Decider {
       }));
     }
 
-    const each = <T>({ plans }: JointPlan, act: (table: OpenTable, plan: Plan) => T): T[] =>
-      replicas.map((table, i) => act(table, plans[i] as Plan));
+    const each = <T>({ plans }: JointPlan, act: (table: OpenTable, plan: PricedPlan) => T): T[] =>
+      replicas.map((table, i) => act(table, plans[i] as PricedPlan));
     const priced = listed.map((joint) =>
       jointPlan(each(joint, (table, plan) => this.reservedOf(table).repriced(table.weighed, plan))),
     );
@@ -208,7 +208,7 @@ class Decider {
     });
   }
 
-  private shortagesOf(table: OpenTable, plan: Plan): string[] {
+  private shortagesOf(table: OpenTable, plan: PricedPlan): string[] {
     return SIDES.flatMap((side) => {
       const units = this.quotaOf(table).lacking(table.weighed, plan, side);
       return units > 0 ? `${countWords(Math.ceil(units))} ${side} units` : [];
@@ -225,7 +225,7 @@ class Decider {
 }
 
 /** A decision for each table. Tables that fail go first, and then those that can save most. */
-export function decideTogether<Table extends OpenTable>(tables: Table[], terms: AccountTerms): Map<Table, Decision> {
+export function decideTogether<Table extends OpenTable>(tables: Table[], terms: AccountTerms): Map<Table, ChosenPlan> {
   const groups = [...groupsOf(tables, (table) => globalId(table, table.weighed.otherRegions))].map(([id, group]) => {
     const replicas = group.toSorted((a, b) => a.region.localeCompare(b.region, "en"));
     const plans = jointPlans(replicas);

@@ -16,7 +16,7 @@ import { isGiven } from "./config";
 import { fittedOption } from "./fit";
 import { noAdviceReason } from "./no-advice";
 import { type CapacityOption, capacityUsd, consoleOption, keptOption, onDemandOption } from "./options";
-import { type Plan, Planner, reservableUnitUsd } from "./plan";
+import { Planner, type PricedPlan, reservableUnitUsd } from "./plan";
 import { leastUnitsFor } from "./search";
 import { type AdviceSubject, subjectOf } from "./subject";
 import { missingSideNotes, tableNotes } from "./table-notes";
@@ -25,9 +25,9 @@ import type { AdviceTerms } from "./terms";
 /** The ways to run one table, and all else that its advice is made of. It holds only data. */
 export interface WeighedTable {
   /** Those that may be advised, in order of preference. The first is the table as it is. */
-  plans: [Plan, ...Plan[]];
+  plans: [PricedPlan, ...PricedPlan[]];
   /** Those that are shown only for comparison. */
-  others: Plan[];
+  others: PricedPlan[];
   noAdviceReason?: string;
   /** False for traffic from files, and where no traffic was read of a table that is billed for it. */
   isCostKnown: boolean;
@@ -74,14 +74,19 @@ function quotaOf({ table, sides }: AdviceSubject, { quotas, provisionedUnits }: 
 }
 
 /** Whether any auto scaling could be chosen over these plans. If not, there is no need to search. */
-function isWorthFitting(subject: AdviceSubject, kept: CapacityOption, plans: Plan[], terms: AdviceTerms): boolean {
+function isWorthFitting(
+  subject: AdviceSubject,
+  kept: CapacityOption,
+  plans: PricedPlan[],
+  terms: AdviceTerms,
+): boolean {
   const best = choose(plans, terms);
   if (!best.holds) return true;
   const cheapest = { ...kept, scalings: [], billedUnits: subject.sides.map(leastUnitsFor) };
   const leastUsd = Math.min(
     ...plans.map(({ tableClass, bill }) => capacityUsd(subject, cheapest, tableClass) + bill.storageUsd),
   );
-  return best.bill.monthlyUsd - leastUsd >= leastSavingUsd({ kind: "fitted" }, best, plans[0] as Plan, terms);
+  return best.bill.monthlyUsd - leastUsd >= leastSavingUsd({ kind: "fitted" }, best, plans[0] as PricedPlan, terms);
 }
 
 /** Throws if no config can express the table. `capacities` are for its graphs. */
@@ -95,13 +100,13 @@ export function weigh(
   const { live } = table;
   const kept = keptOption(subject);
   const planner = new Planner(subject, kept, terms);
-  const inBothClasses = (option: CapacityOption): Plan[] => [
+  const inBothClasses = (option: CapacityOption): PricedPlan[] => [
     planner.plan(option),
     planner.plan(option, OTHER_CLASS[spec.tableClass]),
   ];
   const reason = noAdviceReason(subject, kept, terms.budgetPercent);
   const plans = (reason ? [planner.plan(kept)] : inBothClasses(kept)) as WeighedTable["plans"];
-  const [others, notes]: [Plan[], string[]] = [[], tableNotes(subject)];
+  const [others, notes]: [PricedPlan[], string[]] = [[], tableNotes(subject)];
   const otherRegions = live ? otherRegionsOf(live.table, table.region) : [];
   let fitted: CapacityOption | undefined;
 

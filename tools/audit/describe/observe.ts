@@ -7,7 +7,7 @@ import { readPages } from "../../../remediation/invocation";
 import { isOutOfUse } from "./features";
 
 /** All that AWS says of a table. */
-export interface Observation {
+export interface TableDescriptions {
   table: dynamodb.TableDescription;
   ttl?: dynamodb.TimeToLiveDescription;
   recovery?: dynamodb.PointInTimeRecoveryDescription;
@@ -46,7 +46,7 @@ async function describeTable(client: dynamodb.DynamoDBClient, TableName: string)
 }
 
 /** Reads a table, given by its name or its ARN, and its auto scaling. Makes read-only calls. */
-export function observe(nameOrArn: string, givenRegion?: string): Promise<Observation> {
+export function observe(nameOrArn: string, givenRegion?: string): Promise<TableDescriptions> {
   const region = nameOrArn.startsWith("arn:") ? nameOrArn.split(":")[3] : givenRegion;
   return observeWith(nameOrArn, {
     dynamodb: new dynamodb.DynamoDBClient({ region }),
@@ -56,17 +56,17 @@ export function observe(nameOrArn: string, givenRegion?: string): Promise<Observ
 }
 
 /** Whether a stack of tablekeeper's owns the table. */
-export function hasKeeper({ tags }: Observation): boolean {
+export function hasKeeper({ tags }: TableDescriptions): boolean {
   return tags?.some(({ Key }) => Key === KEEPER_TAG) ?? false;
 }
 
 /** An on-demand table has none to read. */
-export function isScalingRead({ table, targets, policies, schedules }: Observation): boolean {
+export function isScalingRead({ table, targets, policies, schedules }: TableDescriptions): boolean {
   return table.BillingModeSummary?.BillingMode === "PAY_PER_REQUEST" || Boolean(targets && policies && schedules);
 }
 
 /** Whether a config can say all that the table has. A deploy could remove a part that was not read. */
-export function isWhollyRead(live: Observation): boolean {
+export function isWhollyRead(live: TableDescriptions): boolean {
   return live.unread.length === 0 && isScalingRead(live) && !isOutOfUse(live.table);
 }
 
@@ -78,7 +78,7 @@ export function isOnlyForConfig(unread: string): boolean {
 }
 
 /** `observe`, through clients that have the caller's pacing and retries. */
-export async function observeWith(nameOrArn: string, clients: TableClients): Promise<Observation> {
+export async function observeWith(nameOrArn: string, clients: TableClients): Promise<TableDescriptions> {
   const { dynamodb: client, scaling: scaler, kms } = clients;
   const table = await describeTable(client, nameOrArn);
   const { TableName = nameOrArn } = table;

@@ -4,7 +4,7 @@ import { scheduleNames, schedule as scheduleSchema } from "../../../config/capac
 import { SIDES, scalableDimension, scalingResourceId } from "../../../model/scalable";
 import type { Side } from "../../../model/spec";
 import { DAY_MS } from "../../../model/time";
-import type { Observation } from "./observe";
+import type { TableDescriptions } from "./observe";
 
 /** The live auto scaling of reads or writes, in the config's words. */
 export interface ScalingConfig {
@@ -31,7 +31,7 @@ function scheduleOf({
 
 /** What Application Auto Scaling has for the read or the write capacity of a table or an index. */
 export function liveScaling(
-  live: Observation,
+  live: TableDescriptions,
   index: string | undefined,
   side: Side,
 ): { target?: ScalableTarget; policy?: ScalingPolicy; actions: ScheduledAction[] } {
@@ -59,7 +59,7 @@ function sortedActions(actions: ScheduledAction[]): { schedules: [string, Schedu
 }
 
 /** The names of the scheduled actions that no config can hold. */
-export function unexpressedActions(live: Observation): string[] {
+export function unexpressedActions(live: TableDescriptions): string[] {
   const indexes = (live.table.GlobalSecondaryIndexes ?? []).map(({ IndexName }) => IndexName);
   return [undefined, ...indexes]
     .flatMap((index) => SIDES.flatMap((side) => sortedActions(liveScaling(live, index, side).actions).rest))
@@ -67,7 +67,7 @@ export function unexpressedActions(live: Observation): string[] {
 }
 
 /** AWS keeps an action that will never run again. In a config, it would set its bounds once more. */
-export function withoutPastActions(live: Observation, nowMs: number): Observation {
+export function withoutPastActions(live: TableDescriptions, nowMs: number): TableDescriptions {
   const schedules = live.schedules?.filter(({ Schedule = "", EndTime }) => {
     const [, at] = /^at\((.*)\)$/.exec(Schedule) ?? [];
     // Whatever its time zone, a time that is a day back in UTC has passed.
@@ -77,7 +77,12 @@ export function withoutPastActions(live: Observation, nowMs: number): Observatio
   return { ...live, schedules };
 }
 
-export function scalingConfig(live: Observation, index: string | undefined, side: Side, units: number): ScalingConfig {
+export function scalingConfig(
+  live: TableDescriptions,
+  index: string | undefined,
+  side: Side,
+  units: number,
+): ScalingConfig {
   const { target, policy, actions } = liveScaling(live, index, side);
   if (!target) return { scaling: units, notes: [] };
 

@@ -3,7 +3,7 @@ import { ConfigError, parse } from "../../../config/problems";
 import { tableSchema, watchSchema } from "../../../config/table";
 import type { TableShape } from "../../../model/spec";
 import { hasVectorIndex, isLegacyGlobalTable } from "./features";
-import type { Observation } from "./observe";
+import type { TableDescriptions } from "./observe";
 import { tableConfig } from "./table-config";
 
 type Mode = "adopt" | "watch";
@@ -38,14 +38,17 @@ export interface StackEntry {
 }
 
 /** The kind of table, if it is one that no stack can own. */
-function unownableKind({ table }: Observation, config: { capacity?: unknown; replicas?: unknown }): string | undefined {
+function unownableKind(
+  { table }: TableDescriptions,
+  config: { capacity?: unknown; replicas?: unknown },
+): string | undefined {
   if (hasVectorIndex(table)) return "A table with a vector index";
   if (isLegacyGlobalTable(table)) return "A global table of version 2017.11.29";
   return config.capacity && config.replicas ? "A provisioned table with replicas" : undefined;
 }
 
 /** The config that adopts or watches a table, with notes on what it leaves out. */
-export function stackEntry(live: Observation, asked: Mode): StackEntry {
+export function stackEntry(live: TableDescriptions, asked: Mode): StackEntry {
   const described = tableConfig(live, asked);
   const unownable = unownableKind(live, described.config);
   const mode = unownable ? "watch" : asked;
@@ -74,7 +77,7 @@ export function stackText(entries: StackEntry[], settings: Record<string, string
 }
 
 /** The part of a stack file that adopts or watches a table, and notes on what it leaves out. */
-export function stackFile(live: Observation, asked: Mode): { text: string; notes: string[] } {
+export function stackFile(live: TableDescriptions, asked: Mode): { text: string; notes: string[] } {
   const entry = stackEntry(live, asked);
   return { text: stackText([entry]), notes: entry.notes };
 }

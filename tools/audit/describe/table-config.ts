@@ -3,7 +3,7 @@ import type { CapacityArgs, KeyArgs, TableArgs, UnitsArgs, WatchArgs } from "../
 import { MAX_TAGS, tags as tagsSchema } from "../../../config/tags";
 import { DEFAULT_RECOVERY_DAYS, keyOf, projectionOf } from "../../../model/aws/terms";
 import type { StreamView } from "../../../model/spec";
-import type { Observation } from "./observe";
+import type { TableDescriptions } from "./observe";
 import { type ScalingConfig, scalingConfig } from "./scaling-config";
 
 type DescribedThroughput = Pick<
@@ -28,7 +28,7 @@ function projection({ Projection }: { Projection?: dynamodb.Projection }): "keys
 }
 
 /** The tags that a stack file can hold, and the keys of the rest. */
-function tagsOf(live: Observation): { tags: [string, string][]; leftOut: string[] } {
+function tagsOf(live: TableDescriptions): { tags: [string, string][]; leftOut: string[] } {
   const theirs = (live.tags ?? [])
     .map(({ Key = "", Value = "" }): [string, string] => [Key, Value])
     .filter(([key]) => !/^(aws|tablekeeper):/.test(key));
@@ -40,7 +40,7 @@ function tagsOf(live: Observation): { tags: [string, string][]; leftOut: string[
 
 /** The config that matches a live table, less what is default, and notes on what it cannot hold. */
 export function tableConfig(
-  live: Observation,
+  live: TableDescriptions,
   mode: "adopt" | "watch",
 ): { config: TableArgs | WatchArgs; notes: string[] } {
   const { table } = live;

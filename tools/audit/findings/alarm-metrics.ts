@@ -2,7 +2,7 @@ import type { Metric } from "@aws-sdk/client-cloudwatch";
 import { DYNAMODB_METRICS, OPERATIONS } from "../../../model/metrics/aws";
 import { listWords } from "../../../model/words";
 import { isOnDemand } from "../capacity";
-import type { Observation } from "../describe/observe";
+import type { TableDescriptions } from "../describe/observe";
 import type { AlarmFault } from "./alarm-routes";
 
 /** One statistic of one metric, as an alarm reads it. */
@@ -102,7 +102,7 @@ export function definitionFault(reading: Reading): AlarmFault | undefined {
 }
 
 /** Why this table, as it is now, has no such series, if it has none. */
-export function tableFault(reading: Reading, live: Observation): AlarmFault | undefined {
+export function tableFault(reading: Reading, live: TableDescriptions): AlarmFault | undefined {
   const [name, given] = [reading.MetricName ?? "", dimensionsOf(reading)];
   if (!factsOf(reading) || given.get("TableName") !== live.table.TableName) return undefined;
   const [index, replica] = [given.get("GlobalSecondaryIndexName"), given.get("ReceivingRegion")];

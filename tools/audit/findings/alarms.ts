@@ -1,7 +1,7 @@
 import { listWords } from "../../../model/words";
 import type { ReadTable } from "../account";
-import type { Capacity } from "../capacity";
-import type { Finding } from "../report";
+import type { SideCapacity } from "../capacity";
+import type { AuditFinding } from "../report";
 import { type AlarmFault, audienceOf } from "./alarm-routes";
 import { deadAlarm } from "./dead-alarms";
 
@@ -19,7 +19,7 @@ interface Faulty extends AlarmFault {
 
 const NAMES_SHOWN = 3;
 
-function findingOf({ kind, names, evidence, fix }: Faulty): Finding {
+function findingOf({ kind, names, evidence, fix }: Faulty): AuditFinding {
   const quoted = names.toSorted().map((name) => JSON.stringify(name));
   const shown =
     quoted.length > NAMES_SHOWN + 1 ? [...quoted.slice(0, NAMES_SHOWN), `${quoted.length - NAMES_SHOWN} more`] : quoted;
@@ -32,7 +32,7 @@ function findingOf({ kind, names, evidence, fix }: Faulty): Finding {
  * One finding for each fault, however many alarms share it. If no alarm is left that works, the first of them says so.
  * Only a table without a faulty alarm gets `no-alarm`.
  */
-export function alarmFindings(table: ReadTable, capacities: Capacity[], nowMs: number): Finding[] {
+export function alarmFindings(table: ReadTable, capacities: SideCapacity[], nowMs: number): AuditFinding[] {
   const { live, alarms } = table;
   if (!live || !alarms) return [];
   const faults = new Map<string, Faulty>();
@@ -58,10 +58,14 @@ export function alarmFindings(table: ReadTable, capacities: Capacity[], nowMs: n
   if (mayBeHeard) return findings;
   const first = findings.find(({ severity }) => severity === "medium");
   if (first) {
-    const alone: Finding = { ...first, severity: "high", evidence: `${first.evidence} No alarm on the table works.` };
+    const alone: AuditFinding = {
+      ...first,
+      severity: "high",
+      evidence: `${first.evidence} No alarm on the table works.`,
+    };
     return findings.map((finding) => (finding === first ? alone : finding));
   }
-  const none: Finding = {
+  const none: AuditFinding = {
     kind: "no-alarm",
     severity: "medium",
     title: "No alarm watches the table",

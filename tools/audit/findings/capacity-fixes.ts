@@ -3,17 +3,17 @@ import { roundUnits, scalableDimension, scalingResourceId } from "../../../model
 import type { Side } from "../../../model/spec";
 import { countWords, listWords } from "../../../model/words";
 import { valueWords } from "../advice/changes";
-import { type Capacity, describedAs } from "../capacity";
+import { describedAs, type SideCapacity } from "../capacity";
 import { ownerOf } from "../describe/owner";
-import type { Advice, Finding, TableReport } from "../report";
+import type { Advice, AuditFinding, TableReport } from "../report";
 import { awsCommand, fixWords, settingWords } from "./words";
 
 /** Half as much again as a peak, and at least as the present maximum, in two digits. */
-function roomFor(peakUnits: number, { maximum = 0 }: Capacity): number {
+function roomFor(peakUnits: number, { maximum = 0 }: SideCapacity): number {
   return roundUnits(Math.max(2, 1.5 * Math.max(peakUnits, maximum)));
 }
 
-function updateCommand({ table, index }: Capacity, change: Record<string, Record<string, number>>): string {
+function updateCommand({ table, index }: SideCapacity, change: Record<string, Record<string, number>>): string {
   const [flag, value] =
     index !== undefined
       ? ["global-secondary-index-updates", [{ Update: { IndexName: index, ...change } }]]
@@ -24,7 +24,7 @@ function updateCommand({ table, index }: Capacity, change: Record<string, Record
 }
 
 /** UpdateTable takes read and write capacity together. */
-function unitsCommand(capacity: Capacity, units: number): string {
+function unitsCommand(capacity: SideCapacity, units: number): string {
   const { table, index, side } = capacity;
   const now = table.live && describedAs(table.live, index)?.ProvisionedThroughput;
   const ProvisionedThroughput = {
@@ -36,7 +36,7 @@ function unitsCommand(capacity: Capacity, units: number): string {
 }
 
 function targetCommand(
-  { table, index, side }: Pick<Capacity, "index" | "side"> & { table: Pick<TableReport, "name" | "region"> },
+  { table, index, side }: Pick<SideCapacity, "index" | "side"> & { table: Pick<TableReport, "name" | "region"> },
   flags: Record<string, number | string>,
 ): string {
   return awsCommand("application-autoscaling register-scalable-target", table.region, {
@@ -48,7 +48,7 @@ function targetCommand(
 }
 
 /** How to lift its maximum well above a peak. */
-export function raiseFix(capacity: Capacity, peakUnits: number): string {
+export function raiseFix(capacity: SideCapacity, peakUnits: number): string {
   const { table, index, side, mode, hasBounds } = capacity;
   const [units, owner] = [roomFor(peakUnits, capacity), ownerOf(table)];
   if (mode === "on-demand") {
@@ -69,11 +69,11 @@ export function raiseFix(capacity: Capacity, peakUnits: number): string {
 }
 
 /** Whoever owns a table leaves these two to auto scaling, so the commands cause no drift. */
-export function lowerFix(capacity: Capacity, units: number): string {
+export function lowerFix(capacity: SideCapacity, units: number): string {
   return `to lower it once, run: ${unitsCommand(capacity, units)}`;
 }
 
-export function resumeFix(capacity: Capacity): string {
+export function resumeFix(capacity: SideCapacity): string {
   const state = "DynamicScalingInSuspended=false,DynamicScalingOutSuspended=false";
   const command = targetCommand(capacity, { "suspended-state": state });
   const owner = ownerOf(capacity.table);
@@ -92,10 +92,10 @@ const OF_CAPACITY =
 
 /** Where the advice changes the capacity that a finding is about, the finding's fix is that change: there is one answer. */
 export function withAdvisedFix(
-  finding: Finding,
+  finding: AuditFinding,
   table: Pick<TableReport, "name" | "region" | "owner">,
   advice: Advice,
-): Finding {
+): AuditFinding {
   const { kind, index, side } = finding;
   if (!side || (!OF_CAPACITY.test(kind) && kind !== "stuck-capacity" && kind !== "scaling-suspended")) return finding;
   if (advice.billing === "on-demand" && advice.changes.some(({ setting }) => setting === "billing"))

@@ -5,8 +5,8 @@ import { counted, countWords, timeWords } from "../../../model/words";
 import { parseSyntax, type Syntax } from "../../simulator/cloudwatch/metric-math";
 import type { ReadTable } from "../account";
 import { callsTo } from "../calls";
-import { type Capacity, consumedBy } from "../capacity";
-import type { Observation } from "../describe/observe";
+import { consumedBy, type SideCapacity } from "../capacity";
+import type { TableDescriptions } from "../describe/observe";
 import { definitionFault, dimensionsOf, factsOf, type Reading, tableFault } from "./alarm-metrics";
 import type { AlarmFault } from "./alarm-routes";
 
@@ -15,8 +15,8 @@ export type DeadAlarm = AlarmFault & { isPartial?: boolean };
 
 interface Setting {
   table: ReadTable;
-  live: Observation;
-  capacities: Capacity[];
+  live: TableDescriptions;
+  capacities: SideCapacity[];
   nowMs: number;
 }
 
@@ -50,7 +50,7 @@ function canPass({ ComparisonOperator, Threshold = 0 }: MetricAlarm, highest: nu
 }
 
 /** The units of the average request in the minute in which that was largest. 0 without calls. */
-function largestRequestUnits(capacity: Capacity): number {
+function largestRequestUnits(capacity: SideCapacity): number {
   const [units, { history }] = [consumedBy(capacity), capacity.table];
   if (!units || !history) return 0;
   const callsIn = callsTo(capacity, history);
@@ -60,7 +60,7 @@ function largestRequestUnits(capacity: Capacity): number {
 /** The units of the largest item. Only a batch, a transaction or a local index makes a request cost more. */
 const LARGEST_ITEM_UNITS = 400;
 
-function consumptionFault(alarm: MetricAlarm, reading: Reading, capacity: Capacity): AlarmFault | undefined {
+function consumptionFault(alarm: MetricAlarm, reading: Reading, capacity: SideCapacity): AlarmFault | undefined {
   const { MetricName, stat, periodSeconds } = reading;
   const { maximum, table } = capacity;
   const threshold = `the threshold is ${alarm.Threshold?.toLocaleString("en-US")}`;

@@ -1,16 +1,16 @@
 import { countWords, dollars } from "../../../model/words";
 import type { RegionFacts } from "../account";
 import { LEAST_SAVING_USD } from "../advice/terms";
-import { type Capacity, consumedBy, neededIfStuck } from "../capacity";
+import { consumedBy, neededIfStuck, type SideCapacity } from "../capacity";
 import { tableClassOf } from "../describe/features";
 import { unitMonthUsd } from "../prices";
-import type { Finding } from "../report";
+import type { AuditFinding } from "../report";
 import { lowerFix, resumeFix } from "./capacity-fixes";
 import { trafficWords } from "./words";
 
 // Auto scaling that is set up, and does not do its job.
 
-function stuckCause(capacity: Capacity): { why: string; fix: (units: number) => string } {
+function stuckCause(capacity: SideCapacity): { why: string; fix: (units: number) => string } {
   if (capacity.suspended?.in) return { why: "Scaling in is suspended.", fix: () => resumeFix(capacity) };
   if (capacity.isScaleInDisabled) {
     return {
@@ -27,7 +27,7 @@ function stuckCause(capacity: Capacity): { why: string; fix: (units: number) => 
   return { why, fix: (units) => `Go on-demand, or ${lowerFix(capacity, units)}` };
 }
 
-export function idleScalingFindings(capacity: Capacity, { prices }: RegionFacts): Finding[] {
+export function idleScalingFindings(capacity: SideCapacity, { prices }: RegionFacts): AuditFinding[] {
   const { table, index, side, units = 0, suspended, mode } = capacity;
   const needed = neededIfStuck(capacity);
   const unitUsd = unitMonthUsd(prices, "provisioned", tableClassOf(table.live?.table ?? {}), side);

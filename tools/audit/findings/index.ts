@@ -1,8 +1,8 @@
 import type { AccountTable, ReadTable, RegionFacts } from "../account";
-import { type Capacity, capacitiesOf } from "../capacity";
+import { capacitiesOf, type SideCapacity } from "../capacity";
 import { isInService, isOutOfUse } from "../describe/features";
 import { hasKeeper } from "../describe/observe";
-import { type Finding, SEVERITIES } from "../report";
+import { type AuditFinding, SEVERITIES } from "../report";
 import { alarmFindings } from "./alarms";
 import { idleScalingFindings } from "./idle-scaling";
 import { accountQuotaFindings, nearLimitFindings } from "./limits";
@@ -18,7 +18,7 @@ export function isTablekeepersOwn({ name, live }: ReadTable): boolean {
 }
 
 /** What is at risk on a table, worst first. One fault gives one finding, and a healthy table none. */
-export function findingsOf(table: AccountTable, region: RegionFacts, nowMs: number): Finding[] {
+export function findingsOf(table: AccountTable, region: RegionFacts, nowMs: number): AuditFinding[] {
   if ("error" in table) return [unreadTableFinding(table)];
   const { live, history } = table;
   const ofStatus = live ? statusFindings(live.table) : [];
@@ -28,7 +28,7 @@ export function findingsOf(table: AccountTable, region: RegionFacts, nowMs: numb
 
   if (live && !isTablekeepersOwn(table)) {
     // To have passed a limit is not also to be near it. A hot key is a fault of its own.
-    const hasPassed = ({ index, side }: Capacity): boolean =>
+    const hasPassed = ({ index, side }: SideCapacity): boolean =>
       findings.some((one) => one.index === index && one.side === side && one.kind !== "hot-key");
     const unthrottled = capacities.filter((one) => !hasPassed(one));
     const unused = unusedFindings(table, capacities, region, nowMs);

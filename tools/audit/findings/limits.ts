@@ -2,8 +2,8 @@ import { NEAR_LIMIT } from "../../../alarms/capacity";
 import { SIDES } from "../../../model/scalable";
 import { counted, countWords, shareWords } from "../../../model/words";
 import type { RegionFacts } from "../account";
-import { type Capacity, consumedBy } from "../capacity";
-import type { Finding } from "../report";
+import { consumedBy, type SideCapacity } from "../capacity";
+import type { AuditFinding } from "../report";
 import { quotaFix, raiseFix } from "./capacity-fixes";
 import { minuteWords, spanWords, trafficWords } from "./words";
 
@@ -13,7 +13,7 @@ const NEAR = { share: NEAR_LIMIT.percent / 100, minutes: NEAR_LIMIT.minutes, out
 const LARGE_SHARE = 0.1;
 
 /** Undefined if its use never stayed near the limit. */
-function nearness(capacity: Capacity, limit: number): { peakUnits: number; words: string } | undefined {
+function nearness(capacity: SideCapacity, limit: number): { peakUnits: number; words: string } | undefined {
   const [values, { history }] = [consumedBy(capacity), capacity.table];
   if (!values || !history) return undefined;
   const over: number[] = [];
@@ -40,7 +40,7 @@ const MAXIMUM_WORDS = {
 };
 
 /** Whether a capacity is near the lower of its own maximum and the account's quota for one table or index. */
-export function nearLimitFindings(capacity: Capacity, { quotas }: RegionFacts): Finding[] {
+export function nearLimitFindings(capacity: SideCapacity, { quotas }: RegionFacts): AuditFinding[] {
   const { index, side, mode, units = 0, maximum = Infinity } = capacity;
   const quota = quotas?.table[side] ?? Infinity;
   const near = nearness(capacity, Math.min(maximum, quota));
@@ -62,9 +62,12 @@ export function nearLimitFindings(capacity: Capacity, { quotas }: RegionFacts): 
 }
 
 /** A region's quota is the finding only of tables that fill it, or that it would stop short of their maximum. */
-export function accountQuotaFindings(capacities: Capacity[], { quotas, provisionedUnits }: RegionFacts): Finding[] {
+export function accountQuotaFindings(
+  capacities: SideCapacity[],
+  { quotas, provisionedUnits }: RegionFacts,
+): AuditFinding[] {
   if (!quotas || !provisionedUnits) return [];
-  return SIDES.flatMap((side): Finding[] => {
+  return SIDES.flatMap((side): AuditFinding[] => {
     const [taken, quota] = [provisionedUnits[side], quotas.account[side]];
     const provisioned = capacities.filter((one) => one.side === side && one.units !== undefined);
     const own = provisioned.reduce((sum, { units = 0 }) => sum + units, 0);

@@ -1,9 +1,9 @@
 import { DAY_MS } from "../../../model/time";
 import { timeWords } from "../../../model/words";
 import type { ReadTable } from "../account";
-import type { Observation } from "../describe/observe";
+import type { TableDescriptions } from "../describe/observe";
 import { ownerOf } from "../describe/owner";
-import type { Finding } from "../report";
+import type { AuditFinding } from "../report";
 import { awsCommand, fixWords } from "./words";
 
 /** A weekly plan's newest backup is never older. */
@@ -16,12 +16,12 @@ function backupWords(lastBackupMs: ReadTable["lastBackupMs"]): string {
 }
 
 /** What stands between the table's items and a bad write or a wrong command. */
-export function protectionFindings(table: ReadTable, live: Observation, nowMs: number): Finding[] {
+export function protectionFindings(table: ReadTable, live: TableDescriptions, nowMs: number): AuditFinding[] {
   const { name, region, lastBackupMs } = table;
   const owner = ownerOf(table);
   const command = (operation: string, flags: Record<string, string | true>): string =>
     awsCommand(`dynamodb ${operation}`, region, { "table-name": name, ...flags });
-  const findings: Finding[] = [];
+  const findings: AuditFinding[] = [];
   if (live.recovery && live.recovery.PointInTimeRecoveryStatus !== "ENABLED") {
     const hasRecentBackup = typeof lastBackupMs === "number" && nowMs - lastBackupMs <= RECENT_BACKUP_MS;
     const enable = { "point-in-time-recovery-specification": "PointInTimeRecoveryEnabled=true" };

@@ -1,11 +1,11 @@
 import type { TableDescription } from "@aws-sdk/client-dynamodb";
 import { timeWords } from "../../../model/words";
 import { isInService, isLegacyGlobalTable } from "../describe/features";
-import type { Finding } from "../report";
+import type { AuditFinding } from "../report";
 
 const RESTORE_KEY = "Enable its KMS key, or give DynamoDB back its access to the key.";
 
-function statusFinding({ TableStatus, ArchivalSummary = {}, SSEDescription = {} }: TableDescription): Finding {
+function statusFinding({ TableStatus, ArchivalSummary = {}, SSEDescription = {} }: TableDescription): AuditFinding {
   const status = `Its status is ${TableStatus}.`;
   const key = SSEDescription.KMSMasterKeyArn ? ` The key is ${SSEDescription.KMSMasterKeyArn}.` : "";
   switch (TableStatus) {
@@ -52,7 +52,7 @@ function statusFinding({ TableStatus, ArchivalSummary = {}, SSEDescription = {} 
 }
 
 /** What the table is, where it is not an ordinary one in service. */
-export function statusFindings(table: TableDescription): Finding[] {
+export function statusFindings(table: TableDescription): AuditFinding[] {
   const findings = isInService(table) ? [] : [statusFinding(table)];
   if (isLegacyGlobalTable(table)) {
     findings.push({

@@ -1,12 +1,12 @@
 import { counted, countWords, listWords, shareWords } from "../../../model/words";
 import type { History } from "../account";
-import type { Finding } from "../report";
+import type { AuditFinding } from "../report";
 import { type ThrottledMinute, throttledShare } from "./throttle-counts";
 import { severityOf } from "./throttling";
 import { minuteWords } from "./words";
 
 /** Calls that DynamoDB answered with HTTP 500. They are weighed as throttles are, against the calls that succeeded. */
-export function systemErrorFindings(history: History): Finding[] {
+export function systemErrorFindings(history: History): AuditFinding[] {
   const failing = history.metrics.filter(({ name, values }) => name === "SystemErrors" && values.some((n) => n > 0));
   if (failing.length === 0) return [];
   const succeeding = history.metrics.filter(

@@ -4,7 +4,7 @@ import { LEAST_REASON_SHARE, WARM_SHARES } from "../../../remediation/capacity/t
 import type { ThrottleReason } from "../../../remediation/observe/traffic";
 import { type History, valuesOf } from "../account";
 import { callsTo } from "../calls";
-import { type Capacity, consumedBy } from "../capacity";
+import { consumedBy, type SideCapacity } from "../capacity";
 
 /** `unexplained`: DynamoDB gave no reason in that minute. */
 export type Reason = ThrottleReason | "unexplained";
@@ -35,7 +35,7 @@ function newestAt(values: Float32Array | undefined, minute: number): number | un
 }
 
 /** The minutes of each reason, oldest first. Writes that the table lost only to a throttled index are the index's. */
-export function throttledMinutes(capacity: Capacity, history: History): Map<Reason, ThrottledMinute[]> {
+export function throttledMinutes(capacity: SideCapacity, history: History): Map<Reason, ThrottledMinute[]> {
   const { index, side } = capacity;
   const Side = SIDE_WORD[side];
   const sums = (name: string): Float32Array | undefined => valuesOf(history, { name: Side + name, stat: "Sum", index });
@@ -77,7 +77,7 @@ export function throttledMinutes(capacity: Capacity, history: History): Map<Reas
 }
 
 /** For each minute, the items that were served before it, and last of all the total. */
-export function servedBefore(capacity: Capacity, history: History): Float64Array {
+export function servedBefore(capacity: SideCapacity, history: History): Float64Array {
   const [units, callsIn] = [consumedBy(capacity), callsTo(capacity, history)];
   const totals = new Float64Array(history.minutes + 1);
   for (let minute = 0; minute < history.minutes; minute++) {

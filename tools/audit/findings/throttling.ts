@@ -6,9 +6,9 @@ import { BURN_RATES } from "../../../remediation/paging/what-fires";
 import { NEW_TABLE_WARM_UNITS } from "../../plan/stack/planned-capacity";
 import type { History, RegionFacts } from "../account";
 import { demandOf, type SideDemand } from "../advice/demand";
-import { type Capacity, consumedBy } from "../capacity";
+import { consumedBy, type SideCapacity } from "../capacity";
 import { ownerOf } from "../describe/owner";
-import type { Finding, Severity } from "../report";
+import type { AuditFinding, Severity } from "../report";
 import { quotaFix, raiseFix, resumeFix } from "./capacity-fixes";
 import {
   REACHED,
@@ -29,7 +29,7 @@ const STRAY_SHARE = TICKET_SHARE / 10;
 
 /** One capacity's throttles of one reason. */
 interface Throttling {
-  capacity: Capacity;
+  capacity: SideCapacity;
   history: History;
   region: RegionFacts;
   minutes: ThrottledMinute[];
@@ -135,7 +135,7 @@ function shortage(throttling: Throttling): Cause {
   };
 }
 
-function hotKeyFix({ table, index, side }: Capacity): string {
+function hotKeyFix({ table, index, side }: SideCapacity): string {
   const cure = `More capacity does not help. Slow the key's caller, or ${side === "read" ? "cache the item" : "shard the key"}.`;
   const insights = index === undefined ? table.live?.insights?.ContributorInsightsStatus : undefined;
   if (insights === "ENABLED") return `${cure} The table's Contributor Insights name the key.`;
@@ -263,7 +263,7 @@ function extentWords({ history, minutes }: Throttling, { events, share, worstHou
 }
 
 /** A finding for each cause of each capacity's throttles. `capacities` begins with the table's own. */
-export function throttlingFindings(capacities: Capacity[], history: History, region: RegionFacts): Finding[] {
+export function throttlingFindings(capacities: SideCapacity[], history: History, region: RegionFacts): AuditFinding[] {
   const indexes = capacities.flatMap(({ index, side }) => (index !== undefined && side === "read" ? index : []));
   let demands: SideDemand[] | undefined;
   return capacities.flatMap((capacity, i) => {
@@ -277,7 +277,7 @@ export function throttlingFindings(capacities: Capacity[], history: History, reg
     const served = servedBefore(isPassedOn ? { ...capacity, index: undefined } : capacity, history);
     const allEvents = eventsOf([...byReason.values()].flat());
 
-    return [...byReason].flatMap(([reason, minutes]): Finding[] => {
+    return [...byReason].flatMap(([reason, minutes]): AuditFinding[] => {
       const counts = throttledShare(minutes, served);
       const severity = severityOf(counts);
       // A reason's metric may miss the edge of a period of throttling that it otherwise explains.

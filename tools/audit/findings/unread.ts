@@ -1,8 +1,8 @@
 import { listWords } from "../../../model/words";
 import type { ReadTable, RegionFacts, UnreadTable } from "../account";
-import type { Capacity } from "../capacity";
+import type { SideCapacity } from "../capacity";
 import { isOnlyForConfig } from "../describe/observe";
-import type { Finding } from "../report";
+import type { AuditFinding } from "../report";
 import { unreadTopics } from "./alarm-routes";
 import { hasPoints, wasUsed } from "./unused";
 
@@ -11,13 +11,13 @@ const READ_AGAIN =
 
 const sentence = (text: string): string => (/[.!?]$/.test(text) ? text : `${text}.`);
 
-export function unreadTableFinding({ error }: UnreadTable): Finding {
+export function unreadTableFinding({ error }: UnreadTable): AuditFinding {
   const title = "Nothing of it could be read";
   return { kind: "unread", severity: "unknown", title, evidence: sentence(error), fix: READ_AGAIN };
 }
 
 /** The checks that lack what they need. */
-function unchecked(table: ReadTable, capacities: Capacity[], { quotas }: RegionFacts): string[] {
+function unchecked(table: ReadTable, capacities: SideCapacity[], { quotas }: RegionFacts): string[] {
   const { live, history, dailyUse, alarms } = table;
   if (!live) return [];
   const isAllUsed = capacities.every((one) => one.side === "write" || wasUsed(one));
@@ -35,7 +35,7 @@ function unchecked(table: ReadTable, capacities: Capacity[], { quotas }: RegionF
 }
 
 /** The table, or else those of its indexes, of which CloudWatch has nothing. */
-export function withoutMetrics({ live, history, dailyUse }: ReadTable, capacities: Capacity[]): string[] {
+export function withoutMetrics({ live, history, dailyUse }: ReadTable, capacities: SideCapacity[]): string[] {
   if (!history) return [];
   if (!capacities.some(hasPoints)) return ["the table"];
   if (!live || !dailyUse) return [];
@@ -48,11 +48,11 @@ export function withoutMetrics({ live, history, dailyUse }: ReadTable, capacitie
 }
 
 /** What is not known of a table is never taken to be fine. */
-export function unknownFindings(table: ReadTable, capacities: Capacity[], region: RegionFacts): Finding[] {
+export function unknownFindings(table: ReadTable, capacities: SideCapacity[], region: RegionFacts): AuditFinding[] {
   const unread = [...table.unread, ...(table.live?.unread ?? [])].filter((one) => !isOnlyForConfig(one));
   const reasons = [...new Set(unread.map(sentence))];
   const [checks, silent] = [unchecked(table, capacities, region), withoutMetrics(table, capacities)];
-  const findings: Finding[] = [];
+  const findings: AuditFinding[] = [];
   if (reasons.length + checks.length > 0) {
     findings.push({
       kind: "unread",

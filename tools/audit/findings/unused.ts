@@ -1,39 +1,39 @@
 import { DAY_MS } from "../../../model/time";
 import { dollars, timeWords } from "../../../model/words";
 import type { ReadTable, RegionFacts } from "../account";
-import { billedByMinute, type Capacity, consumedBy, isOnDemand } from "../capacity";
+import { billedByMinute, consumedBy, isOnDemand, type SideCapacity } from "../capacity";
 import { hasVectorIndex, isLegacyGlobalTable, otherRegionsOf, tableClassOf } from "../describe/features";
-import type { Observation } from "../describe/observe";
+import type { TableDescriptions } from "../describe/observe";
 import { ownerOf } from "../describe/owner";
 import { gigabytesOf, unitMonthUsd } from "../prices";
-import type { Finding } from "../report";
+import type { AuditFinding } from "../report";
 import { meanOf, totalOf } from "../series";
 import { awsCommand, fixWords, settingWords } from "./words";
 
 /** How long AWS's own advice looks back. */
 const IDLE_DAYS = 30;
 
-function dailyUnits({ table, index, side }: Capacity): number[] {
+function dailyUnits({ table, index, side }: SideCapacity): number[] {
   return table.dailyUse?.find((one) => one.index === index && one.side === side)?.units ?? [];
 }
 
 /** Even an idle table or index reports zeros, so no point at all says nothing of its use. */
-export function hasPoints(capacity: Capacity): boolean {
+export function hasPoints(capacity: SideCapacity): boolean {
   return consumedBy(capacity) !== undefined || dailyUnits(capacity).some((units) => !Number.isNaN(units));
 }
 
-export function wasUsed(capacity: Capacity): boolean {
+export function wasUsed(capacity: SideCapacity): boolean {
   return dailyUnits(capacity).some((units) => units > 0) || consumedBy(capacity)?.some((units) => units > 0) === true;
 }
 
 /** Whether its metrics go back the whole time. The oldest day may be cut short, so the second will do. */
-function isOld(capacity: Capacity): boolean {
+function isOld(capacity: SideCapacity): boolean {
   const days = dailyUnits(capacity);
   const first = days.findIndex((units) => !Number.isNaN(units));
   return first >= 0 && days.length - first >= IDLE_DAYS - 1;
 }
 
-function costWords(live: Observation, held: Capacity[], bytes: number, { prices }: RegionFacts): string {
+function costWords(live: TableDescriptions, held: SideCapacity[], bytes: number, { prices }: RegionFacts): string {
   const [billing, tableClass] = [isOnDemand(live) ? "on-demand" : "provisioned", tableClassOf(live.table)] as const;
   const capacityUsd = totalOf(
     held.map((one) => meanOf(billedByMinute(one)) * unitMonthUsd(prices, billing, tableClass, one.side)),
@@ -45,10 +45,10 @@ function costWords(live: Observation, held: Capacity[], bytes: number, { prices 
 /** The table, or else each index, that has had no use for 30 days. `capacities` are all of the table's. */
 export function unusedFindings(
   table: ReadTable,
-  capacities: Capacity[],
+  capacities: SideCapacity[],
   region: RegionFacts,
   nowMs: number,
-): Finding[] {
+): AuditFinding[] {
   const { live, name } = table;
   if (!live || !table.dailyUse) return [];
   // A replica may stand by, and its indexes may be read in another region.
@@ -74,7 +74,7 @@ export function unusedFindings(
       },
     ];
   }
-  return indexes.flatMap(({ IndexName: index, IndexSizeBytes = 0 }): Finding[] => {
+  return indexes.flatMap(({ IndexName: index, IndexSizeBytes = 0 }): AuditFinding[] => {
     const own = capacities.filter((one) => one.index === index);
     const reads = own.find(({ side }) => side === "read");
     if (!reads || !hasPoints(reads) || wasUsed(reads) || !own.some(isOld)) return [];

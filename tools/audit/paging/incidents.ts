@@ -1,12 +1,12 @@
 import { MINUTE_MS } from "../../../model/time";
 import { counted, timeWords } from "../../../model/words";
 import type { History } from "../account";
-import type { Finding, Page, Paging } from "../report";
+import type { AuditFinding, Paging, ReplayedPage } from "../report";
 
 /** Bad minutes that are at most this far apart belong to one incident. */
 const LONGEST_PAUSE_MINUTES = 30;
 
-type Incident = NonNullable<Page["incident"]>;
+type Incident = NonNullable<ReplayedPage["incident"]>;
 
 /** Oldest first. */
 function incidentsOf({ startMs }: History, badMinutes: number[]): Incident[] {
@@ -20,13 +20,13 @@ function incidentsOf({ startMs }: History, badMinutes: number[]): Incident[] {
 }
 
 /** A page comes some minutes after its cause, since metrics are late. */
-function incidentOf({ atMs }: Page, incidents: Incident[]): Incident | undefined {
+function incidentOf({ atMs }: ReplayedPage, incidents: Incident[]): Incident | undefined {
   return incidents.findLast(
     ({ startMs, endMs }) => startMs < atMs && atMs <= endMs + LONGEST_PAUSE_MINUTES * MINUTE_MS,
   );
 }
 
-export function withIncidents(pages: Page[], history: History, badMinutes: number[]): Page[] {
+export function withIncidents(pages: ReplayedPage[], history: History, badMinutes: number[]): ReplayedPage[] {
   const incidents = incidentsOf(history, badMinutes);
   return pages.map((page) => ({ ...page, incident: incidentOf(page, incidents) }));
 }
@@ -35,7 +35,11 @@ export function withIncidents(pages: Page[], history: History, badMinutes: numbe
  * Pages with no throttle or error behind them, which have findings of their own. An operation that is slow by design
  * gives none, since its fitted threshold does not page.
  */
-export function slowCallFindings({ byDefault, fitted }: Paging, history: History, refusedMinutes: number[]): Finding[] {
+export function slowCallFindings(
+  { byDefault, fitted }: Paging,
+  history: History,
+  refusedMinutes: number[],
+): AuditFinding[] {
   const refusals = incidentsOf(history, refusedMinutes);
   const quieter = fitted && fitted.pages.length < byDefault.length ? fitted.pages : byDefault;
   const pages = quieter.filter((page) => !incidentOf(page, refusals));

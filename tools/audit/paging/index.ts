@@ -2,9 +2,9 @@ import { within } from "../../../config/problems";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import type { TimelineEntry } from "../../simulator/recording";
 import type { ReadTable } from "../account";
-import type { Observation } from "../describe/observe";
+import type { TableDescriptions } from "../describe/observe";
 import { tableConfig } from "../describe/table-config";
-import type { Finding, Page, Paging } from "../report";
+import type { AuditFinding, Paging, ReplayedPage } from "../report";
 import { plannedTableOf } from "../stack";
 import { badMinutesOf, homeAlarms } from "./bad-minutes";
 import { fittedAlarms } from "./fitted-thresholds";
@@ -16,14 +16,14 @@ export const MOST_ENTRIES = 500;
 const ENTRY_TYPES: TimelineEntry["type"][] = ["page", "update", "recovery", "ticket", "alarm"];
 
 /** The table as a Keeper would watch it, with these `alarms` settings. */
-export function watchedTable({ name, region }: ReadTable, live: Observation, alarms?: object): PlannedTable {
+export function watchedTable({ name, region }: ReadTable, live: TableDescriptions, alarms?: object): PlannedTable {
   return within(`${name} cannot be watched, so its pages cannot be replayed`, () => {
     const config = { ...tableConfig(live, "watch").config, alarms };
     return plannedTableOf({ key: name, region, config, mode: "watch", monitoring: "full" });
   });
 }
 
-export function pagesIn(timeline: TimelineEntry[]): Page[] {
+export function pagesIn(timeline: TimelineEntry[]): ReplayedPage[] {
   return timeline.flatMap((entry) =>
     entry.type === "page" ? { atMs: entry.atMs, subject: entry.text, body: entry.body } : [],
   );
@@ -50,7 +50,7 @@ function notesOn({ context: { spec, region } }: PlannedTable, leftOut: number): 
  */
 export async function pagingOf(
   table: ReadTable,
-): Promise<{ paging: Paging; timeline: TimelineEntry[]; notes: string[]; findings: Finding[] }> {
+): Promise<{ paging: Paging; timeline: TimelineEntry[]; notes: string[]; findings: AuditFinding[] }> {
   const { name, live, history } = table;
   if (!live || !history) {
     throw new Error(`The pages of ${name} cannot be replayed without its ${live ? "metrics" : "description"}.`);

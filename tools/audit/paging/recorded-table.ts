@@ -9,7 +9,7 @@ import type { SimulatedTable } from "../../simulator/account";
 import type { TargetState } from "../../simulator/aws/auto-scaling";
 import type { DescribedHolder, DescribedTable } from "../../simulator/aws/dynamodb";
 import { type History, valuesOf } from "../account";
-import type { Observation } from "../describe/observe";
+import type { TableDescriptions } from "../describe/observe";
 
 /** A provisioned table reports its capacity every five minutes. One that misses two reports is on-demand. */
 const UNREPORTED_MINUTES = 10;
@@ -48,7 +48,7 @@ export class RecordedTable implements SimulatedTable {
 
   constructor(
     readonly planned: PlannedTable,
-    private readonly live: Observation,
+    private readonly live: TableDescriptions,
     private readonly history: History,
   ) {
     const pointsOf = (side: Side, index?: string): Float32Array | undefined =>

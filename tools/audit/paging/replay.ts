@@ -10,7 +10,7 @@ import { MetricStore } from "../../simulator/cloudwatch/metric-store";
 import { DEFAULT_ASSUMPTIONS } from "../../simulator/dynamodb/load";
 import type { TimelineEntry } from "../../simulator/recording";
 import type { History } from "../account";
-import type { Observation } from "../describe/observe";
+import type { TableDescriptions } from "../describe/observe";
 import { homeAlarms } from "./bad-minutes";
 import { RecordedMetrics } from "./recorded-metrics";
 import { RecordedTable } from "./recorded-table";
@@ -53,7 +53,7 @@ class HistoryPlayer {
 
   constructor(
     planned: PlannedTable,
-    live: Observation,
+    live: TableDescriptions,
     private readonly history: History,
   ) {
     const { region, tableName } = planned.context;
@@ -119,7 +119,7 @@ class HistoryPlayer {
  */
 export async function replayHistory(
   planned: PlannedTable,
-  { live, history }: { live: Observation; history: History },
+  { live, history }: { live: TableDescriptions; history: History },
   badMinutes: readonly number[],
 ): Promise<Replay> {
   if (badMinutes.length === 0) return { timeline: [], playedMinutes: 0 };

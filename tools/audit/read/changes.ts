@@ -9,7 +9,7 @@ import * as z from "zod";
 import { within } from "../../../config/problems";
 import { scalingResourceId } from "../../../model/scalable";
 import { CHANGES } from "../../../remediation/reconcile";
-import type { Account, AccountTable, PastChange } from "../account";
+import type { AccountTable, AuditReading, PastChange } from "../account";
 import { holdersOf } from "./metrics";
 
 // What changed a table's capacity: auto scaling's activities, and remediation's history.
@@ -113,7 +113,7 @@ function withEntries(table: AccountTable, keepers: KeeperHistory[]): AccountTabl
 }
 
 /** The account with each table's remediation history among its changes. */
-export function withRemediationHistory(account: Account, keepers: KeeperHistory[]): Account {
+export function withRemediationHistory(account: AuditReading, keepers: KeeperHistory[]): AuditReading {
   async function* tables(): AsyncGenerator<AccountTable> {
     for await (const table of account.tables) yield withEntries(table, keepers);
   }

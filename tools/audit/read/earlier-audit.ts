@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import * as z from "zod";
 import { within } from "../../../config/problems";
-import type { Account } from "../account";
+import type { AuditReading } from "../account";
 import type { ComparedTable } from "../against";
 import { SEVERITIES } from "../report";
 import { readSaved } from "./saved";
@@ -38,7 +38,7 @@ const printedReport = z.object({
 });
 
 /** A saved account has yet to be judged. */
-export type EarlierAudit = { saved: Account } | { readAtMs: number; tables: ComparedTable[] };
+export type EarlierAudit = { saved: AuditReading } | { readAtMs: number; tables: ComparedTable[] };
 
 /** Windows PowerShell saves a command's output as UTF-16. */
 const decoded = (bytes: Buffer): string => new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);

@@ -1,7 +1,7 @@
 import { paginateListTables } from "@aws-sdk/client-dynamodb";
 import { settleAtOnce } from "../../../runtime/limiter";
 import type { Place, UnreadTable } from "../account";
-import { type Observation, observeWith } from "../describe/observe";
+import { observeWith, type TableDescriptions } from "../describe/observe";
 import { unreadWords } from "./connection";
 import type { Search } from "./searches";
 import { ALL_TABLES, type TableChoice } from "./table-choice";
@@ -11,13 +11,13 @@ const TABLES_AT_ONCE = 10;
 
 export interface DescribedTable extends Place {
   name: string;
-  live: Observation;
+  live: TableDescriptions;
 }
 
 export type FoundTable = DescribedTable | UnreadTable;
 
 /** Kept up to date while tables are listed and described. */
-export interface Tally {
+export interface ListingTally {
   total: number;
   described: number;
 }
@@ -26,7 +26,7 @@ export interface Tally {
 export async function findTables(
   { connection, region, isWhole }: Search,
   choice: TableChoice,
-  tally: Tally,
+  tally: ListingTally,
 ): Promise<FoundTable[]> {
   const { account } = connection;
   const clients = connection.clientsIn(region);
@@ -46,7 +46,7 @@ export async function findTables(
     observeWith(name, clients).finally(() => tally.described++),
   );
   const found = chosen.flatMap((table, i): FoundTable[] => {
-    const result = results[i] as PromiseSettledResult<Observation>;
+    const result = results[i] as PromiseSettledResult<TableDescriptions>;
     if (result.status === "fulfilled") return [{ ...table, live: result.value }];
     if (result.reason.cause?.name === "ResourceNotFoundException") return [];
     return [{ ...table, error: unreadWords("Its description", result.reason) }];

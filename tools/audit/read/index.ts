@@ -1,12 +1,12 @@
 import { Readable } from "node:stream";
 import { PRICES } from "../../../model/aws/prices";
 import { forEachAtOnce } from "../../../runtime/limiter";
-import { type Account, type AccountTable, placeKey, type RegionFacts, type UnreadTable } from "../account";
+import { type AccountTable, type AuditReading, placeKey, type RegionFacts, type UnreadTable } from "../account";
 import { identityOf } from "../identity";
 import { readScalingChanges } from "./changes";
 import { type Connection, unreadWords } from "./connection";
-import { type FoundTable, findTables, type Tally } from "./find-tables";
-import { historyWindow, mostMetricsRequested, readMetrics, type Window } from "./metrics";
+import { type FoundTable, findTables, type ListingTally } from "./find-tables";
+import { historyWindow, type MetricWindow, mostMetricsRequested, readMetrics } from "./metrics";
 import { provisionedUnitsOf, readRegion } from "./region";
 import { planSearches, type Search } from "./searches";
 import type { Login } from "./sign-in";
@@ -37,7 +37,7 @@ export interface Survey {
   /** The IAM actions that have been denied so far, in any account. */
   denied(): string[];
   /** Each table's metrics are fetched shortly before its turn in `tables`. */
-  account(days: number, nowMs?: number): Account;
+  account(days: number, nowMs?: number): AuditReading;
 }
 
 /** What was read in one region of one account. */
@@ -48,7 +48,11 @@ interface PlaceReading {
   facts?: RegionFacts;
 }
 
-async function withHistory({ clientsIn }: Connection, table: AccountTable, window: Window): Promise<AccountTable> {
+async function withHistory(
+  { clientsIn }: Connection,
+  table: AccountTable,
+  window: MetricWindow,
+): Promise<AccountTable> {
   if ("error" in table || !table.live) return table;
   const { cloudwatch, scaling } = clientsIn(table.region);
   const notes = [...table.notes];
@@ -62,7 +66,7 @@ async function withHistory({ clientsIn }: Connection, table: AccountTable, windo
   return { ...table, ...metrics, changes, unread: [...table.unread, ...metrics.unread], notes };
 }
 
-async function readPlace(search: Search, choice: TableChoice, tally: Tally): Promise<PlaceReading> {
+async function readPlace(search: Search, choice: TableChoice, tally: ListingTally): Promise<PlaceReading> {
   const { connection, region } = search;
   const found = await findTables(search, choice, tally);
   const descriptions = found.flatMap((table) => ("live" in table ? table.live.table : []));
@@ -100,7 +104,7 @@ function unmatchedTables(choice: TableChoice, found: AccountTable[], searches: S
  * Lists and describes the tables, with read-only calls. An account or a region that cannot be read becomes an unread
  * table. Throws only if no region is set, or no account can be signed in to.
  */
-export async function surveyAccount(scope: Scope, tally: Tally = { total: 0, described: 0 }): Promise<Survey> {
+export async function surveyAccount(scope: Scope, tally: ListingTally = { total: 0, described: 0 }): Promise<Survey> {
   const { choice = new TableChoice(), logins = [{}] } = scope;
   const { searches, refusedLogins } = await planSearches(logins, scope.regions, choice);
   const inOrder: PlaceReading[] = [];
@@ -114,7 +118,7 @@ export async function surveyAccount(scope: Scope, tally: Tally = { total: 0, des
   const mostMetrics = descriptions.reduce((sum, table) => sum + mostMetricsRequested(table), 0);
   const connections = [...new Set(searches.map(({ connection }) => connection))];
 
-  function account(days: number, nowMs: number = Date.now()): Account {
+  function account(days: number, nowMs: number = Date.now()): AuditReading {
     const window = historyWindow(nowMs, days);
     // The places take turns, so that the tables that are read at once draw on different quotas.
     const turns = readings
@@ -126,7 +130,7 @@ export async function surveyAccount(scope: Scope, tally: Tally = { total: 0, des
       yield* Readable.from(turns).map(read, { concurrency: TABLES_AT_ONCE });
       yield* lost;
     }
-    const regions: Account["regions"] = {};
+    const regions: AuditReading["regions"] = {};
     for (const {
       tables: [table],
       facts,

@@ -28,7 +28,7 @@ const THROTTLE_CAUSES = [
   "AccountLimit",
 ] as const;
 
-export interface Window {
+export interface MetricWindow {
   startMs: number;
   endMs: number;
 }
@@ -49,7 +49,7 @@ class IncompleteSeries extends Error {
   }
 }
 
-export function historyWindow(nowMs: number, days: number): Window {
+export function historyWindow(nowMs: number, days: number): MetricWindow {
   const endMs = Math.floor((nowMs - LATE_MS) / ROUNDING_MS) * ROUNDING_MS;
   return { startMs: endMs - days * DAY_MS, endMs };
 }
@@ -119,7 +119,7 @@ function queryOf(TableName: string, { name, stat, index, operation }: MetricKey)
 async function readSeries(
   cloudwatch: CloudWatchClient,
   queries: Query[],
-  { startMs, endMs }: Window,
+  { startMs, endMs }: MetricWindow,
   periodMs: number,
 ): Promise<Float64Array[]> {
   const periods = (endMs - startMs) / periodMs;
@@ -170,7 +170,7 @@ function withPoints(keys: MetricKey[], series: Float64Array[]): History["metrics
 async function readHourly(
   cloudwatch: CloudWatchClient,
   table: TableDescription,
-  recent: Window,
+  recent: MetricWindow,
 ): Promise<HourlyHistory> {
   const startMs = Math.ceil((recent.endMs - HOURLY_DAYS * DAY_MS) / HOUR_MS) * HOUR_MS;
   const hours = Math.floor((recent.startMs - startMs) / HOUR_MS);
@@ -188,7 +188,7 @@ async function readHourly(
 export async function readMetrics(
   cloudwatch: CloudWatchClient,
   table: TableDescription,
-  window: Window,
+  window: MetricWindow,
 ): Promise<Pick<ReadTable, "history" | "hourly" | "dailyUse" | "quotaPercent" | "unread">> {
   const { TableName = "" } = table;
   const { startMs, endMs } = window;

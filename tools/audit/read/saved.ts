@@ -5,8 +5,8 @@ import type { ZodType } from "zod";
 import { isMap } from "../../../config/fields";
 import { showPath, within } from "../../../config/problems";
 import {
-  type Account,
   type AccountTable,
+  type AuditReading,
   type History,
   placeKey,
   type ReadTable,
@@ -119,7 +119,7 @@ function openBeside(file: string): { partial: string; fd: number } {
 }
 
 /** Writes the account a table at a time, using up `tables`. An earlier file is replaced only once all is written. */
-export async function saveAccount(file: string, { source, readAtMs, regions, tables }: Account): Promise<void> {
+export async function saveAccount(file: string, { source, readAtMs, regions, tables }: AuditReading): Promise<void> {
   const { partial, fd } = withFile(file, () => openBeside(file));
   const removePartial = (): void => rmSync(partial, { force: true });
   const guard = sizeGuard();
@@ -204,7 +204,7 @@ function survey(fd: number, choice: Chooser) {
  * Opens what `saveAccount` wrote, or throws with the file's name. It has only the tables of `choice`, and one that
  * the file lacks is unread. The file stays open until `tables` has been iterated.
  */
-export async function readSaved(file: string, choice: Chooser = new TableChoice()): Promise<Account> {
+export async function readSaved(file: string, choice: Chooser = new TableChoice()): Promise<AuditReading> {
   const fd = withFile(file, () => {
     if (!statSync(file).isFile()) throw new Error("is a folder or a pipe. Give the file that --save wrote.");
     return openSync(file, "r");

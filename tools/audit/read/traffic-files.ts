@@ -8,7 +8,7 @@ import { MAX_MINUTES } from "../../drills/drill-schema";
 import type { TrafficSettings } from "../../drills/traffic-steps";
 import type { SettingWords } from "../../simulator/traffic/meaning";
 import { type RecordedTraffic, readTraffic } from "../../simulator/traffic/recorded-traffic";
-import { type Account, type AccountTable, BUILT_IN_PRICES, type History } from "../account";
+import { type AccountTable, type AuditReading, BUILT_IN_PRICES, type History } from "../account";
 
 const TABLE_NAME = "my-table";
 const REGION = "us-east-1";
@@ -59,7 +59,7 @@ function notesOn({ side, settings: { file, times = 1 }, traffic }: Source, units
 }
 
 /** An account of one table, from files of the capacity units that it consumed. */
-export function accountFromTraffic(files: TrafficFiles, nowMs: number = Date.now()): Account {
+export function accountFromTraffic(files: TrafficFiles, nowMs: number = Date.now()): AuditReading {
   const sources = SIDES.flatMap((side): Source[] => {
     const given = files[`${side}s`];
     const settings = typeof given === "string" ? { file: given } : given;

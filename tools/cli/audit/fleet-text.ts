@@ -1,6 +1,6 @@
 import { counted, timeWords } from "../../../model/words";
 import type { TableIdentity } from "../../audit/identity";
-import type { Comparison, Report } from "../../audit/report";
+import type { AuditComparison, Report } from "../../audit/report";
 
 // The terminal's lines for `--against` and `--ignore`.
 
@@ -15,8 +15,8 @@ function listed(lines: string[]): string[] {
   return [...lines.slice(0, MOST_LISTED), ...rest].map((line) => `  ${line}`);
 }
 
-function comparisonLines({ readAtMs, new: added, mended, newTables, missingTables }: Comparison): string[] {
-  const line = (label: string, one: Comparison["new"][number]): string =>
+function comparisonLines({ readAtMs, new: added, mended, newTables, missingTables }: AuditComparison): string[] {
+  const line = (label: string, one: AuditComparison["new"][number]): string =>
     `${label.padEnd(8)}${one.severity.padEnd(9)}${tableWords(one)}: ${one.title}`;
   return [
     `Since the audit of ${timeWords(readAtMs)}: ${counted(added.length, "new finding")}, and ${mended.length} fixed.`,

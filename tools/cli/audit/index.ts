@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { REPORTS_FOLDER } from "../../../runtime/private-file";
-import { type Account, placeKey } from "../../audit/account";
+import { type AuditReading, placeKey } from "../../audit/account";
 import { comparedWith } from "../../audit/against";
 import type { JudgedTable } from "../../audit/conclude";
 import { csvOf } from "../../audit/csv";
@@ -9,7 +9,7 @@ import { judgeTables } from "../../audit/judge";
 import { writeAuditPage } from "../../audit/page";
 import { type EarlierAudit, readEarlierAudit } from "../../audit/read/earlier-audit";
 import { TableChoice } from "../../audit/read/table-choice";
-import { CONFIG_USES, type ConfigUse, type Finding, type Report } from "../../audit/report";
+import { type AuditFinding, CONFIG_USES, type ConfigUse, type Report } from "../../audit/report";
 import { stacksOf } from "../../audit/stack-files";
 import { reportOf } from "../../audit/verdict";
 import { withProgress } from "../terminal";
@@ -55,7 +55,7 @@ function printConfig(judged: JudgedTable[], use: ConfigUse): void {
   process.stdout.write(stacks.join("---\n"));
 }
 
-async function judge(label: string, account: Account, options: Options): Promise<JudgedTable[]> {
+async function judge(label: string, account: AuditReading, options: Options): Promise<JudgedTable[]> {
   let [done, judged]: [number, JudgedTable[]] = [0, []];
   await withProgress({ label, unit: "tables", total: account.tableCount, done: () => done }, async () => {
     judged = await judgeTables(account, termsOf(options), () => done++);
@@ -84,7 +84,7 @@ function printReport(report: Report, page: string, { json, csv }: Options): void
 
 /** What could not be read may hide something new, so it fails with `--new-only` too. */
 function hasFailed({ source, tables }: Report, { failOn, newOnly }: Options): boolean {
-  const fails = ({ severity, isNew }: Finding): boolean =>
+  const fails = ({ severity, isNew }: AuditFinding): boolean =>
     FAILING[failOn].includes(severity) && (!newOnly || isNew === true || severity === "unknown");
   return source !== "sample" && tables.some(({ findings }) => findings.some(fails));
 }

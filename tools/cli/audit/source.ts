@@ -7,7 +7,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { whole } from "../../../config/fields";
 import { region } from "../../../config/table";
 import { counted, dollars } from "../../../model/words";
-import type { Account, AccountTable } from "../../audit/account";
+import type { AccountTable, AuditReading } from "../../audit/account";
 import { identityOf } from "../../audit/identity";
 import { type Scope, type Survey, surveyAccount } from "../../audit/read";
 import { READ_POLICY } from "../../audit/read/calls";
@@ -150,7 +150,7 @@ function warnOfDenials({ denied }: Survey): void {
   );
 }
 
-async function saveWithProgress(file: string, account: Account): Promise<void> {
+async function saveWithProgress(file: string, account: AuditReading): Promise<void> {
   let done = 0;
   async function* tables(): AsyncGenerator<AccountTable> {
     for await (const table of account.tables) {
@@ -163,7 +163,7 @@ async function saveWithProgress(file: string, account: Account): Promise<void> {
 }
 
 /** Writes the account to `file`, or to a temporary one, and opens that. Even Ctrl-C leaves nothing half written. */
-async function throughFile(account: Account, file: string | undefined): Promise<Account> {
+async function throughFile(account: AuditReading, file: string | undefined): Promise<AuditReading> {
   const folder = file === undefined ? mkdtempSync(join(tmpdir(), "tablekeeper-audit-")) : undefined;
   const path = file ?? join(String(folder), "account");
   const tidy = (): void => void (folder && rmSync(folder, { recursive: true, force: true }));
@@ -183,7 +183,7 @@ async function throughFile(account: Account, file: string | undefined): Promise<
 }
 
 /** Only for the sample, which is small enough to hold in memory. */
-async function chosenOf(sample: Account, choice: TableChoice): Promise<Account> {
+async function chosenOf(sample: AuditReading, choice: TableChoice): Promise<AuditReading> {
   const all: AccountTable[] = await Readable.from(sample.tables).toArray();
   const chosen = all.filter((table) => choice.covers(identityOf(table)));
   const [unmatched] = choice.unmatched(chosen.map(identityOf));
@@ -192,7 +192,7 @@ async function chosenOf(sample: Account, choice: TableChoice): Promise<Account> 
 }
 
 /** The account that the flags ask for. Undefined after `--policy`, which leaves nothing to judge. */
-export async function openAccount(tables: string[], options: SourceOptions): Promise<Account | undefined> {
+export async function openAccount(tables: string[], options: SourceOptions): Promise<AuditReading | undefined> {
   const { save, from, reads, writes, sample } = options;
   if (options.policy) return void printPolicy(options);
   const traffic = trafficOf(options);
@@ -209,7 +209,7 @@ export async function openAccount(tables: string[], options: SourceOptions): Pro
   const keepers = options.history === undefined ? [] : readStatusFile(options.history);
   if (save !== undefined) checkWritable(save);
 
-  let given: Account | undefined;
+  let given: AuditReading | undefined;
   if (traffic) given = accountFromTraffic(traffic);
   else if (from !== undefined) given = await readSaved(from, choice);
   else if (sample) given = await chosenOf(sampleAccount(), choice);

@@ -3,7 +3,7 @@ import { placeKey } from "../../audit/account";
 import { actionWords } from "../../audit/advice";
 import { valueWords } from "../../audit/advice/changes";
 import { ownerWords } from "../../audit/describe/owner";
-import type { Advice, Change, Finding, Page, Report, TableReport } from "../../audit/report";
+import type { Advice, AuditFinding, ReplayedPage, Report, SettingChange, TableReport } from "../../audit/report";
 import { columns } from "../columns";
 import { fleetBlocks } from "./fleet-text";
 
@@ -11,11 +11,11 @@ import { fleetBlocks } from "./fleet-text";
 const MOST_IN_FULL = 3;
 const MOST_PAGES = 5;
 
-function findingLines({ severity, title, evidence, fix }: Finding): string[] {
+function findingLines({ severity, title, evidence, fix }: AuditFinding): string[] {
   return [`  ${severity.toUpperCase().padEnd(8)}${title}`, `          ${evidence}`, `          Fix: ${fix}`];
 }
 
-function pageLines(pages: Page[], under: string, most: number): string[] {
+function pageLines(pages: ReplayedPage[], under: string, most: number): string[] {
   const listed = pages.slice(0, most).map(({ atMs, subject }) => `    ${timeWords(atMs)}  ${subject}`);
   const rest = pages.length > most && most > 0 ? [`    and ${pages.length - most} more`] : [];
   return [`  You would have been paged ${counted(pages.length, "time")} ${under}.`, ...listed, ...rest];
@@ -24,7 +24,7 @@ function pageLines(pages: Page[], under: string, most: number): string[] {
 const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
 
 function changeLines({ changes, extras }: Advice, isInFull: boolean): string[] {
-  const row = ({ setting, from, to }: Change): string[] => [setting, valueWords(from), "->", valueWords(to)];
+  const row = ({ setting, from, to }: SettingChange): string[] => [setting, valueWords(from), "->", valueWords(to)];
   const optional = extras.map((extra) => [...row(extra), `optional, ${dollars(extra.monthlyUsd)} a month`]);
   const rows = [...changes.map((change) => [...row(change), ""]), ...(isInFull ? optional : [])];
   // Only a schedule is long, and it must not push the other rows apart.

@@ -1,6 +1,6 @@
 import type { TableDescription } from "@aws-sdk/client-dynamodb";
 import { figure } from "../../../model/words";
-import { type Observation, observe } from "../../audit/describe/observe";
+import { observe, type TableDescriptions } from "../../audit/describe/observe";
 import { type Aws, isProvisioned, whenReady } from "../../recovery/aws";
 import { countExpired } from "../../recovery/expired-items";
 import { recoverValues } from "../../recovery/finish";
@@ -20,7 +20,7 @@ export interface TtlChoice {
 async function decideTtl(
   aws: Aws,
   { wanted, restoredName: TableName, ttlAttribute: AttributeName }: Restore,
-  restored: Observation,
+  restored: TableDescriptions,
   { enableTtl, countAll = false, mayAsk }: TtlChoice,
 ): Promise<RestoreResult["ttl"]> {
   if (ttlAttribute(restored)) return { enabled: true };

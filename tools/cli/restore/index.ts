@@ -10,7 +10,7 @@ import { type Aws, connect, findTable } from "../../recovery/aws";
 import { endCapacity, readAbandonedTables, readOldTables, recoverValues } from "../../recovery/finish";
 import { findKeptTable, type KeptTable } from "../../recovery/kept-tables";
 import { planOf, type Restore } from "../../recovery/restore-plan";
-import { type Progress, runRestore } from "../../recovery/run-restore";
+import { type ProgressListener, runRestore } from "../../recovery/run-restore";
 import { checkWindow, chooseBackup, readSources, type Source, type Sources } from "../../recovery/sources";
 import { readWantedSettings, ttlAttribute } from "../../recovery/wanted-settings";
 import { readAs } from "../deployed-keepers";
@@ -118,7 +118,7 @@ async function restoreFrom(aws: Aws, sources: Sources, kept: KeptTable | undefin
   );
   console.error(`If this is interrupted, AWS carries on, and this picks it up: ${command}`);
   const steps = { label: "restoring", unit: "steps", total: 1 + plan.putsBack.length, done: () => 0 };
-  const tell: Progress = (label, done, total) => Object.assign(steps, { label, total, done: () => done });
+  const tell: ProgressListener = (label, done, total) => Object.assign(steps, { label, total, done: () => done });
   await withProgress(steps, () => runRestore(aws, restore, plan.putsBack.length, tell));
   const result = await handOver(aws, restore, { ...options, mayAsk: !options.yes });
   print(options, { plan, result }, resultText(plan, result, command));

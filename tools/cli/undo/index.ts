@@ -7,7 +7,7 @@ import { REPORTS_FOLDER } from "../../../runtime/private-file";
 import { connect } from "../../recovery/aws";
 import { carryOut, type Undo, withUndo } from "../../recovery/undo";
 import { ItemClient } from "../../recovery/undo/item-client";
-import { type LiveTable, readLiveTable } from "../../recovery/undo/live-table";
+import { readLiveTable, type TableToRepair } from "../../recovery/undo/live-table";
 import type { UndoProgress } from "../../recovery/undo/request-exports";
 import { changeCount } from "../../recovery/undo/run-files";
 import { ask, withProgress } from "../terminal";
@@ -61,7 +61,7 @@ async function planAndRepair(undo: Undo, region: string, flags: UndoFlags): Prom
   else if (result.conflicts + plan.skipped.pattern + plan.skipped.migration > 0) process.exitCode = EXIT_ITEMS_LEFT;
 }
 
-function checkReplicas(table: LiveTable, region: string, { dryRun, onlyWriterRegion }: UndoFlags): void {
+function checkReplicas(table: TableToRepair, region: string, { dryRun, onlyWriterRegion }: UndoFlags): void {
   if (table.hasLateReplicas && !onlyWriterRegion && !dryRun) {
     throw new Error(`${replicaWarning(table, region)} Nothing was changed.`);
   }

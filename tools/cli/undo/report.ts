@@ -1,16 +1,16 @@
 import { onDemandCost, PRICES } from "../../../model/aws/prices";
 import type { Undo } from "../../recovery/undo";
-import type { Change } from "../../recovery/undo/change";
-import type { Tally } from "../../recovery/undo/plan";
+import type { ItemChange } from "../../recovery/undo/change";
+import type { ChangeTally } from "../../recovery/undo/plan";
 import { changeCount, type Origin } from "../../recovery/undo/run-files";
 
 /** The plan as `--json` prints it. */
-export interface PlanReport extends Origin, Omit<Tally, "samples" | "commonNames"> {
+export interface PlanReport extends Origin, Omit<ChangeTally, "samples" | "commonNames"> {
   table: string;
   region: string;
   folder: string;
   /** In DynamoDB JSON, with binary as base64. */
-  samples: Change[];
+  samples: ItemChange[];
   /** Of the changes to undo, those that no earlier run has finished. */
   remaining: number;
   /** Of those, the ones whose write an earlier run sent and could not confirm. */

@@ -2,8 +2,8 @@ import type { AttributeValue } from "@aws-sdk/client-dynamodb";
 import { quote } from "shlex";
 import type { RawItem } from "../../../client/core/decode";
 import { counted, countWords, dollars, listWords } from "../../../model/words";
-import { attributeOf, CHANGE_KINDS, type Change, type ChangeKind, kindOf } from "../../recovery/undo/change";
-import type { LiveTable } from "../../recovery/undo/live-table";
+import { attributeOf, CHANGE_KINDS, type ChangeKind, type ItemChange, kindOf } from "../../recovery/undo/change";
+import type { TableToRepair } from "../../recovery/undo/live-table";
 import { runFiles } from "../../recovery/undo/run-files";
 import { SKIP_REASONS, type SkipReason } from "../../recovery/undo/unsafe-changes";
 import { columns } from "../columns";
@@ -50,7 +50,7 @@ function itemText(item: RawItem, leftOut: RawItem = {}): string {
   return shown.map(([name, value]) => `${name}: ${valueText(value)}`).join(", ");
 }
 
-function sampleLines(sample: Change): string[] {
+function sampleLines(sample: ItemChange): string[] {
   const { key, before, after, attributes } = sample;
   const title = `  ${kindOf(sample)}  ${plain(itemText(key))}`;
   if (!before || !after) return [title, `      ${plain(itemText(before ?? after ?? {}, key)) || "(only its key)"}`];
@@ -95,7 +95,7 @@ function costLines({ writeUnits, cost, exportBytes, seconds, writeRate }: PlanRe
   ];
 }
 
-export function replicaWarning({ name, replicaRegions }: LiveTable, region: string): string {
+export function replicaWarning({ name, replicaRegions }: TableToRepair, region: string): string {
   const others = listWords(replicaRegions) || "another region";
   return (
     `${name} is a global table. A write in ${others} reaches ${region} late, so the undo could overwrite it unseen. ` +
@@ -103,7 +103,7 @@ export function replicaWarning({ name, replicaRegions }: LiveTable, region: stri
   );
 }
 
-function warnings(plan: PlanReport, table: LiveTable, flags: UndoFlags): string[] {
+function warnings(plan: PlanReport, table: TableToRepair, flags: UndoFlags): string[] {
   const found = [];
   if (table.hasLateReplicas && !flags.onlyWriterRegion) found.push(replicaWarning(table, plan.region));
   if (plan.expiring > 0) {
@@ -125,7 +125,7 @@ function warnings(plan: PlanReport, table: LiveTable, flags: UndoFlags): string[
   return found.map((warning) => `warning: ${warning}`);
 }
 
-export function planText(plan: PlanReport, table: LiveTable, flags: UndoFlags): string {
+export function planText(plan: PlanReport, table: TableToRepair, flags: UndoFlags): string {
   const { window, counts, remaining } = plan;
   const what = window ? `from ${window.from} until ${window.until}` : `by the undo in ${plan.takesBack}`;
   const title = [`Undo the writes to ${plan.table} in ${plan.region} ${what}.`];

@@ -8,7 +8,7 @@ import type { PlannedTable } from "../../plan/stack/planned-table";
 import { TABLE_QUOTA_UNITS } from "../../simulator/dynamodb/throughput";
 import { choiceWords, standsFor } from "../alarm-choice";
 import type { Conditions, Drill } from "../drill";
-import type { AlarmChoice, Firing } from "../drill-schema";
+import type { AlarmChoice, ExpectedFiring } from "../drill-schema";
 
 /** The minute at which an incident begins. */
 export const ONSET_MINUTE = 5;
@@ -48,7 +48,7 @@ export interface ExpectedAlarm {
   extraMinutes: number;
   /** How long it may stay on after its cause has gone. */
   holdMinutes: number;
-  fires(from: Firing["from"], targetMinutes: number): Firing;
+  fires(from: ExpectedFiring["from"], targetMinutes: number): ExpectedFiring;
 }
 
 interface AlarmSettings {

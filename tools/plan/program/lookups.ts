@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { nameInProgram } from "../planned-resource";
 import { madeUpArn, type Values } from "./made-up";
-import { type Place, STAND_IN, type StandIns } from "./stand-ins";
+import { type MadeUpPlace, STAND_IN, type StandIns } from "./stand-ins";
 import { givenResult, type RealValues } from "./values-file";
 
 const MAX_DEPTH = 4;
@@ -29,7 +29,7 @@ export class Lookups {
     private readonly real: RealValues,
   ) {}
 
-  answer(token: string, args: Values, place: Place): Values {
+  answer(token: string, args: Values, place: MadeUpPlace): Values {
     const name = nameInProgram(token);
     const given = givenResult(this.real, name, args);
     const known = knownAnswer(name, args, place);
@@ -78,12 +78,12 @@ export class Lookups {
   }
 }
 
-function zones(name: string, { region }: Place): Values {
+function zones(name: string, { region }: MadeUpPlace): Values {
   return name === "aws.getAvailabilityZones" ? { names: ["a", "b", "c"].map((zone) => region + zone) } : {};
 }
 
 /** The lookups that ask only where the program is deployed. */
-function knownAnswer(name: string, args: Values, { account, region }: Place): Values | undefined {
+function knownAnswer(name: string, args: Values, { account, region }: MadeUpPlace): Values | undefined {
   const asked = args.region ?? args.name ?? region;
   const answers: Record<string, Values> = {
     "aws.getCallerIdentity": { id: account, accountId: account, userId: account, arn: `arn:aws:iam::${account}:root` },

@@ -1,5 +1,5 @@
 import { digest } from "../../../model/names";
-import { arnOf, type Place } from "./stand-ins";
+import { arnOf, type MadeUpPlace } from "./stand-ins";
 
 export type Values = Record<string, unknown>;
 
@@ -22,7 +22,7 @@ const ARN_FORMS: Record<string, [service: string, start: string]> = {
 };
 
 /** The ARN of a resource of this type, or of what a lookup with this token finds. */
-export function madeUpArn(token: string, name: string, place: Place): string {
+export function madeUpArn(token: string, name: string, place: MadeUpPlace): string {
   const [, module = "", className] = /^[^:]*:([^/:]*).*:(?:get)?(\w+)$/.exec(token) ?? [];
   if (module === "s3" && className?.startsWith("Bucket")) return `arn:aws:s3:::${name}`;
   const [service, start] = ARN_FORMS[`${module}.${className}`] ?? [module, ""];
@@ -33,7 +33,7 @@ export function madeUpArn(token: string, name: string, place: Place): string {
  * The outputs that AWS would add to a resource's inputs, made up in the right form. Any other output stays unknown, as
  * in the preview of a new stack.
  */
-export function madeUpOutputs(type: string, logicalName: string, inputs: Values, home: Place): Values {
+export function madeUpOutputs(type: string, logicalName: string, inputs: Values, home: MadeUpPlace): Values {
   const place = { ...home, region: String(inputs.region ?? home.region) };
   const names = [inputs.name, inputs.alarmName, inputs.bucket, inputs.bucketPrefix && `${inputs.bucketPrefix}0`];
   const name = names.find((given) => typeof given === "string") ?? logicalName;

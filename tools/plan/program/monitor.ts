@@ -5,7 +5,7 @@ import { nameInProgram, type PlannedResource } from "../planned-resource";
 import { Lookups } from "./lookups";
 import { madeUpOutputs, type Values } from "./made-up";
 import type { ProgramSetup } from "./project";
-import type { Place, StandIns } from "./stand-ins";
+import type { MadeUpPlace, StandIns } from "./stand-ins";
 import { Transforms } from "./transforms";
 import { givenResult } from "./values-file";
 
@@ -63,7 +63,7 @@ export async function installMonitor(
   const lookups = new Lookups(standIns, setup.values);
   const transforms = new Transforms(fromSdk);
 
-  const placeOf = (provider = ""): Place => {
+  const placeOf = (provider = ""): MadeUpPlace => {
     const region = resources.get(provider.slice(0, provider.lastIndexOf("::")))?.inputs.region;
     return { ...standIns.home, ...(typeof region === "string" && { region }) };
   };

@@ -2,7 +2,7 @@ import { digest } from "../../../model/names";
 
 export const STAND_IN = "stand-in";
 
-export interface Place {
+export interface MadeUpPlace {
   account: string;
   region: string;
 }
@@ -30,7 +30,7 @@ const LIST_NAME = /(ids|arns|names|urls|cidrs|blocks|zones|subnets|regions)$/i;
 /** What Pulumi and Node look for on any value, to tell what it is. */
 const PROBED = /^(__|then$|apply$|promise$|toJSON$|inspect$|doNotCapture$|deploymentOnlyModule$)/;
 
-export function arnOf({ account, region }: Place, service: string, resource: string): string {
+export function arnOf({ account, region }: MadeUpPlace, service: string, resource: string): string {
   return `arn:aws:${service}:${service === "iam" ? "" : region}:${account}:${resource}`;
 }
 
@@ -44,7 +44,7 @@ export class StandIns {
   readonly sources: Map<string, object> = new Map();
   private readonly made = new Set<string>();
 
-  constructor(readonly home: Place) {}
+  constructor(readonly home: MadeUpPlace) {}
 
   /** Text of the form that `name` calls for, such as a key's ARN for "kmsKeyArn". `seed` sets it apart from others. */
   text(name: string, seed: readonly string[]): string {

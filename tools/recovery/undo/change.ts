@@ -12,7 +12,7 @@ export interface Images {
   after?: RawItem;
 }
 
-export interface Change extends Images {
+export interface ItemChange extends Images {
   /** Of an item that has both images, the attributes to put back. */
   attributes: string[];
 }
@@ -27,17 +27,17 @@ export function kindOf({ before, after }: Images): ChangeKind {
   return after ? "changed" : "deleted";
 }
 
-export function changeOf({ key, before, after }: Images): Change {
+export function changeOf({ key, before, after }: Images): ItemChange {
   return { key, before, after, attributes: before && after ? differingNames(before, after) : [] };
 }
 
 /** An item can end the window as it began it. */
-export function isEmpty({ before, after, attributes }: Change): boolean {
+export function isEmpty({ before, after, attributes }: ItemChange): boolean {
   return before && after ? attributes.length === 0 : before === after;
 }
 
 /** The item once the change is undone, if nothing else has written to it. */
-export function undoneItem({ before, after, attributes }: Change): RawItem | undefined {
+export function undoneItem({ before, after, attributes }: ItemChange): RawItem | undefined {
   if (!before || !after) return before;
   const undone = new Set(attributes);
   const kept = Object.entries(after).filter(([name]) => !undone.has(name));
@@ -45,7 +45,7 @@ export function undoneItem({ before, after, attributes }: Change): RawItem | und
 }
 
 /** Whether the item, as it is now, has nothing left of the change. */
-export function isUndone(change: Change, now: RawItem | undefined): boolean {
+export function isUndone(change: ItemChange, now: RawItem | undefined): boolean {
   const { before, after, attributes } = change;
   if (!before || !now) return before === now;
   const names = after ? attributes : Object.keys(before);

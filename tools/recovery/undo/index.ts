@@ -5,14 +5,14 @@ import type { S3Client } from "@aws-sdk/client-s3";
 import type { DynamoClient } from "../../../client/core/send";
 import { openFolder } from "../../../migration/export/folder";
 import { timeText } from "../../../model/words";
-import { type Change, type Images, undoneItem } from "./change";
+import { type Images, type ItemChange, undoneItem } from "./change";
 import { type ItemState, Journal } from "./journal";
 import { linesOf, parseImages } from "./line-file";
-import type { LiveTable } from "./live-table";
+import type { TableToRepair } from "./live-table";
 import { planChanges } from "./plan";
 import { openExport, readLegs } from "./read-exports";
 import { Repair, type RepairOptions } from "./repair";
-import { type Destination, requestExports, type UndoProgress } from "./request-exports";
+import { type ExportBucket, requestExports, type UndoProgress } from "./request-exports";
 import {
   changeCount,
   fileBytes,
@@ -21,8 +21,8 @@ import {
   type RunFiles,
   readPlan,
   runFiles,
-  type SavedPlan,
   savePlan,
+  type UndoPlanFile,
 } from "./run-files";
 import { checkSelection, type Selection } from "./selection";
 import { stitch } from "./stitch";
@@ -30,14 +30,14 @@ import { chain, type Window, windowWords } from "./window";
 
 /** What to undo. */
 export type UndoSource =
-  | { kind: "window"; window: Window; destination: Destination }
+  | { kind: "window"; window: Window; destination: ExportBucket }
   | { kind: "exports"; locations: string[]; window: Partial<Window> }
   | { kind: "take-back"; folder: string };
 
 export interface UndoRequest {
   dynamodb: DynamoClient;
   s3: Pick<S3Client, "send">;
-  table: LiveTable;
+  table: TableToRepair;
   source: UndoSource;
   selection: Selection;
   /** Each undo has a folder in this one. */
@@ -46,9 +46,9 @@ export interface UndoRequest {
 
 /** A plan, and how far it has been carried out. */
 export interface Undo {
-  table: LiveTable;
+  table: TableToRepair;
   files: RunFiles;
-  plan: SavedPlan;
+  plan: UndoPlanFile;
   journal: Journal;
 }
 
@@ -134,7 +134,7 @@ async function writtenItems({ table }: UndoRequest, folder: string, progress: Un
     let line = 0;
     for await (const text of linesOf(files.changes)) {
       if (!WRITTEN.includes(journal.stateOf(++line))) continue;
-      const change = parseImages<Change>(text);
+      const change = parseImages<ItemChange>(text);
       yield { key: change.key, before: change.after, after: undoneItem(change) };
     }
   }
@@ -155,7 +155,7 @@ async function makePlan(request: UndoRequest, files: RunFiles, progress: UndoPro
     const tally = await planChanges(items, { table, selection, files, isTakeBack, nowMs: Date.now() });
     const { name, arn, id } = table;
     const changesBytes = fileBytes(files.changes);
-    const plan: SavedPlan = { version: 1, table: { name, arn, id }, ...origin, ...tally, changesBytes };
+    const plan: UndoPlanFile = { version: 1, table: { name, arn, id }, ...origin, ...tally, changesBytes };
     savePlan(files, plan);
     rmSync(files.scratch, { recursive: true, force: true });
   } catch (error) {

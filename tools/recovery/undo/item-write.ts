@@ -1,7 +1,7 @@
 import type { AttributeValue, UpdateItemCommandInput } from "@aws-sdk/client-dynamodb";
 import type { RawItem } from "../../../client/core/decode";
 import { Placeholders } from "../../../client/core/expression";
-import { attributeOf, type Change } from "./change";
+import { attributeOf, type ItemChange } from "./change";
 
 /** An attribute with its value, or with none if it is absent. */
 type Attribute = [name: string, value: AttributeValue | undefined];
@@ -27,7 +27,7 @@ const pick = (item: RawItem | undefined, names: string[]): Attribute[] =>
  * The write that undoes a change. An update names only the attributes that the window changed, so it cannot touch any
  * other. No condition can say "and no other attribute", so a delete names those that a writer is most likely to add.
  */
-export function undoWrite({ key, before, after, attributes }: Change, likelyNames: Iterable<string>): ItemWrite {
+export function undoWrite({ key, before, after, attributes }: ItemChange, likelyNames: Iterable<string>): ItemWrite {
   const keyNames = Object.keys(key);
   if (!after) return { key, item: before, expects: pick(undefined, keyNames.slice(0, 1)) };
   if (!before) return { key, expects: pick(after, [...new Set([...Object.keys(after), ...likelyNames])]) };

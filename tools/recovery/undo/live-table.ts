@@ -10,7 +10,7 @@ import type { RawItem } from "../../../client/core/decode";
 import type { DynamoClient } from "../../../client/core/send";
 import { itemBytes, writeUnits } from "../../../model/aws/item-size";
 import type { TableClass } from "../../../model/spec";
-import { attributeOf, type Change, undoneItem } from "./change";
+import { attributeOf, type ItemChange, undoneItem } from "./change";
 
 interface Index {
   keyNames: string[];
@@ -19,7 +19,7 @@ interface Index {
 }
 
 /** What an undo needs to know of the table that it repairs. */
-export interface LiveTable {
+export interface TableToRepair {
   name: string;
   arn: string;
   /** Tells a table from an earlier one of the same name. */
@@ -60,7 +60,7 @@ function defaultWriteRate(table: TableDescription): number {
   return Math.min(DEFAULT_WRITE_RATE, ...halves);
 }
 
-export async function readLiveTable(client: DynamoClient, TableName: string, region: string): Promise<LiveTable> {
+export async function readLiveTable(client: DynamoClient, TableName: string, region: string): Promise<TableToRepair> {
   const { Table: table = {} } = await client.send(new DescribeTableCommand({ TableName })).catch((cause: Error) => {
     if (cause.name !== "ResourceNotFoundException") throw cause;
     const advice = 'Give its name in AWS, and check --region. A deleted table needs "tablekeeper restore".';
@@ -94,7 +94,7 @@ function indexWrites({ keyNames, projected }: Index, from: RawItem | undefined, 
 }
 
 /** The write capacity units that undoing a change takes in one region, with the table's indexes. */
-export function writeUnitsOf({ indexes }: LiveTable, change: Change): number {
+export function writeUnitsOf({ indexes }: TableToRepair, change: ItemChange): number {
   const units = writeUnits(Math.max(itemBytes(change.before ?? {}), itemBytes(change.after ?? {})));
   if (indexes.length === 0) return units;
   const undone = undoneItem(change);

@@ -1,9 +1,9 @@
 import { isExpired } from "../../../client/core/expiry";
 import { wireJson } from "../../../migration/export/wire-json";
 import { itemBytes, readUnits } from "../../../model/aws/item-size";
-import { attributeOf, type Change, type ChangeKind, changeOf, type Images, isEmpty, kindOf } from "./change";
+import { attributeOf, type ChangeKind, changeOf, type Images, type ItemChange, isEmpty, kindOf } from "./change";
 import { LineFile } from "./line-file";
-import { type LiveTable, writeUnitsOf } from "./live-table";
+import { type TableToRepair, writeUnitsOf } from "./live-table";
 import { narrow, passesFilter, type Selection } from "./selection";
 import { clientReason, type SkipReason, withoutWriteIds, wouldExpire } from "./unsafe-changes";
 
@@ -16,7 +16,7 @@ export interface AttributeCounts {
 }
 
 /** What reading the window's changes found. */
-export interface Tally {
+export interface ChangeTally {
   /** The changes to undo. */
   counts: Record<ChangeKind, number>;
   /** The most often changed first. */
@@ -40,7 +40,7 @@ const MOST_NAMES = 1000;
 const COMMON_NAMES = 60;
 
 class Counter {
-  readonly tally: Tally = {
+  readonly tally: ChangeTally = {
     counts: { added: 0, changed: 0, deleted: 0 },
     attributes: [],
     samples: [],
@@ -55,7 +55,7 @@ class Counter {
   private readonly itemsByName = new Map<string, number>();
 
   constructor(
-    private readonly table: LiveTable,
+    private readonly table: TableToRepair,
     private readonly nowMs: number,
   ) {}
 
@@ -66,7 +66,7 @@ class Counter {
     }
   }
 
-  count(change: Change, line: string): void {
+  count(change: ItemChange, line: string): void {
     const { tally, table } = this;
     const { before, after } = change;
     const kind = kindOf(change);
@@ -83,7 +83,7 @@ class Counter {
     }
   }
 
-  finish(): Tally {
+  finish(): ChangeTally {
     const items = ({ added, changed, removed }: AttributeCounts): number => added + changed + removed;
     const byUse = [...this.itemsByName].sort(([, a], [, b]) => b - a);
     return {
@@ -95,7 +95,7 @@ class Counter {
 }
 
 export interface Planning {
-  table: LiveTable;
+  table: TableToRepair;
   selection: Selection;
   /** Where the changes to undo go, and those that are not safe. */
   files: { changes: string; skipped: string };
@@ -105,7 +105,7 @@ export interface Planning {
 }
 
 /** Decides on each item, and writes the changes to undo to a file. That file, and nothing else, is then carried out. */
-export async function planChanges(items: AsyncIterable<Images>, planning: Planning): Promise<Tally> {
+export async function planChanges(items: AsyncIterable<Images>, planning: Planning): Promise<ChangeTally> {
   const { table, selection, files, isTakeBack, nowMs } = planning;
   const counter = new Counter(table, nowMs);
   const changes = new LineFile(files.changes);

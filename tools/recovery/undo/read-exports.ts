@@ -14,7 +14,7 @@ import {
 import { wireItem } from "../../../migration/export/wire-json";
 import type { ExportFile } from "../../../model/migration/runs";
 import { attributeOf, type Images } from "./change";
-import type { LiveTable } from "./live-table";
+import type { TableToRepair } from "./live-table";
 import type { Leg, Window } from "./window";
 
 export interface IncrementalExport extends Window {
@@ -30,7 +30,7 @@ export interface IncrementalExport extends Window {
 const FILES_AT_ONCE = 8;
 
 /** The name of a table, or failing that its ARN, may be that of an earlier or another account's table. */
-function otherTable({ table: name, fields: { tableArn, tableId } }: Summary, table: LiveTable): string | undefined {
+function otherTable({ table: name, fields: { tableArn, tableId } }: Summary, table: TableToRepair): string | undefined {
   if (name !== table.name) return name;
   if (!tableId || !table.id) return tableArn === table.arn ? undefined : String(tableArn);
   if (tableId === table.id) return undefined;
@@ -41,7 +41,7 @@ function otherTable({ table: name, fields: { tableArn, tableId } }: Summary, tab
 export async function openExport(
   clients: { dynamodb: DynamoClient; s3: Pick<S3Client, "send"> },
   location: string,
-  table: LiveTable,
+  table: TableToRepair,
 ): Promise<IncrementalExport> {
   const folder = openFolder(location, clients.s3);
   const summary = await readSummary(folder);
@@ -66,7 +66,7 @@ export async function openExport(
   };
 }
 
-function formatOf({ keyNames, keyTypes }: LiveTable, isBackwards: boolean): DataFormat<Images> {
+function formatOf({ keyNames, keyTypes }: TableToRepair, isBackwards: boolean): DataFormat<Images> {
   return {
     dataFolder: "../data",
     itemsPerLine: 2,
@@ -87,7 +87,7 @@ function formatOf({ keyNames, keyTypes }: LiveTable, isBackwards: boolean): Data
 }
 
 /** The items of each export in turn. It ends without an error only if every file was whole. */
-export async function* readLegs(legs: Leg<IncrementalExport>[], table: LiveTable): AsyncIterable<Images> {
+export async function* readLegs(legs: Leg<IncrementalExport>[], table: TableToRepair): AsyncIterable<Images> {
   for (const { export: one, isBackwards } of legs) {
     const format = formatOf(table, isBackwards);
     const waiting = one.files.map((file) => readVerified(one.folder, file, format)).reverse();

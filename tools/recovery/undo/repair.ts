@@ -8,12 +8,12 @@ import { wireItem, wireJson } from "../../../migration/export/wire-json";
 import { AdaptiveRate } from "../../../runtime/adaptive-rate";
 import { backOff } from "../../../runtime/back-off";
 import { Limiter } from "../../../runtime/limiter";
-import { type Change, isUndone, kindOf } from "./change";
+import { type ItemChange, isUndone, kindOf } from "./change";
 import type { ErrorReply, ItemClient } from "./item-client";
 import { putBackWrite, undoWrite } from "./item-write";
 import type { ItemState, Journal } from "./journal";
 import { linesOf, parseImages } from "./line-file";
-import { type LiveTable, writeUnitsOf } from "./live-table";
+import { type TableToRepair, writeUnitsOf } from "./live-table";
 import type { UndoProgress } from "./request-exports";
 import { wouldExpire } from "./unsafe-changes";
 
@@ -67,7 +67,7 @@ export class Repair {
   private unconfirmed = 0;
 
   constructor(
-    private readonly table: LiveTable,
+    private readonly table: TableToRepair,
     private readonly journal: Journal,
     /** Attributes whose arrival must stop a delete. Those that applications are seen to add join them. */
     private readonly likelyNames: Set<string>,
@@ -87,7 +87,7 @@ export class Repair {
           progress.count++;
           continue;
         }
-        const change = parseImages<Change>(text);
+        const change = parseImages<ItemChange>(text);
         const units = writeUnitsOf(this.table, change);
         await this.pace(units);
         if (limiter.hasFailed || signal?.aborted) break;
@@ -110,12 +110,12 @@ export class Repair {
     return mayPass(error);
   }
 
-  private read({ key }: Change): Promise<RawItem | undefined> {
+  private read({ key }: ItemChange): Promise<RawItem | undefined> {
     const retry = (error: unknown): boolean => this.backsOff(error);
     return backOff(() => this.options.client.read(key), { ...RETRIES, retry });
   }
 
-  private async repair(line: number, change: Change, units: number): Promise<void> {
+  private async repair(line: number, change: ItemChange, units: number): Promise<void> {
     if (this.journal.stateOf(line) === "removed") {
       return this.putBack(line, change, wireItem(JSON.parse(String(this.journal.openRecordOf(line))).now));
     }
@@ -130,7 +130,7 @@ export class Repair {
   }
 
   /** Makes at most one write. A change that is not `waiting` has had a write that an earlier run could not confirm. */
-  private async attempt(line: number, change: Change, units: number): Promise<void> {
+  private async attempt(line: number, change: ItemChange, units: number): Promise<void> {
     const { journal, table, options } = this;
     const [earlier, earlierRecord] = [journal.stateOf(line), journal.openRecordOf(line)];
     if (earlier !== "waiting") {
@@ -164,7 +164,7 @@ export class Repair {
     }
   }
 
-  private async afterRefusal(line: number, change: Change, error: Failure): Promise<void> {
+  private async afterRefusal(line: number, change: ItemChange, error: Failure): Promise<void> {
     if (isFailedCondition(error))
       return this.leave(line, change, (error as ErrorReply).item ?? (await this.read(change)));
     if (REFUSALS.includes(error.name)) {
@@ -174,7 +174,7 @@ export class Repair {
   }
 
   /** The write may have been applied, and the item then set back on purpose. So this run does not send it again. */
-  private async afterNoAnswer(line: number, change: Change, lost: NoAnswer): Promise<void> {
+  private async afterNoAnswer(line: number, change: ItemChange, lost: NoAnswer): Promise<void> {
     const now = await this.read(change);
     if (this.settleUnanswered(line, change, now)) return;
     this.list(line, "unconfirmed", "unconfirmed", change, now);
@@ -182,7 +182,7 @@ export class Repair {
   }
 
   /** Judges a write without an answer by its item. False if that is, in every attribute, as the window left it. */
-  private settleUnanswered(line: number, change: Change, now: RawItem | undefined): boolean {
+  private settleUnanswered(line: number, change: ItemChange, now: RawItem | undefined): boolean {
     if (sameItem(now, change.after)) return false;
     if (!isUndone(change, now)) this.leave(line, change, now);
     else if (change.before) this.journal.note(line, "shown");
@@ -191,7 +191,7 @@ export class Repair {
   }
 
   /** For an item that someone has written since the window. */
-  private leave(line: number, change: Change, now: RawItem | undefined): void {
+  private leave(line: number, change: ItemChange, now: RawItem | undefined): void {
     if (isUndone(change, now)) this.journal.note(line, "already");
     else if (!change.after) this.list(line, "conflict", "added-since", change, now);
     else this.list(line, "conflict", now ? "changed-since" : "deleted-since", change, now);
@@ -201,7 +201,7 @@ export class Repair {
     line: number,
     state: ItemState,
     reason: ConflictReason,
-    { key, attributes, before, after }: Change,
+    { key, attributes, before, after }: ItemChange,
     now: RawItem | undefined,
     message?: string,
   ): void {
@@ -212,7 +212,7 @@ export class Repair {
   }
 
   /** Our delete took an attribute that was added just after our read. The item goes back, under any newer write. */
-  private async putBack(line: number, change: Change, removed: RawItem): Promise<void> {
+  private async putBack(line: number, change: ItemChange, removed: RawItem): Promise<void> {
     const attempt = async (): Promise<void> => {
       const write = putBackWrite(change.key, removed, await this.read(change));
       if (write) await this.options.client.write(write);

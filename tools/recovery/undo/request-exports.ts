@@ -10,11 +10,11 @@ import {
 import type { DynamoClient } from "../../../client/core/send";
 import { MINUTE_MS } from "../../../model/time";
 import { timeText } from "../../../model/words";
-import type { LiveTable } from "./live-table";
+import type { TableToRepair } from "./live-table";
 import { exportsFor, type Window, windowWords } from "./window";
 
 /** Where DynamoDB puts an export. */
-export interface Destination {
+export interface ExportBucket {
   bucket: string;
   prefix?: string;
   /** The account, if the bucket is in another. */
@@ -57,9 +57,9 @@ async function describe(client: DynamoClient, ExportArn?: string): Promise<Expor
 /** For eight hours, the same token gives the same export, so a second run neither waits nor pays again. */
 async function start(
   client: DynamoClient,
-  table: LiveTable,
+  table: TableToRepair,
   { fromMs, untilMs }: Window,
-  { bucket, prefix, owner, kmsKey }: Destination,
+  { bucket, prefix, owner, kmsKey }: ExportBucket,
 ): Promise<ExportDescription> {
   const input: ExportTableToPointInTimeInput = {
     TableArn: table.arn,
@@ -89,9 +89,9 @@ async function start(
 /** Has DynamoDB export a window's changes, and gives the exports' folders once they are finished. */
 export async function requestExports(
   client: DynamoClient,
-  table: LiveTable,
+  table: TableToRepair,
   window: Window,
-  destination: Destination,
+  destination: ExportBucket,
   progress: UndoProgress,
 ): Promise<string[]> {
   if (window.untilMs > Date.now() + CLOCK_DIFFERENCE_MS) {

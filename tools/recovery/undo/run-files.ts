@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { makeReportFolder } from "../../../runtime/private-file";
 import { LineFile } from "./line-file";
-import type { Tally } from "./plan";
+import type { ChangeTally } from "./plan";
 
 /** The folder of one undo. docs/reference/undo.md describes its files. */
 export interface RunFiles {
@@ -28,7 +28,7 @@ export interface Origin {
   takesBack?: string;
 }
 
-export interface SavedPlan extends Origin, Tally {
+export interface UndoPlanFile extends Origin, ChangeTally {
   version: 1;
   table: { name: string; arn: string; id?: string };
   /** The size of the file of changes, by which a copy that was cut short is known. */
@@ -52,17 +52,17 @@ export function fileBytes(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }
 
-export function changeCount({ counts }: Tally): number {
+export function changeCount({ counts }: ChangeTally): number {
   return counts.added + counts.changed + counts.deleted;
 }
 
-export function savePlan(files: RunFiles, plan: SavedPlan): void {
+export function savePlan(files: RunFiles, plan: UndoPlanFile): void {
   const file = new LineFile(files.plan);
   file.write(JSON.stringify(plan));
   file.close(true);
 }
 
-export function readPlan(files: RunFiles): SavedPlan {
+export function readPlan(files: RunFiles): UndoPlanFile {
   if (!existsSync(files.plan)) {
     throw new Error(`${files.folder} has no plan.json. Give the folder that an undo printed, with all of its files.`);
   }
@@ -70,7 +70,7 @@ export function readPlan(files: RunFiles): SavedPlan {
     new Error(
       `${file} is not as the undo wrote it. Put the original back, or move ${files.folder} away to start anew.`,
     );
-  let plan: SavedPlan;
+  let plan: UndoPlanFile;
   try {
     plan = JSON.parse(readFileSync(files.plan, "utf8"));
   } catch {

@@ -1,8 +1,8 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
 import { decodeItem } from "../../../client/core/decode";
 import { wireJson } from "../../../migration/export/wire-json";
-import { type Change, type ChangeKind, kindOf } from "./change";
-import type { LiveTable } from "./live-table";
+import { type ChangeKind, type ItemChange, kindOf } from "./change";
+import type { TableToRepair } from "./live-table";
 
 /** What the user's function is given, with values as the client reads them. */
 export interface ItemChange {
@@ -24,7 +24,7 @@ export interface Selection {
 
 const BASE64 = /^[\w+/-]+={0,2}$/;
 
-function checkPrefixes(flag: string, prefixes: string[] | undefined, table: LiveTable, keyName?: string): void {
+function checkPrefixes(flag: string, prefixes: string[] | undefined, table: TableToRepair, keyName?: string): void {
   if (!prefixes) return;
   if (keyName === undefined) throw new Error(`${table.name} has no sort key. Leave ${flag} out.`);
   const type = table.keyTypes.get(keyName);
@@ -34,7 +34,10 @@ function checkPrefixes(flag: string, prefixes: string[] | undefined, table: Live
   }
 }
 
-export function checkSelection({ kinds, attributes, keyPrefixes, sortKeyPrefixes }: Selection, table: LiveTable): void {
+export function checkSelection(
+  { kinds, attributes, keyPrefixes, sortKeyPrefixes }: Selection,
+  table: TableToRepair,
+): void {
   checkPrefixes("--key-prefix", keyPrefixes, table, table.keyNames[0]);
   checkPrefixes("--sort-key-prefix", sortKeyPrefixes, table, table.keyNames[1]);
   if (attributes && kinds?.some((kind) => kind !== "changed")) {
@@ -53,7 +56,7 @@ function startsWith({ S, B = new Uint8Array() }: AttributeValue, prefix: string)
 }
 
 /** The part of a change that the flags select, if any. */
-export function narrow(change: Change, selection: Selection, { keyNames }: LiveTable): Change | undefined {
+export function narrow(change: ItemChange, selection: Selection, { keyNames }: TableToRepair): ItemChange | undefined {
   const { kinds, attributes, keyPrefixes, sortKeyPrefixes } = selection;
   if (kinds && !kinds.includes(kindOf(change))) return undefined;
   for (const [i, prefixes] of [keyPrefixes, sortKeyPrefixes].entries()) {
@@ -67,7 +70,7 @@ export function narrow(change: Change, selection: Selection, { keyNames }: LiveT
 }
 
 /** Asks the user's function. Only true or false will do: a forgotten `return` must not pass for an answer. */
-export async function passesFilter(change: Change, filter: NonNullable<Selection["filter"]>): Promise<boolean> {
+export async function passesFilter(change: ItemChange, filter: NonNullable<Selection["filter"]>): Promise<boolean> {
   const { key, before, after, attributes } = change;
   const failure = (problem: string): string => `${filter.file} ${problem} for the item ${wireJson(key)}`;
   let answer: unknown;

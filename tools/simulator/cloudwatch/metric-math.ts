@@ -14,7 +14,7 @@ import {
   type Value,
 } from "./math-functions";
 import type { MetricReader, MetricStore, Points, Series } from "./metric-store";
-import type { Source } from "./observations";
+import type { MetricSource } from "./observations";
 
 export type Syntax = jsep.CoreExpression;
 
@@ -53,7 +53,7 @@ interface Scope {
   /** The period of each metric that the query has reached so far. */
   periods: Set<number>;
   /** Each source of data that it has reached. */
-  sources: Set<Source>;
+  sources: Set<MetricSource>;
   /** The `lookBack` of each function reached so far whose points depend on other periods. */
   lookBacks: number[];
   /** By id. An expression that is named several times is compiled and evaluated once. */
@@ -64,7 +64,7 @@ interface Scope {
 
 const DEFAULT_PERIOD_SECONDS = 60;
 /** What EPOCH reads, which is never empty. */
-const CLOCK: Source = { lastMinute: Infinity, summary: () => undefined };
+const CLOCK: MetricSource = { lastMinute: Infinity, summary: () => undefined };
 
 function find(id: string, { queries }: Scope): Query {
   const query = queries.find((one) => one.id === id);
@@ -165,7 +165,7 @@ function compile(query: Query, scope: Scope): CompiledQuery {
     at: value.at,
     isEmptySince: (atMs) => {
       const minute = atMs / MINUTE_MS;
-      for (let i = 0; i < sources.length; i++) if ((sources[i] as Source).lastMinute >= minute) return false;
+      for (let i = 0; i < sources.length; i++) if ((sources[i] as MetricSource).lastMinute >= minute) return false;
       return true;
     },
     usesClock: scope.sources.has(CLOCK),

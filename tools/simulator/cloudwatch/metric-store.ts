@@ -1,5 +1,5 @@
 import { MINUTE_MS } from "../../../model/time";
-import { MergedObservations, Observations, type Source, type Statistic, statistic } from "./observations";
+import { MergedObservations, type MetricSource, Observations, type Statistic, statistic } from "./observations";
 
 /** A metric is its name and its exact dimensions. CloudWatch rolls nothing up. */
 export interface MetricId {
@@ -23,7 +23,7 @@ export type Points = (i: number, periods: Periods) => number | undefined;
 
 export interface MetricReader {
   at: Points;
-  source: Source;
+  source: MetricSource;
 }
 
 export type MetricWriter = (atMs: number, value: number, count?: number) => void;
@@ -104,7 +104,7 @@ export class MetricStore {
     return this.readerOf(new MergedObservations(sourcesNow), metric.namespace, statistic(stat));
   }
 
-  private readerOf(source: Source, namespace: string, summarise: Statistic): MetricReader {
+  private readerOf(source: MetricSource, namespace: string, summarise: Statistic): MetricReader {
     const at: Points = (i, { startMs, periodSeconds }) => {
       const first = minuteOf(startMs + i * periodSeconds * 1000);
       if (first > source.lastMinute) return undefined;

@@ -17,14 +17,14 @@ const MINUTES_PER_BLOCK = 256;
 const SLOTS_PER_MINUTE = 4;
 
 /** What a metric holds, by the minute since the epoch. */
-export interface Source {
+export interface MetricSource {
   /** It holds nothing after this minute. */
   readonly lastMinute: number;
   /** A statistic of all that it holds from one minute until another. Undefined if that is nothing. */
   summary(from: number, until: number, summarise: Statistic): number | undefined;
 }
 
-export class Observations implements Source {
+export class Observations implements MetricSource {
   lastMinute = -1;
   private readonly blocks = new Map<number, Float64Array>();
   private lastKey = 0;
@@ -96,7 +96,7 @@ const slotOf = (minute: number): number => (minute & (MINUTES_PER_BLOCK - 1)) * 
 const sample = new Sample();
 
 /** Several metrics, read as one. */
-export class MergedObservations implements Source {
+export class MergedObservations implements MetricSource {
   constructor(private readonly parts: () => readonly Observations[]) {}
 
   get lastMinute(): number {
