@@ -32,6 +32,12 @@ export type Delivery =
   /** It only wakes the function, or is only named by a composite alarm. */
   | { by: "nobody" };
 
+/** The alarm states that CloudWatch publishes itself. A pager keeps an incident open until it hears of the OK. */
+export function statesPublished({ delivery, route }: AlarmBase): { alarm: boolean; ok: boolean } {
+  const alarm = delivery.by === "cloudwatch";
+  return { alarm, ok: alarm && route === "page" };
+}
+
 interface AlarmBase {
   /** Unique within its table or Keeper, and the same whatever the table is called in AWS. */
   id: string;

@@ -1,6 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { ArnScope as AccountIds } from "../dashboards/body";
+import type { ArnScope } from "../dashboards/body";
 
 /** Where a component deploys to, as its provider sees it. */
 export class Account {
@@ -25,10 +25,7 @@ export class Account {
   }
 
   /** A dashboard's body as JSON. `draw` is given what an alarm's ARN needs. */
-  dashboardBody<T>(
-    subject: pulumi.Output<T>,
-    draw: (subject: T, account: AccountIds) => object,
-  ): pulumi.Output<string> {
+  dashboardBody<T>(subject: pulumi.Output<T>, draw: (subject: T, account: ArnScope) => object): pulumi.Output<string> {
     return pulumi
       .all([subject, this.partition, this.id])
       .apply(([known, partition, accountId]) => JSON.stringify(draw(known as T, { partition, accountId })));

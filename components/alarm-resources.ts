@@ -1,6 +1,11 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import type { AlarmDefinition, CompositeAlarmDefinition, MetricAlarmDefinition } from "../alarms/definition";
+import {
+  type AlarmDefinition,
+  type CompositeAlarmDefinition,
+  type MetricAlarmDefinition,
+  statesPublished,
+} from "../alarms/definition";
 import { HOME_REGION } from "../alarms/features";
 import type { Tags } from "./args";
 import type { KeeperScope } from "./scope";
@@ -33,13 +38,13 @@ export function createAlarms(scope: KeeperScope, set: AlarmSet, parent: pulumi.R
       set.resolved.apply((all) => (all[position] as T)[key]);
     const logicalName = `${set.name}/${outline.id}`;
     const region = outline.region === HOME_REGION ? undefined : outline.region;
-    const actions = outline.delivery.by === "cloudwatch" ? actionsOf(outline.route, region) : undefined;
+    const published = statesPublished(outline);
+    const actions = published.alarm ? actionsOf(outline.route, region) : undefined;
     const shared = {
       region,
       alarmDescription: resolved(outline, "description"),
       alarmActions: actions,
-      // A pager keeps an incident open until it hears of the recovery.
-      okActions: outline.route === "page" ? actions : undefined,
+      okActions: published.ok ? actions : undefined,
       tags: set.tags ?? scope.tags,
     };
 

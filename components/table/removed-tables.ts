@@ -26,6 +26,8 @@ function atProgramEnd(check: () => Promise<void>): void {
 
 /** The keys that earlier deploys may have had. The provider cannot list records, so each deploy leaves a roster. */
 async function earlierKeys({ identity }: KeeperScope, lookup: Lookup): Promise<string[]> {
+  // A plan has no account to look in.
+  if (!pulumi.runtime.hasEngine()) return [];
   const roster = await lookup.record(ROSTER_KEY);
   if (roster) return decodeRoster(roster);
   const start = defaultTableName(identity, "");
@@ -40,8 +42,6 @@ export function checkRemovedTables(
   registry: TableRegistry,
   parent: pulumi.Resource,
 ): void {
-  // A plan has no account to look in.
-  if (!pulumi.runtime.hasEngine()) return;
   atProgramEnd(async () => {
     const removed = (await earlierKeys(scope, lookup)).filter((key) => !registry.has(key));
     const stops = await Promise.all(

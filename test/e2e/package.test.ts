@@ -122,9 +122,7 @@ it("takes a reader of the tutorial from the packed file to two tables and a test
 
   const plan = JSON.parse((await typed(`${next("npx tablekeeper plan")} --json`)).stdout);
   const { stdout: outputs } = await pulumi(next("pulumi up"), "--yes", "--skip-preview");
-  // Only a real deploy writes the roster, which lists its tables for the next one.
-  const roster = "urn:pulumi:dev::shop::tablekeeper:index:Keeper$aws:dynamodb/tableItem:TableItem::main/roster";
-  expect(deployedUrns(name, stackName)).toEqual([...plan.resources.map(({ urn }) => urn), roster].sort());
+  expect(deployedUrns(name, stackName)).toEqual(plan.resources.map(({ urn }) => urn).sort());
   const tables = ["shop-dev-orders", "shop-dev-sessions"];
   for (const table of tables) {
     expect(outputs).toContain(`"${table}"`);

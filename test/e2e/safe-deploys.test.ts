@@ -8,6 +8,7 @@ import {
   describeTable,
   dynamodb,
   placeOf,
+  putMetric,
   rolePolicies,
   scaleTo,
   scalingPolicies,
@@ -83,13 +84,7 @@ beforeAll(async () => {
   const AlarmName = "tablekeeper/safe/main/scaled/throttling-read";
   await cloudwatch.setAlarmState({ AlarmName, StateValue: "ALARM", StateReason: "test" });
   // The alarm only wakes the function, which raises nothing unless the newest minutes have throttles.
-  const MetricData = [1, 2, 3].map((minutesAgo) => ({
-    MetricName: "ReadThrottleEvents",
-    Dimensions: [{ Name: "TableName", Value: nameOf("scaled") }],
-    Timestamp: new Date(Date.now() - minutesAgo * 60_000),
-    Value: 600,
-  }));
-  await cloudwatch.putMetricData({ Namespace: "AWS/DynamoDB", MetricData });
+  await putMetric("AWS/DynamoDB", "ReadThrottleEvents", { TableName: nameOf("scaled") }, [1, 2, 3], 600);
   await invoke(stack, "remediation");
   raisedAtMs = Date.now();
   expect(await floor()).toBe(96);
@@ -229,13 +224,8 @@ it("removes a second index, takes the steps that waited, and sends nothing more 
 
 describe("a harmful change", () => {
   beforeAll(async () => {
-    const Dimensions = [
-      { Name: "TableName", Value: nameOf("scaled") },
-      { Name: "GlobalSecondaryIndexName", Value: "by-n" },
-    ];
-    const Timestamp = new Date(Date.now() - 20 * 3_600_000);
-    const MetricData = [{ MetricName: "ConsumedReadCapacityUnits", Dimensions, Timestamp, Value: 12 }];
-    await cloudwatch.putMetricData({ Namespace: "AWS/DynamoDB", MetricData });
+    const byN = { TableName: nameOf("scaled"), GlobalSecondaryIndexName: "by-n" };
+    await putMetric("AWS/DynamoDB", "ConsumedReadCapacityUnits", byN, [20 * 60], 12);
     const harmful = structuredClone(tables);
     harmful.scaled.indexes["by-m"].sortKey = "at";
     delete harmful.scaled.indexes["by-n"];

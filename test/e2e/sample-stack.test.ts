@@ -5,7 +5,16 @@ import { networkStatements } from "../../components/policy";
 import { allows } from "../support/iam";
 import { ROOT } from "../support/plan";
 import { requestOf } from "./support/authorization";
-import { bounds, capacities, cloudwatch, describeTable, dynamodb, placeOf, scalingPolicies } from "./support/aws";
+import {
+  bounds,
+  capacities,
+  cloudwatch,
+  describeTable,
+  dynamodb,
+  placeOf,
+  putMetric,
+  scalingPolicies,
+} from "./support/aws";
 import { deployedFunction, deployedPolicies, deployedRole, invoke } from "./support/functions";
 import { keyRequestsOf, organisationFor } from "./support/organisation";
 import { changes } from "./support/recorder";
@@ -37,17 +46,9 @@ const sent = (calls, name) => calls.filter(({ operation }) => operation === name
 
 /** Ten throttles a second, in the three minutes before the function's run. */
 function putThrottles(MetricName, { index = "", minutesLater = 0 }) {
-  const Dimensions = [{ Name: "TableName", Value: TABLE }];
-  if (index) Dimensions.push({ Name: "GlobalSecondaryIndexName", Value: index });
-  const MetricData = [1, 2, 3].map((minutesAgo) => {
-    return {
-      MetricName,
-      Dimensions,
-      Timestamp: new Date(Date.now() + (minutesLater - minutesAgo) * 60_000),
-      Value: 600,
-    };
-  });
-  return cloudwatch.putMetricData({ Namespace: "AWS/DynamoDB", MetricData });
+  const dimensions = { TableName: TABLE, ...(index && { GlobalSecondaryIndexName: index }) };
+  const minutesAgo = [1, 2, 3].map((minutes) => minutes - minutesLater);
+  return putMetric("AWS/DynamoDB", MetricName, dimensions, minutesAgo, 600);
 }
 
 it("creates the table with its index, TTL, backups and protection, and exports its client's config", async () => {

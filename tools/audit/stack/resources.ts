@@ -1,5 +1,5 @@
 import { keeperAlarms, tableAlarms } from "../../../alarms";
-import type { AlarmDefinition, Route } from "../../../alarms/definition";
+import { type AlarmDefinition, type Route, statesPublished } from "../../../alarms/definition";
 import { keeperSchema } from "../../../config/keeper";
 import type { KeeperContext, TableContext } from "../../../model/context";
 import { type RemediationSettings, SETTINGS_VARIABLE } from "../../../model/lambda-settings";
@@ -31,13 +31,14 @@ const topicName = (route: Route): string => resourceName(KEEPER, [route]);
 const topicArns = (route: Route, region: string): string[] => [arnOf("Topic", topicName(route), region)];
 
 function alarmResource(definition: AlarmDefinition): PlannedResource {
-  const { type, name, region, route, delivery, description } = definition;
-  const alarmActions = delivery.by === "cloudwatch" ? topicArns(route, region) : [];
+  const { type, name, region, route, description } = definition;
+  const published = statesPublished(definition);
+  const alarmActions = published.alarm ? topicArns(route, region) : [];
   const outputs = {
     ...definition,
     alarmDescription: description,
     alarmActions,
-    okActions: route === "page" ? alarmActions : [],
+    okActions: published.ok ? alarmActions : [],
   };
   return resource(type === "metric" ? "MetricAlarm" : "CompositeAlarm", name, region, outputs);
 }

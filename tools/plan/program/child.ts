@@ -103,8 +103,9 @@ async function run(setup: ProgramSetup): Promise<void> {
     (error) => warnings.add(`A callback failed on a made-up value, so what it makes is left out: ${describe(error)}`),
   );
 
-  // Resources go on being registered for as long as the program has anything left to do.
-  process.once("beforeExit", () => report());
+  // Resources go on being registered for as long as the program has anything left to do. As under Pulumi, that includes
+  // what its own `beforeExit` listeners start.
+  process.once("beforeExit", () => setImmediate(() => process.once("beforeExit", () => report())));
   const runner = fromSdk.resolve("./cmd/run");
   process.argv = [process.execPath, runner, "--monitor=mock", "--dry-run", setup.entryPoint];
   fromSdk(runner);

@@ -5,7 +5,7 @@ import { type ChangeKind, type ItemChange, kindOf } from "./change";
 import type { TableToRepair } from "./live-table";
 
 /** What the user's function is given, with values as the client reads them. */
-export interface ItemChange {
+export interface PlainChange {
   kind: ChangeKind;
   key: Record<string, unknown>;
   before?: Record<string, unknown>;
@@ -19,7 +19,7 @@ export interface Selection {
   attributes?: string[];
   keyPrefixes?: string[];
   sortKeyPrefixes?: string[];
-  filter?: { file: string; source: string; selects: (change: ItemChange) => unknown };
+  filter?: { file: string; source: string; selects: (change: PlainChange) => unknown };
 }
 
 const BASE64 = /^[\w+/-]+={0,2}$/;
