@@ -186,6 +186,15 @@ it("ends up the same when it is cut off after any change, and run again", async 
   }
 });
 
+it("leaves a finished restore as it is, whatever the old table has gained since", async () => {
+  const old = addFullTable();
+  await restore(OLD, "--to", AT);
+  old.tags.team = "another";
+  aws.changes = [];
+  await restore(OLD, "--to", AT);
+  expect(aws.changes).toEqual([]);
+});
+
 it("adds replicas, each with its own region's settings", async () => {
   const StreamSpecification = { StreamEnabled: true, StreamViewType: "NEW_AND_OLD_IMAGES" };
   addTable({ StreamSpecification, Replicas: [{ RegionName: "eu-west-1" }] });
@@ -335,6 +344,15 @@ describe("with a stack", () => {
     await expect(restore(OLD, "--to", AT)).rejects.toThrow("is this restore, and is in use");
     expect(await run(NEW, "--finish", "--yes")).toContain(`Switch ${OLD} to on-demand, which saves $134.54 a month`);
     expect(aws.changes.map(({ call }) => call)).toEqual([{ TableName: OLD, BillingMode: "PAY_PER_REQUEST" }]);
+  });
+
+  it("finishes no table of a like name that is not this Keeper's", async () => {
+    addFullTable().tags["tablekeeper:keeper"] = "shop/prod/other";
+    await restore(OLD, "--to", AT);
+    addKeeper({}, { tableName: NEW });
+    aws.changes = [];
+    await run(NEW, "--finish", "--yes");
+    expect(aws.changes).toEqual([]);
   });
 });
 

@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, describe, expect, it } from "vitest";
+import { afterAll, describe, expect, it, vi } from "vitest";
 import { AdaptiveRate } from "../../runtime/adaptive-rate";
 import { FakeAccount, HOUR, START_MS } from "./fake-account";
 import { failure, fromWire } from "./memory-table";
@@ -99,6 +99,24 @@ it("writes no finished item again, and forgets a journal line that was cut", asy
   set(undefined);
   await undo();
   expect(now()).toBeUndefined();
+});
+
+it("does not make an item that was deleted since, to put back an attribute that the window removed", async () => {
+  const { undo, set, now } = oneItem({ n: 1 }, {});
+  set(undefined);
+  expect((await undo()).conflicts).toMatchObject([{ reason: "deleted-since" }]);
+  expect(now()).toBeUndefined();
+});
+
+it("does not put back a TTL that has passed since the plan was made", async () => {
+  const expiresAt = Math.floor(Date.now() / 1000) + 600;
+  const { account, undo, now } = oneItem({ expiresAt }, { n: 1 });
+  account.ttlAttribute = "expiresAt";
+  const clock = vi.spyOn(Date, "now");
+  const { conflicts } = await undo({}, { onPlan: () => clock.mockReturnValue((expiresAt + 1) * 1000) });
+  clock.mockRestore();
+  expect(conflicts).toMatchObject([{ reason: "expired" }]);
+  expect(now()).toEqual(item({ n: 1 }));
 });
 
 it("lists an item that DynamoDB cannot store, with its reason", async () => {

@@ -49,17 +49,18 @@ function outcomeOf(error, api, model) {
 /**
  * Three writers on skewed clocks make calls on one key after another through a faulty proxy, until they have made
  * `count`. Gives the totals, and each history that the plain model cannot explain. The seed fixes the calls and the
- * series of faults; which request meets which fault also depends on timing.
+ * series of faults; which request meets which fault also depends on timing. With `olderApi`, the first writer is that
+ * release's client. It meets no faults, since only its work beside the others is judged.
  */
-export async function checkHistories(api, name, count, seed, keysAtOnce = 4) {
+export async function checkHistories(api, name, count, seed, keysAtOnce = 4, olderApi = undefined) {
   const model = MODELS[name];
   const db = await startDynamoDb();
   await Promise.all([db.createTable("app"), db.createTable("control"), db.createTable("old", "pk", null)]);
   const stage = { stage: "dual-write", percent: 0, version: 1, maxAgeSeconds: 3600, settleSeconds: 0, epochMs: 1 };
   await db.client.send(new PutItemCommand({ TableName: "control", Item: encodeStageRecord("app", stage) }));
   const totals = { calls: 0, faults: 0, unknown: 0, failed: 0, wrong: [] };
-  const open = (client, skewMs) =>
-    model.open(api, {
+  const open = (client, skewMs, release = api) =>
+    model.open(release, {
       client,
       table: "app",
       partitionKey: "pk",
@@ -68,6 +69,7 @@ export async function checkHistories(api, name, count, seed, keysAtOnce = 4) {
       nowMs: () => Date.now() + skewMs,
     });
   const calm = open(db.client, 0);
+  const older = olderApi && open(db.client, 0, olderApi);
   let [keys, tick] = [0, 0];
 
   async function lane(number) {
@@ -85,7 +87,9 @@ export async function checkHistories(api, name, count, seed, keysAtOnce = 4) {
     };
     const requestHandler = { requestTimeout: TIMEOUT_MS, throwOnRequestTimeout: true };
     const writers = SKEWS_MS.map((skewMs) => open(db.proxied(proxy, { requestHandler, retryStrategy }), skewMs));
-    const offered = Object.entries(model.calls).filter(([, make]) => !make(0).needs || make(0).needs in calm);
+    writers[0] = older ?? writers[0];
+    const offeredBy = (writer) =>
+      Object.entries(model.calls).filter(([, make]) => !make(0).needs || make(0).needs in writer);
 
     while (totals.calls < count) {
       totals.calls += SKEWS_MS.length * CALLS_EACH;
@@ -96,14 +100,16 @@ export async function checkHistories(api, name, count, seed, keysAtOnce = 4) {
         const start = tick++;
         const outcome = await run(target, key).then(
           (result) => ({ result }),
-          (error) => outcomeOf(error, api, model),
+          (error) => outcomeOf(error, target === older ? olderApi : api, model),
         );
         totals.unknown += outcome.isUnknown ? 1 : 0;
         totals.failed += outcome.hasFailed ? 1 : 0;
         if (!outcome.hasFailed) history.push({ kind, n, step, start, end: tick++, ...outcome });
       };
       await model.seed?.(calm, key);
-      const plans = writers.map(() => Array.from({ length: CALLS_EACH }, () => pick(offered, drawCall)));
+      const plans = writers.map((writer) =>
+        Array.from({ length: CALLS_EACH }, () => pick(offeredBy(writer), drawCall)),
+      );
       await Promise.all(
         writers.map(async (writer, w) => {
           for (const [i, planned] of plans[w].entries()) await record(writer, planned, 1 + w * CALLS_EACH + i);
