@@ -15,7 +15,7 @@ const migrationMismatch = alarmRow({
   defaults: { route: "ticket", minutes: 1, profilesPerMinute: 1 },
   nextStep: "Move no more reads, and run `tablekeeper migrate validate` for samples.",
   steps: [
-    "If the dial is at `new-read`, callers may be getting wrong results. `tablekeeper migrate dial dual-write` moves them back.",
+    "If the stage is `new-read`, callers may be getting wrong results. `tablekeeper migrate dial dual-write` moves them back.",
     "Before the backfill has ended, missing entries are to be expected.",
     "Otherwise look for a writer of either table that does not use the migrating client. Then run `validate --repair`, and validate again.",
   ],

@@ -79,7 +79,7 @@ const hotShards = alarmRow({
   nextStep: "Raise sharding, and deploy the applications with the new clientConfig. More capacity does not help.",
   steps: [
     "A shard takes at most 1,000 write units a second. For the number of shards, divide the hottest partition key's write units a second by 400.",
-    "With `shardBy`, one value of that field always goes to one shard. If a single value is hot, shard at random.",
+    "With `shardBy`, one value of that field always goes to one shard. If a single value is hot, leave `shardBy` out.",
     "Old and new counts can run side by side, and nothing has to be moved.",
   ],
   graph: { section: "Sharded keys", title: "Writes lost to hot shards" },

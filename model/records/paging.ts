@@ -8,7 +8,7 @@ export type Level = 1 | 2 | 3;
 
 /** What tells one alert from another. */
 export interface AlertName {
-  /** The table's name in AWS. */
+  /** The table's name in AWS, or "(unlisted)" for an alarm of no known table. */
   tableName: string;
   /** "errors", "slow", "throttled/read", "throttled/write", or the kind of another alarm. */
   cause: string;

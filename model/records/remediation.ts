@@ -48,7 +48,10 @@ export type CapacityChange = HistoryEntry & { from: number; to: number };
 
 /** A raised minimum of a scalable target, and what to restore when it ends. */
 export interface Lease extends Subject {
-  /** remediation/capacity/leases.ts has the transitions. */
+  /**
+   * `yielded` to someone else's minimum, or `ended` and kept in case its last call lands late.
+   * remediation/capacity/leases.ts has the transitions.
+   */
   phase: "held" | "yielded" | "ended";
   /** The raised auto scaling minimum, in capacity units. */
   floor: number;
@@ -64,6 +67,7 @@ export interface Lease extends Subject {
   configuredMin: number;
   /** The minimums that count as ours, oldest first: the live one, and any that may still land. */
   sent: { min: number; replaces?: number; atMs: number }[];
+  /** A change that has been decided on, and is not yet known to have been made. */
   pending?: CapacityChange;
   /** Left out: the lease runs until `endsAtMs`, whether or not its capacity is used. */
   use?: FloorUse;
@@ -73,8 +77,12 @@ export interface Lease extends Subject {
   maximum?: { liftedTo: number; restoreTo: number; configuredMax: number };
 }
 
-/** What is known of a raised minimum's use. remediation/capacity/floor-use.ts keeps it up to date. */
+/**
+ * What is known of a raised minimum's use. remediation/capacity/floor-use.ts keeps it up to date. Release 0.2.0 also
+ * wrote `seenAtMs`, `peakUnits` and `returnMs`, which are ignored.
+ */
 export interface FloorUse {
+  /** When the minimum was last used, and when that is next checked. */
   usedAtMs: number;
   reviewAtMs: number;
   /** Set if it was raised ahead of a daily surge. */
@@ -86,9 +94,12 @@ export interface SettledCost {
   usd: number;
 }
 
-/** A table's raises of the last week, and what they have cost. remediation/capacity/budget.ts keeps it up to date. */
+/**
+ * A table's raises of the last week, and what they have cost. remediation/capacity/budget.ts keeps it up to date.
+ * Release 0.2.0 also wrote `isAdviceDue` and `advisedUntilMs`, which are ignored.
+ */
 export interface RecentRaises {
-  /** The raises whose cost is not yet settled. That happens when capacity is back down. Oldest first. */
+  /** The raises whose cost is not yet settled. That happens after a day, once capacity is back down. Oldest first. */
   timesMs: number[];
   /** The last raise of each subject. Releases before 0.3.0 wrote no `floor`. */
   last: (Subject & { atMs: number; floor?: number })[];

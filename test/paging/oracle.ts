@@ -328,7 +328,8 @@ class Verdict {
       if (at - earlierAt >= 30 || overlaps(hindrances, earlierAt, at)) continue;
       const hasLevel = (minutes, until) =>
         minutes.slice(Math.max(0, Math.floor(earlierAt) - 60), this.newestAt(until) + 1).some(({ level }) => level > 0);
-      if (hasLevel(may, at) && !hasLevel(must, earlierAt))
+      // The earlier ticket may have waited six minutes for its turn.
+      if (hasLevel(may, at) && !hasLevel(must, earlierAt - 6))
         this.count("excused: a second ticket, for a level that was not paged");
       else this.fail("a ticket was repeated", `${alert} at ${at}`);
     }

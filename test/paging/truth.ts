@@ -32,10 +32,10 @@ function countsOf(operations, startMs, length) {
   };
   // An operation's average is over its calls to the table and to the indexes together.
   const excessMs = new Map();
-  for (const { operation, startMs: atMs, answered, latencySumMs } of operations) {
+  for (const { operation, startMs: atMs, calls, failedCalls, latencySumMs } of operations) {
     excessMs.set(
       operation + atMs,
-      (excessMs.get(operation + atMs) ?? 0) + latencySumMs - answered * SLOW_MS[operation],
+      (excessMs.get(operation + atMs) ?? 0) + latencySumMs - (calls - failedCalls) * SLOW_MS[operation],
     );
   }
   const hasIndexReads = operations.some(({ index }) => index);

@@ -7,10 +7,11 @@ const SLOW_FACTOR = 5;
  */
 export function requestCounts(minutes, thresholdMs) {
   const counts = new Map();
-  for (const { startMs, side, operation, requests, throttled, errors, answered, latencySumMs } of minutes) {
+  for (const { startMs, side, operation, requests, throttled, errors, answered, latencySumMs, ...one } of minutes) {
     const count = counts.get(startMs + side) ?? { startMs, side, requests: 0, bad: 0 };
     counts.set(startMs + side, count);
-    const isSlow = answered > 0 && latencySumMs / answered >= SLOW_FACTOR * thresholdMs(operation) - 1e-9;
+    const isSlow =
+      answered > 0 && latencySumMs / (one.calls - one.failedCalls) >= SLOW_FACTOR * thresholdMs(operation) - 1e-9;
     count.requests += requests;
     count.bad += isSlow ? requests : Math.min(requests, throttled + errors);
   }

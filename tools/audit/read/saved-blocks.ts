@@ -1,8 +1,22 @@
 import { fstatSync, readSync } from "node:fs";
 import { constants, deflateSync, inflateSync } from "node:zlib";
 
-// The bytes of a saved file: a line that names the format, compressed blocks, and an empty block as the end.
-// docs/reference/audit-reading.md has the layout. An error's message continues the file's name.
+/*
+ * The bytes of a saved file. An error's message continues the file's name.
+ *
+ * A file starts with the line `tablekeeper-audit 2`, and ends with eight zero bytes. Between them are blocks. Each has
+ * its packed size and its unpacked size, as little-endian 32-bit numbers, and then its content as a zlib stream.
+ *
+ * - The first block is JSON: `source`, `readAtMs`, and `regions`, with keys such as `111122223333/us-east-1`.
+ * - Each table has one of JSON: an `AccountTable` without its metrics' `values`. A date is `{"$date": "<ISO time>"}`,
+ *   and a day without data is `null`.
+ * - A table with a `history` has one more: for each metric in turn, a 32-bit float for each minute, or NaN where there
+ *   is no data. A series is stored as the lowest byte of every float, then the second byte of every float, and so on.
+ * - A table with `hourly` has one more like that, with a float for each hour.
+ *
+ * Format 1 has no `hourly` and no `account`. Its keys of `regions` are the regions alone, and a table's account is
+ * taken from its ARN.
+ */
 
 /** Format 1 lacks only fields that are optional, so one reader opens both. */
 const FORMAT = 2;

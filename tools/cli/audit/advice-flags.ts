@@ -51,7 +51,7 @@ function addReserved(text: string, earlier: AccountTerms["reserved"] = []): Acco
 export function withAdviceOptions(command: Command): Command {
   const { provisioning, other } = LEAST_SAVING_USD;
   return command
-    .option("--budget <percent>", "the share of requests that may fail", budget, 0.1)
+    .option("--budget <percent>", "the share of requests that may fail for lack of capacity, up to 10", budget, 0.1)
     .option(
       "--min-saving <dollars>",
       `what a change must save in a month. Default: ${provisioning} for new auto scaling, and otherwise ${other}`,
@@ -60,7 +60,7 @@ export function withAdviceOptions(command: Command): Command {
     .option("--discount <percent>", "your discount off DynamoDB's list prices", discount)
     .option(
       "--reserved <units>",
-      "your reserved capacity, such as read=1000,write=500 or eu-west-1:write=500. Repeat it for more regions",
+      "your reserved capacity, such as read=1000,write=500 or eu-west-1:write=500. Repeat it for more regions. Without a region, it holds for each",
       addReserved,
     );
 }

@@ -127,7 +127,11 @@ export function configure(command: Command): void {
       'names, ARNs or patterns such as "orders-*". "!" before one leaves it out. Default: every table',
     )
     .addOption(
-      choice("--monitoring <mode>", "advise for this mode (default: what suits each table)", ["full", "alarms", "off"]),
+      choice(
+        "--monitoring <mode>",
+        "advise for this mode. With off, no table leaves on-demand (default: what suits each table)",
+        ["full", "alarms", "off"],
+      ),
     )
     .addOption(
       choice("--config <use>", "print only the stack file for this use", CONFIG_USES).conflicts([

@@ -23,8 +23,8 @@ export interface OperationMinute {
   refusedTries: number;
   /** Those that got HTTP 500. */
   errors: number;
-  /** Those that were answered, and the sum of their latencies. */
   answered: number;
+  /** Over the calls that succeeded. */
   latencySumMs: number;
 }
 
@@ -239,7 +239,7 @@ export class TableModel {
       minute.refusedTries += share * refusedTries;
       minute.errors += errors;
       minute.answered += share * served - errors;
-      minute.latencySumMs += (share * served - errors) * load.latencyMs;
+      minute.latencySumMs += (calls - throttled) * (1 - load.errorPercent / 100) * load.latencyMs;
     }
   }
 
