@@ -142,7 +142,7 @@ describe("the CSV", () => {
     expect(rows[0]).toMatchObject({ changes: "capacity.read.min: none -> 5", "tag:équipe": "東京" });
   });
 
-  it.each(["=1+1", "-2-3", "+x", "@SUM(A1)", " =x", "007", "1e5", "2024-01", "mar-1", "TRUE", DEV])(
+  it.each(["=1+1", "-2-3", "+x", "@SUM(A1)", " =x", "007", "$5", "5 €", "(5)", "1e5", "2024-01", "mar-1", "TRUE", DEV])(
     "keeps %j as text",
     (text) => {
       expect(rowsOf(table(text, [], { tags: { note: text } }))).toMatchObject([

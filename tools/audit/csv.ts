@@ -9,8 +9,8 @@ const MOST_TAG_COLUMNS = 30;
 
 const FORMULA = /^\s*[=+\-@＝＋－＠]/;
 const MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?";
-/** Such as 007, 1e5, 2024-01, mar-1 and true. An account's ID would become 1.11122E+11. */
-const CONVERTED = new RegExp(String.raw`^(true|false|(?=.*\d)([\d\s.,:/%+e-]|[ap]m|${MONTH})+)$`, "i");
+/** Such as 007, 1e5, 2024-01, mar-1, $5 and true. An account's ID would become 1.11122E+11. */
+const CONVERTED = new RegExp(String.raw`^(true|false|(?=.*\d)([\d\s.,:/%+e()\p{Sc}-]|[ap]m|${MONTH})+)$`, "iu");
 
 /** An apostrophe makes a spreadsheet keep a cell as text. */
 function asText(text: string): string {
