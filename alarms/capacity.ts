@@ -55,7 +55,7 @@ function canBeRaised(table: TableContext): unknown {
 
 const RAISE_STEP: RunbookStep = {
   text: "Add capacity for an hour, with no deploy. This also takes `--write` and `--index NAME`:",
-  command: `tablekeeper raise $TABLE --read UNITS --past-max ${KEEPER_FLAGS}`,
+  command: `tablekeeper raise $TABLE --read UNITS --minutes 60 --past-max ${KEEPER_FLAGS}`,
   appliesTo: canBeRaised,
 };
 

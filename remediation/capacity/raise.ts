@@ -42,7 +42,7 @@ function maximumWords(
   }
   const holder = subject.index === undefined ? "" : `indexes.${subject.index}.`;
   const index = subject.index === undefined ? "" : ` --index=${subject.index}`;
-  const command = `tablekeeper raise ${table?.key}${index} --${subject.side} ${wanted} --past-max ${table && keeperFlags(table)}`;
+  const command = `tablekeeper raise ${table?.key}${index} --${subject.side} ${wanted} --minutes 60 --past-max ${table && keeperFlags(table)}`;
   const where = table?.owned ? "" : ", and on the table's own scalable target";
   return [
     `the configured maximum of ${countWords(configured?.max ?? 0)} units`,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { runs } from "../support/runs";
-import { RULES, responderWithout } from "./rules";
+import { RULES, responderWithout, sourceWithout } from "./rules";
 import { judged, messagesOf, pagingTables } from "./stack";
 
 // `npm run bench -- paging` plays other seeds, and takes out every rule.
@@ -23,6 +23,10 @@ test("generated stacks are told of every level in time, and of nothing else", as
   ];
   expect([...checked]).toEqual(expect.arrayContaining(promises));
 }, 180_000);
+
+test("each rule can still be taken out of the source", () => {
+  for (const rule of Object.keys(RULES)) expect(() => sourceWithout(rule)).not.toThrow();
+});
 
 test.each(Object.keys(RULES).slice(3, runs(4, 5)))("some are not, without %s", async (rule) => {
   const responder = await responderWithout(rule);

@@ -17,7 +17,7 @@ export const RULES = {
   "ten bad requests": [FIRES, "FEWEST_BAD_REQUESTS = 10", "FEWEST_BAD_REQUESTS = 0"],
   "no page for one short period of errors": [FIRES, "LONGEST_BLIP_MINUTES = 3", "LONGEST_BLIP_MINUTES = 0"],
   "tickets under the levels": [FIRES, "return last && firingAt", "return undefined && firingAt"],
-  "the items of a batch": ["paging/shares.ts", "(MOST_ITEMS[operation] ?? 1)", "1"],
+  "the items of a batch": ["paging/shares.ts", "mostItemsOf(operation)", "1"],
   "a share for each index": ["observe/request-counts.ts", 'isThrottling && side === "read"', "false"],
   "a due level waits for its page": [
     TOLD,
@@ -47,17 +47,21 @@ export const RULES = {
   "a page is closed": [TOLD, "if (closes[0])", "if (false)"],
 };
 
-/** The remediation responder, built from source with one rule taken out. */
-export async function responderWithout(rule) {
+export function sourceWithout(rule) {
   const [file, text, replacement] = RULES[rule];
   const path = join(ROOT, "remediation", file);
   const source = readFileSync(path, "utf8");
   if (!source.includes(text)) throw new Error(`${path} no longer has: ${text}`);
+  return { path, contents: source.replace(text, replacement) };
+}
+
+/** The remediation responder, built from source with one rule taken out. */
+export async function responderWithout(rule) {
+  const { path, contents } = sourceWithout(rule);
   const folder = mkdtempSync(join(tmpdir(), "tablekeeper-"));
   try {
     symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
-    const load = (loaded) =>
-      loaded.path === path ? { contents: source.replace(text, replacement), loader: "ts" as const } : undefined;
+    const load = (loaded) => (loaded.path === path ? { contents, loader: "ts" as const } : undefined);
     await build({
       entryPoints: [join(ROOT, "tools", "drills", "responders.ts")],
       outfile: join(folder, "responders.js"),

@@ -45,7 +45,7 @@ describe("a page", () => {
     await ticks(account, 4);
     const [, runbook] = account.pages()[0].Message.split("\n\nRunbook: Throttling\n");
     expect(runbook).toMatch(
-      /^ {3}tablekeeper raise orders --read UNITS --past-max --region us-east-1 --control-table shop-prod-main-control-\w{8}$/m,
+      /^ {3}tablekeeper raise orders --read UNITS --minutes 60 --past-max --region us-east-1 --control-table shop-prod-main-control-\w{8}$/m,
     );
     expect(runbook).not.toMatch(/on-demand|[`*$]/i);
   });
@@ -116,7 +116,9 @@ describe("a page", () => {
     account.fire("throttling", "read");
     await account.run();
     const flags = `--region us-east-1 --control-table ${account.settings.controlTable}`;
-    expect(account.pages()[0].Message).toContain(`tablekeeper raise orders --read 10000 --past-max ${flags}\n`);
+    expect(account.pages()[0].Message).toContain(
+      `tablekeeper raise orders --read 10000 --minutes 60 --past-max ${flags}\n`,
+    );
   });
 
   it.each([

@@ -21,7 +21,9 @@ describe("ordinary traffic", () => {
     expect(changesOf(advice)).toEqual([
       "billing on-demand provisioned",
       ...["capacity.read.min null 500", "capacity.read.max null 5000", "capacity.read.target null 80"],
+      "capacity.read.units null 630",
       ...["capacity.write.min null 1", "capacity.write.max null 100", "capacity.write.target null 70"],
+      "capacity.write.units null 1",
       "monitoring off alarms",
     ]);
     // 500 reads a second are 1,314 million a month, and need 625 units at 80%.

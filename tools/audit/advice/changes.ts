@@ -1,8 +1,10 @@
+import { roundUnits } from "../../../model/scalable";
 import type { Scaling, TableClass } from "../../../model/spec";
 import { countWords } from "../../../model/words";
 import { neededIfStuck } from "../capacity";
 import { settingWords } from "../findings/words";
 import type { SettingChange, SettingValue } from "../report";
+import { peakOf } from "../series";
 import { isGiven } from "./config";
 import { billingOf, type CapacityOption } from "./options";
 import type { SideCase } from "./side-case";
@@ -15,10 +17,13 @@ function change(setting: string, from: SettingValue = null, to: SettingValue = n
   return JSON.stringify(from) === JSON.stringify(to) ? [] : [{ setting, from, to }];
 }
 
-function scalingChanges(
-  { index, side, capacity, configured: from }: SideCase,
-  to: Scaling | undefined,
-): SettingChange[] {
+/** A switch to provisioned may come at any hour, so it starts with what the busiest recent minute needs. */
+function startingUnits({ units }: SideCase, { max, target }: Scaling): number {
+  return Math.min(max, roundUnits((100 * peakOf(units)) / target));
+}
+
+function scalingChanges(sideCase: SideCase, to: Scaling | undefined): SettingChange[] {
+  const { index, side, capacity, configured: from } = sideCase;
   const at = (...path: string[]): string => settingWords(index, "capacity", side, ...path);
   const schedules = Object.keys({ ...from?.schedules, ...to?.schedules });
   const changes = [
@@ -29,7 +34,7 @@ function scalingChanges(
   ];
   if (!to) return changes;
   const { suspended, isScaleInDisabled = false, units } = capacity;
-  const needed = neededIfStuck(capacity);
+  const needed = from ? neededIfStuck(capacity) : startingUnits(sideCase, to);
   return [
     ...changes,
     ...change(at("suspended"), Boolean(suspended?.out || suspended?.in), false),
