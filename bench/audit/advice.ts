@@ -17,6 +17,7 @@ const AT_70 = { config: { partitionKey: "pk", capacity: { read: { min: 5, max: 6
 /** One week of a trace's drill. */
 function weekOf(drill, week) {
   const from = week * WEEK;
+  if (drill.minutes < from + WEEK / 2) throw new Error(`${drill.name} is too short. Give two weeks of traffic.`);
   const steps = drill.steps
     .map((step) => ({ ...step, minute: step.minute - from }))
     .filter(({ minute }) => minute < WEEK);

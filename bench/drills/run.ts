@@ -39,7 +39,7 @@ function ownCost(resources) {
 
 async function main(folders, { only = PARTS, quick, ...counts }) {
   const { older, traffic } = sortFolders(folders);
-  const drills = traffic.map(traceDrills);
+  const drills = traffic.map((folder) => traceDrills(folder));
   const assumptions = quick ? [] : ASSUMPTIONS;
   const tables = plannedTables(await runProgram({ cwd, stack: "prod" }));
   const [progress, feeds] = ["watch-progress", "feeds"].map((key) => tableCalled(tables, key));

@@ -9,13 +9,13 @@ import { readTraffic } from "../../tools/simulator/traffic/recorded-traffic";
 import { compared, metricsUsd, nameOf, percent, pooledCost, SUMMARY_HEADING, summaryRow, times } from "./figures";
 
 /** How a series is played: for how many days, scaled to what mean of reads a second, cut where, and on which table. */
-const COARSE = { days: 14, meanReads: 300, mostReads: 4000, tableKey: "traced" };
+export const COARSE = { days: 14, meanReads: 300, mostReads: 4000, tableKey: "traced" };
 const BY_THE_MINUTE = { days: 7, meanReads: 500, mostReads: 10_000, tableKey: "periodic" };
 
 /** Points a minute apart are held, and coarser ones are ramped. */
-function drillOf(file) {
+function drillOf(file, method) {
   const recorded = readTraffic({ file }, "read");
-  const { days, meanReads, mostReads, tableKey } = recorded.periodMs > MINUTE_MS ? COARSE : BY_THE_MINUTE;
+  const { days, meanReads, mostReads, tableKey } = method ?? (recorded.periodMs > MINUTE_MS ? COARSE : BY_THE_MINUTE);
   const startMs = Math.floor(recorded.points[0].atMs / MINUTE_MS) * MINUTE_MS;
   const points = recorded.points.filter(({ atMs }) => atMs < startMs + days * DAY_MS);
   const mean = points.reduce((sum, { perSecond }) => sum + perSecond, 0) / points.length;
@@ -31,10 +31,10 @@ function drillOf(file) {
   };
 }
 
-export function traceDrills(folder) {
+export function traceDrills(folder, method = undefined) {
   const files = readdirSync(folder).filter((name) => /\.(csv|json)$/i.test(name));
   if (files.length === 0) throw new Error(`${folder} holds no .csv or .json file.`);
-  return files.sort().map((name) => drillOf(join(folder, name)));
+  return files.sort().map((name) => drillOf(join(folder, name), method));
 }
 
 function traceRow(result) {

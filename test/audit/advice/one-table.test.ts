@@ -26,8 +26,8 @@ describe("ordinary traffic", () => {
       "capacity.write.units null 1",
       "monitoring off alarms",
     ]);
-    // 500 reads a second are 1,314 million a month, and need 625 units at 80%.
-    expect([advice.nowUsd, advice.capacityUsd]).toEqual([164.5, expect.closeTo(61, 0)]);
+    // 500 reads a second are 1,314 million a month, and need 625 units at 80%, which cost $59 before the margin.
+    expect([advice.nowUsd, advice.capacityUsd]).toEqual([164.5, expect.closeTo(62, 0)]);
     expect(advice.monitoringUsd).toBeGreaterThan(2);
     expect(advice.savedUsd).toBeCloseTo(164.5 - 0.25 - advice.capacityUsd - advice.monitoringUsd);
   });

@@ -10,3 +10,9 @@ test.each(SEEDS)("the advice harms no table of generated account %i, and saves w
   expect(results.flatMap(({ table, faults }) => faults.map((fault) => `${table.name}: ${fault}`))).toEqual([]);
   expect(results.some(({ advice }) => advice.changes.length > 0)).toBe(true);
 });
+
+// Each has a change that saves almost nothing, where a small error once made the claim over 10% too high.
+test.each([7046, 7092].slice(0, runs(1, 2)))("the saving in generated account %i is not overstated", (seed) => {
+  const { results } = checkAccount(seed, { tableCount: 10, days: [45, 454] });
+  expect(results.flatMap(({ faults }) => faults)).toEqual([]);
+});

@@ -49,7 +49,7 @@ export function billOf(capacityUsd: number, storageUsd: number, monitoringUsd: n
 }
 
 /** Shares of a modelled bill, and of the difference that other spans make, which are known only by the hour. */
-const MARGIN = { ofBill: 0.02, ofOtherSpans: 0.1 };
+const MARGIN = { ofBill: 0.04, ofOtherSpans: 0.15 };
 
 const rounded = (percent: number): number => Number(percent.toPrecision(3));
 
@@ -114,8 +114,8 @@ export class Planner {
   }
 
   /**
-   * By how much less it would have saved over the last week, or over the whole history, than in the recent weeks. A
-   * figure that rests on a model of auto scaling gets a margin.
+   * By how much less it would have saved over the last week, or over the whole history, than in the recent weeks. That
+   * gets a margin, and so does a bill that rests on a model of auto scaling.
    */
   private cautionUsd(option: CapacityOption, tableClass: TableClass): number {
     const { subject, kept } = this;
@@ -128,8 +128,7 @@ export class Planner {
     const isModelled = option.kind === "fitted" || (isScaled && option.kind === "on-demand");
     const lost = [0, 1].map((span) => {
       const [own, ofKept] = [extraUsd(option, tableClass, span), extraUsd(kept, subject.spec.tableClass, span)];
-      const modelled = (option.scalings ? Math.abs(own) : 0) + (kept.scalings ? Math.abs(ofKept) : 0);
-      return own - ofKept + (isModelled ? MARGIN.ofOtherSpans * modelled : 0);
+      return own - ofKept + MARGIN.ofOtherSpans * (Math.abs(own) + Math.abs(ofKept));
     });
     return Math.max(0, ...lost) + (isModelled ? MARGIN.ofBill * capacityUsd(subject, option, tableClass) : 0);
   }
