@@ -23,6 +23,6 @@ new Command("npm run bench -- audit")
   .addOption(new Option("--only <parts...>", "run only these parts").choices(PARTS))
   .option("--tables <count>", "the size of the larger fleet", "2000")
   .option("--generated <count>", "how many generated tables no-harm advises", "1000")
-  .option("--seed <number>", "the seed of its first account", "8000")
+  .option("--seed <number>", "the seed of its first account", "9000")
   .action(main)
   .parseAsync();

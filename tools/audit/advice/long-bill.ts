@@ -18,8 +18,10 @@ function weeklyMinimums({ startMs, units }: SideCase, { bounds }: SideScaling): 
 }
 
 function differences(side: SideCase, billedUnits: number, scaling?: SideScaling, cap = Infinity): number[] {
-  const { recentFrom } = side.long;
-  const units = scaling && scaling !== side.inForce ? withPausesFilled(side.long.units, 1) : side.long.units;
+  const { recentFrom, served } = side.long;
+  // An hour's mean hides the minutes that an on-demand maximum cut, but what the table served under it is recorded.
+  const demand = !scaling && cap === side.capacity.maximum ? served : side.long.units;
+  const units = scaling && scaling !== side.inForce ? withPausesFilled(demand, 1) : demand;
   const minimums = scaling ? weeklyMinimums(side, scaling) : Float32Array.of(0);
   const most = scaling?.scaling.max ?? cap;
   /** If each hour has this many times its demand, within the bounds. */
