@@ -178,6 +178,25 @@ test("the patterns' writes are not applied by their repeats", async () => {
   await expect(calm.views.add(key, 3, KEYED)).rejects.toThrow("another change");
 });
 
+test("one key serves the caller's own members on different items", async () => {
+  const [{ client, sent }, pk] = [processAt(0), { S: fresh() }];
+  const check = (S) => ({ TableName: "app", Key: { pk, sk: { S } } });
+  for (const id of ["a", "b", "a"]) await transact(client, [{ Delete: check(id), Put: undefined }], KEYED);
+  const [a, b, again] = sent.map(({ ClientRequestToken }) => ClientRequestToken);
+  expect([a === b, a === again]).toEqual([false, true]);
+});
+
+test("an unknown outcome names the one item of a transaction, or counts several", async () => {
+  const messageOf = (members) => {
+    const { client, entries } = processAt(0, table, ...Array(4).fill(FAULTS["500 before"]));
+    return transact(client, members(entries.transaction), KEYED).catch(({ message }) => message);
+  };
+  const own = { Delete: { TableName: "app", Key: { pk: { S: "k" }, sk: { S: "a" } } } };
+  expect(await messageOf((member) => [member.put("k", { id: "a" })])).toMatch(/\("k", "\w+#a"\) in app/);
+  expect(await messageOf((member) => ["a", "b"].map((id) => member.put("k", { id })))).toContain("of 2 items");
+  expect(await messageOf(() => [own])).toContain("a transaction of 1 item");
+});
+
 test("a key is refused where it would have no effect", async () => {
   const { entries, client } = processAt(0);
   expect(() => entries.transaction.put("k", { id: "e" }, KEYED)).toThrow("Give it to transact");

@@ -208,6 +208,15 @@ test("an entry of exactly 400 KB is written and changed without an id, and one b
   );
 });
 
+test("an entry that is exactly 400 KB with its id keeps the id", async () => {
+  const [pk, entry] = [fresh(), { id: "a", text: "" }];
+  const stored = { ...entry, pk, sk: sortKeyOf("a"), _tk_rev: "+12345678901" };
+  entry.text = "x".repeat(400 * 1024 - measureItem(stored).bytes);
+  await expect(
+    openCollection(meeting(FAULTS["timeout after"])).put(pk, entry, { ifAbsent: true }),
+  ).resolves.toBeUndefined();
+});
+
 test("an entity's add that another has followed gives none of the other's result, and a lone one gives its own", async () => {
   const open = (client) => new SplitEntities({ ...TABLE, client, name: "shop", parts: ["serial"] });
   const next = (client) => open(client).update("a", "serial", { add: { last: 1 }, set: { by: "us" } });
