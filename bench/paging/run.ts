@@ -59,7 +59,7 @@ async function withoutEachRule(seeds, rules) {
 
 new Command("npm run bench -- paging")
   .option("--count <count>", "how many stacks", Number, 3000)
-  .option("--first <seed>", "the first seed", Number, 500_001)
+  .option("--first <seed>", "the first seed", Number, 600_001)
   .option("--only <part>", "stacks, or rules")
   .option("--rules <names...>", "take out only these", Object.keys(RULES))
   .action(async ({ count, first, only, rules }) => {

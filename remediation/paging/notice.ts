@@ -4,7 +4,7 @@ import { placeOfTable, runbookText } from "../../alarms/runbook";
 import { capacityCostPerHour } from "../../model/aws/prices";
 import type { TableContext } from "../../model/context";
 import type { AlertName, AlertRecord, Notice } from "../../model/records/paging";
-import type { HistoryEntry, Lease } from "../../model/records/remediation";
+import { type HistoryEntry, type Lease, sameSubject } from "../../model/records/remediation";
 import { counted, countWords, dollars, errorWords, timeWords } from "../../model/words";
 import type { Cause, RemediationFinding } from "../finding";
 import { causeWords, floorWords, keeperFlags } from "../words";
@@ -110,6 +110,16 @@ function doneLines({ table, leases, news, findings, refusals }: TableFacts): str
   ];
 }
 
+/** A raise can be over before its message goes out, as when it has only uncovered a hot key. */
+function endedRaiseLines({ leases, news }: TableFacts): string[] {
+  const held = leases.filter(({ phase }) => phase === "held");
+  return news.flatMap(({ action, atMs, index, side }) =>
+    side && action === "raised" && !held.some((lease) => sameSubject(lease, { index, side }))
+      ? `Raised ${floorWords({ index, side })} at ${timeWords(atMs)}. That raise has ended.`
+      : [],
+  );
+}
+
 function troubleSections(route: Notice["route"], alerts: AlertRecord[], facts: TableFacts): string[] {
   const { findings, refusals } = facts;
   const undiagnosed = alerts.filter((alert) => !findingsFor(alert, findings).some(isDiagnosis));
@@ -123,7 +133,7 @@ function troubleSections(route: Notice["route"], alerts: AlertRecord[], facts: T
     ...findings.flatMap(({ needsPerson, nextStep }) => (needsPerson ? nextStep : [])),
   ];
   const inHand = findings.map(({ nextStep }) => (route === "page" ? IF_NOT_CURED : nextStep));
-  const done = doneLines(facts);
+  const done = [...endedRaiseLines(facts), ...doneLines(facts)];
   return [
     ...section("What is wrong", [...wrong, ...findings.map(({ diagnosis }) => diagnosis)]),
     ...section("What was done", done.length > 0 ? done : ["Nothing was changed."]),

@@ -62,6 +62,7 @@ test.each([
   [202_839, "a shortage that returns after its recovery, and that a raise cures"],
   [202_853, "a table's throttled reads beside a busier index"],
   [301_248, "throttled reads of large items, while every other call fails"],
+  [501_781, "a raise that has ended before its page goes out"],
 ])("seed %d: %s", async (seed) => {
   expect((await judged(seed)).problems).toEqual([]);
 });

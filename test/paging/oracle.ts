@@ -49,6 +49,7 @@ class Verdict {
     const all = outcome.recording.timeline
       .filter((entry) => "body" in entry)
       .map((entry) => ({ ...entry, at: (entry.atMs - DEFAULT_START_MS) / 60_000 }));
+    this.firstRaise = outcome.recording.timeline.find(({ text }) => /^Raised .* are throttled/.test(text));
     this.ofCloudWatch = all.filter(({ type, key }) => type === "page" && !key);
     this.messages = all.filter(({ key }) => key).map((one) => ({ ...one, named: alertsIn(one.body) }));
     this.naming = new Map();
@@ -335,6 +336,16 @@ class Verdict {
     }
   }
 
+  /** Whatever was said before, the first raise for throttling is named in some message. */
+  checkRaise() {
+    const from = (this.firstRaise?.atMs - DEFAULT_START_MS) / 60_000;
+    const dueAt = from + 6 + DEADLINE;
+    if (!(dueAt < this.given.minutes) || overlaps([...this.given.mutes, ...this.given.deaths], from - 1, dueAt)) return;
+    this.count("raises that had to be named");
+    if (!this.messages.some(({ at, body }) => at <= dueAt && body.includes("- Raised")))
+      this.fail("a raise was not named", `minute ${from}`);
+  }
+
   /** While the function is dead, CloudWatch pages for that, and for each table whose calls fail. */
   checkCloudWatch() {
     const pagesOf = (table) =>
@@ -392,6 +403,7 @@ export function verdictOn(given, outcome) {
     if (message.type === "page") verdict.checkClosed(message);
     if (message.type === "recovery") verdict.checkRecovery(message);
   }
+  verdict.checkRaise();
   verdict.checkCloudWatch();
   verdict.checkVolume();
   const { problems, counts, delays, pages, mostInAnHour } = verdict;
