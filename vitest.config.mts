@@ -37,7 +37,7 @@ const COMMANDS = [
   "test/package/examples-compile.test.ts",
 ];
 
-/** These make every timer fire at once, which would also spin one that an earlier file has left in a shared process. */
+/** These make every timer fire at once. In a shared process, earlier files' clients would then poll their control tables without pause. */
 const WITHOUT_TIMERS = ["test/client/faults/{every-order,outcomes,idempotency-keys}.test.ts"];
 
 export default defineConfig({

@@ -223,9 +223,9 @@ it("prints what a plan accepts, for every odd name", async () => {
     "index.js": 'require("tablekeeper").fromStackConfig("main", require("@pulumi/pulumi").runtime.allConfig());',
   };
   const plan = await inProject(files, (cwd) => runProgram({ cwd }));
-  const recorded = ofType(plan, "TableItem").map(
-    ({ inputs }) => JSON.parse(JSON.parse(inputs.item).context.S).tableName,
-  );
+  const recorded = ofType(plan, "TableItem")
+    .flatMap(({ inputs }) => JSON.parse(inputs.item).context ?? [])
+    .map(({ S }) => JSON.parse(S).tableName);
   expect(recorded.sort()).toEqual(ODD_NAMES.toSorted());
 });
 
