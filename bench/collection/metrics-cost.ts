@@ -3,7 +3,7 @@ import { join } from "node:path";
 
 const SCRIPT = `
   const { Metrics, flushMetrics } = require("./client/core/metrics");
-  const { COLLECTION_METRICS } = require("./model/metrics/collection");
+  const { COLLECTION_METRICS } = require("./model/metrics/own");
   const metrics = new Metrics(COLLECTION_METRICS, { TableName: "media-prod-watch-progress" });
   const reads = 2000;
   const before = process.cpuUsage();
