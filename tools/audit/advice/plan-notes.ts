@@ -41,7 +41,9 @@ export function planNotes({ plans: [asItIs], entry }: WeighedTable, plan: Priced
     );
   const byHand = changes.map(({ setting }) => setting).filter((setting) => NOT_IN_STACK_FILES.test(setting));
   if (byHand.length > 0)
-    notes.push(`A stack file cannot set ${listWords(byHand)}. Set ${byHand.length > 1 ? "them" : "it"} in AWS.`);
+    notes.push(
+      `A tablekeeper stack file cannot set ${listWords(byHand)}. Use the AWS CLI, or the tool that owns the table.`,
+    );
   if (entry.group === "watch" && changes.length > 0) notes.push("Make the changes where the table is defined.");
   return notes;
 }
