@@ -27,8 +27,8 @@ function itemsIn(
   { group, calls, units }: RequestCounts,
   index: string | undefined,
   minute: number,
+  consumed: number,
 ): number | undefined {
-  const consumed = counted(units.get(index), minute);
   let [own, shared, most] = [0, 0, 0];
   for (const [operation, counts] of calls) {
     const isShared = INDEX_READS.includes(operation);
@@ -64,7 +64,8 @@ function shareOf(reading: RequestCounts, cause: BadRequestCause, index?: string)
     let requests = cause === "slow" ? 0 : bad;
     if (cause === "throttled") {
       // A minute's calls may all have failed, or be reported after its units. Its items then have the last known size.
-      const [units, items] = [counted(reading.units.get(index), minute), itemsIn(reading, index, minute)];
+      const units = counted(reading.units.get(index), minute);
+      const items = itemsIn(reading, index, minute, units);
       if (items) itemsPerUnit = items / units;
       requests += items ?? units * itemsPerUnit;
     } else for (const counts of allCalls) requests += counted(counts, minute);

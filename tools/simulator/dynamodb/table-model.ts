@@ -23,6 +23,7 @@ export interface OperationMinute {
   refusedTries: number;
   /** Those that got HTTP 500. */
   errors: number;
+  /** Those that were answered. */
   answered: number;
   /** Over the calls that succeeded. */
   latencySumMs: number;
