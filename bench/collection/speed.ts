@@ -8,7 +8,7 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
  */
 export async function race(server, workers, entries) {
   const reads = Math.min(20, Math.ceil(12_000 / entries));
-  const turns = entries > 30_000 ? 3 : 7;
+  const turns = entries > 30_000 ? 3 : 15;
   const samples = workers.map(() => []);
   // The first turn warms up, and is where tablekeeper learns the size. By the largest profile the code is warm.
   for (let turn = 0; turn <= turns; turn++) {

@@ -51,12 +51,20 @@ export function splitRange({ start, end, after, bytes }: KeyRange, wanted: numbe
 }
 
 /** How many ranges read this much soonest, in one round. */
-export function rangesFor({ bytes, items }: Size): number {
+function rangesFor({ bytes, items }: Size): number {
   if (hasLargeEntries({ bytes, items })) {
     return Math.max(1, Math.min(Math.round(bytes / PAGE_BYTES / PAGES_PER_LARGE_RANGE), BRISK_RANGES));
   }
   const brisk = Math.min(Math.round(bytes / BRISK_RANGE_BYTES), BRISK_RANGES);
   return Math.max(brisk, segmentsFor(bytes, bytes / Math.max(items, 1)));
+}
+
+/** The ranges in which a collection of known size is read. */
+export function plannedRanges(size: Size): KeyRange[] {
+  const ranges = splitRange({ ...WHOLE_RANGE, bytes: size.bytes }, rangesFor(size));
+  if (hasLargeEntries(size) || size.bytes / ranges.length < 2 * BRISK_RANGE_BYTES) return ranges;
+  // Equal ranges all arrive together. The halves of the first come earlier, and are decoded while the rest are awaited.
+  return [...splitRange(ranges[0] as KeyRange, 2), ...ranges.slice(1)];
 }
 
 /** What is left of a range whose page of `items` items was full at `lastKey`, split to finish in one more round. */

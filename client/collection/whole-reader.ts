@@ -18,9 +18,9 @@ import { ParallelRead, type RangePage } from "./parallel-read";
 import {
   hasLargeEntries,
   type KeyRange,
+  plannedRanges,
   type RangeTarget,
   rangeQuery,
-  rangesFor,
   remainderOf,
   type Size,
   splitRange,
@@ -105,11 +105,10 @@ export class WholeReader<T extends object> {
   }
 
   private firstRound(size: Size | undefined): KeyRange[] {
+    // Asked even when the size is known, since asking is what keeps the live count fresh.
     const live = decodeSegments([...(this.control?.peek()?.records.values() ?? [])]);
-    return splitRange(
-      { ...WHOLE_RANGE, bytes: size?.bytes },
-      size ? rangesFor(size) : isSegmentCount(live) ? live : this.settings.segments,
-    );
+    if (size) return plannedRanges(size);
+    return splitRange(WHOLE_RANGE, isSegmentCount(live) ? live : this.settings.segments);
   }
 
   private async *pages(

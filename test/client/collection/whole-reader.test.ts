@@ -86,6 +86,27 @@ describe("splitting", () => {
   });
 
   test.each([
+    [2000, 0],
+    [10_000, 2],
+    [30_000, 2],
+  ])("of %i entries of known size, %i replies are small, so that they come early", async (entries, small) => {
+    const model = holding(hashed(entries), 600);
+    const counts = [];
+    const progress = open(
+      directClient((query) => {
+        const reply = model(query);
+        counts.push(reply.body.Items.length);
+        return reply;
+      }),
+    );
+    await progress.readAll("p");
+    counts.length = 0;
+    await progress.readAll("p");
+    const isSmall = counts.map((count) => count < 0.6 * Math.max(...counts));
+    expect(isSmall).toEqual(counts.map((_, i) => i < small));
+  });
+
+  test.each([
     [50, 400_000],
     [200, 100_000],
     [600, 30_000],
