@@ -2,7 +2,36 @@ import { DEFAULT_START_MS } from "../../tools/drills/drill";
 import { alertsIn } from "./said";
 import { truthOf } from "./truth";
 
-// Holds the messages of one case against what really happened. docs/benchmarks.md lists each excuse that is allowed here.
+/*
+ * Holds the messages of one case against what really happened. Each promise has these excuses, and no others:
+ *
+ * - Any threshold of a level or ticket: An error rate within 5% of the threshold may count either way. For the
+ *   throttles of batches, and of reads on a table whose index is read, that is a factor of two, since the generated
+ *   items have 0.5 to 2 units. A request that got HTTP 500 may count among those that were not throttled, or not.
+ * - Level 1: Bad requests may stop counting from 43 minutes after their alert last fired, since late metrics shorten
+ *   the hour. They must after 62, unless the function was dead at some time. Two periods less than three minutes apart
+ *   may count as one.
+ * - A level is named in 8 minutes: The table is muted, the function is dead or the case ends within that time. Or a
+ *   raise ends the throttling within five minutes, once in six hours, and a ticket of the last 75 minutes names it or a
+ *   message gives the raise. While the function is dead, an outage with errors must get a page from CloudWatch.
+ * - It is named in a page: An update will do in the two cases of rule 3 in docs/concepts/paging.md.
+ * - A page is closed after 90 healthy minutes: The function was dead in the last 30.
+ * - One lasting fault is one page: A fault that several tables share may take two, if one table reaches a level a
+ *   minute after the others. No table is in both.
+ * - Ten pages in an hour: Pages that CloudWatch sends while the function is dead are not counted. It sends one for each
+ *   table and cause.
+ * - A page tells something new: An alert may be paged again after five quiet minutes if its page stayed open for
+ *   another alert, since its recovery has no message then. Also after a mute, or after the function was dead.
+ * - The reason for throttling is named: Only in the five tables that a message describes, and while the throttling is
+ *   under five minutes old. A provisioned table that has been idle may be short of capacity for its usual traffic.
+ * - A ticket is not repeated within 30 minutes: The alert has reached its first level since six minutes before the
+ *   first, which may have waited that long for its turn, and no page was owed for it. Or the table was muted, or the
+ *   function was dead.
+ * - The first raise for throttling is named within 14 minutes: A table is muted, the function is dead or the case ends
+ *   within that time.
+ * - A ticket is sent within 23 minutes: The alert may have reached a level by 40 minutes later, or the table is muted
+ *   or idle, or the function is dead.
+ */
 
 /** Minutes from the arrival of a minute's metrics to its page. */
 const DEADLINE = 8;

@@ -2,20 +2,30 @@ import { closeSync, existsSync, fsyncSync, openSync, truncateSync, writeFileSync
 import { LineFile, linesOf } from "./line-file";
 import { fileBytes, type RunFiles } from "./run-files";
 
-/** What became of a change. docs/reference/undo.md explains each. */
+/** What became of a change. */
 export const STATES = [
+  // Not written. An item with no line is waiting too.
   "waiting",
+  // A write is about to go out.
   "sent",
+  // The write got no answer, and the item is as the window left it.
   "unconfirmed",
+  // A delete took a later write with it, and the item is being put back.
   "removed",
+  // DynamoDB confirmed the write.
   "undone",
+  // The write got no answer, and the item shows it.
   "shown",
+  // The same for a delete, whose answer would have shown what it removed.
   "unseen",
+  // The item had its old values.
   "already",
+  // The item was left as it is.
   "conflict",
 ] as const;
 export type ItemState = (typeof STATES)[number];
 
+/** A line of changes.jsonl, counted from 1, then its state, and for some states a record. Its last state counts. */
 const LINE = /^(\d+) ([a-z]+)(?: (.*))?$/s;
 
 /**

@@ -4,7 +4,7 @@ import { makeReportFolder } from "../../../runtime/private-file";
 import { LineFile } from "./line-file";
 import type { ChangeTally } from "./plan";
 
-/** The folder of one undo. docs/reference/undo.md describes its files. */
+/** The folder of one undo. docs/reference/undo.md describes the files that users read. */
 export interface RunFiles {
   folder: string;
   plan: string;

@@ -5,7 +5,7 @@ import { isPatternKey, partitionPrefix } from "../../../model/patterns";
 import { attributeOf, type ItemChange, kindOf } from "./change";
 import type { TableToRepair } from "./live-table";
 
-// The client's attributes are those of docs/reference/stored-formats.md and migration-formats.md, which never change.
+// The client's attributes are those of docs/reference/stored-formats.md, which never change.
 
 export const SKIP_REASONS = ["expired", "pattern", "migration"] as const;
 
