@@ -24,8 +24,23 @@ export const INDEX_READS: Operation[] = ["Query", "Scan", "ExecuteStatement"];
 /** What the smallest item costs. */
 export const LEAST_UNITS: Record<Side, number> = { read: 0.5, write: 1 };
 
-/** An item is taken to be one unit, as far as the calls and the most that they could hold allow. With no calls, units do. */
-export function itemsServed(side: Side, units: number, calls: number, mostItems: number): number {
-  if (mostItems === 0) return units;
-  return Math.min(mostItems, Math.max(units, Math.min(calls, units / LEAST_UNITS[side])));
+/** The successful calls of one minute, and the most items that they could hold. */
+export interface Calls {
+  calls: number;
+  mostItems: number;
+}
+
+/**
+ * Gives a function that counts the items served in one minute after another. An item is taken to be one unit, as far
+ * as the calls allow. A minute's calls may all have failed, or be reported after its units. Its items then have the
+ * last known size.
+ */
+export function itemCounter(side: Side): (units: number, calls: Calls) => number {
+  let itemsPerUnit = 1;
+  return (units, { calls, mostItems }) => {
+    if (mostItems === 0) return units * itemsPerUnit;
+    const items = Math.min(mostItems, Math.max(units, Math.min(calls, units / LEAST_UNITS[side])));
+    if (items > 0) itemsPerUnit = items / units;
+    return items;
+  };
 }

@@ -1,6 +1,6 @@
 import { type BadRequestCause, confirmationOf, type MetricAlarmDefinition } from "../../alarms/definition";
 import { LATE_MINUTES } from "../../alarms/row";
-import { INDEX_READS, itemsServed, LEAST_UNITS, mostItemsOf } from "../../model/aws/requests";
+import { type Calls, INDEX_READS, itemCounter, LEAST_UNITS, mostItemsOf } from "../../model/aws/requests";
 import { MINUTE_MS } from "../../model/time";
 import { type Minutes, type RequestCounts, WINDOW_MINUTES } from "../observe/request-counts";
 import type { Minute } from "./what-fires";
@@ -22,13 +22,8 @@ function counted(values: Minutes | undefined, minute: number, from = 0): number 
   return value >= from * (1 - 1e-9) ? value : 0;
 }
 
-/** The items that were not throttled. Undefined if no call is known to have succeeded. */
-function itemsIn(
-  { group, calls, units }: RequestCounts,
-  index: string | undefined,
-  minute: number,
-  consumed: number,
-): number | undefined {
+/** The successful calls that may have gone to the table, or to one index. */
+function callsIn({ calls, units }: RequestCounts, index: string | undefined, minute: number): Calls {
   let [own, shared, most] = [0, 0, 0];
   for (const [operation, counts] of calls) {
     const isShared = INDEX_READS.includes(operation);
@@ -37,10 +32,9 @@ function itemsIn(
     else own += counted(counts, minute);
     most += counted(counts, minute) * mostItemsOf(operation);
   }
-  if (most === 0) return undefined;
   // A Query's metrics do not say where it went, so it counts here only if no units elsewhere can account for it.
   for (const [part, values] of units) if (part !== index) shared -= counted(values, minute) / LEAST_UNITS.read;
-  return itemsServed(group.side, consumed, own + Math.max(0, shared), most);
+  return { calls: own + Math.max(0, shared), mostItems: most };
 }
 
 function shareOf(reading: RequestCounts, cause: BadRequestCause, index?: string): Share {
@@ -50,7 +44,7 @@ function shareOf(reading: RequestCounts, cause: BadRequestCause, index?: string)
     .filter(({ alarm }) => group.side === "write" || alarm.index === index);
   const allCalls = [...calls.values()];
   const minutes: Minute[] = [];
-  let itemsPerUnit = 1;
+  const countItems = itemCounter(group.side);
   for (let minute = 0; minute <= newest; minute++) {
     let [bad, byIndexes] = [0, 0];
     for (const { alarm, values } of own) {
@@ -63,11 +57,7 @@ function shareOf(reading: RequestCounts, cause: BadRequestCause, index?: string)
     bad += byIndexes;
     let requests = cause === "slow" ? 0 : bad;
     if (cause === "throttled") {
-      // A minute's calls may all have failed, or be reported after its units. Its items then have the last known size.
-      const units = counted(reading.units.get(index), minute);
-      const items = itemsIn(reading, index, minute, units);
-      if (items) itemsPerUnit = items / units;
-      requests += items ?? units * itemsPerUnit;
+      requests += countItems(counted(reading.units.get(index), minute), callsIn(reading, index, minute));
     } else for (const counts of allCalls) requests += counted(counts, minute);
     if (requests > 0) minutes.push({ startMs: startMs + minute * MINUTE_MS, bad, requests });
   }

@@ -1,13 +1,11 @@
 import { OPERATIONS_OF } from "../../alarms/calls";
-import { INDEX_READS, mostItemsOf } from "../../model/aws/requests";
+import { type Calls, INDEX_READS, itemCounter, mostItemsOf } from "../../model/aws/requests";
+import { SIDE_WORD } from "../../model/metrics/catalogue";
 import type { Subject } from "../../model/records/remediation";
 import { type History, valuesOf } from "./account";
 
-/** For any minute: the successful calls that may have used a capacity, and the most items that they could hold. */
-export function callsTo(
-  { index, side }: Subject,
-  history: History,
-): (minute: number) => { calls: number; mostItems: number } {
+/** For any minute: the successful calls that may have used a capacity. */
+export function callsTo({ index, side }: Subject, history: History): (minute: number) => Calls {
   const operations = side === "read" && index !== undefined ? INDEX_READS : OPERATIONS_OF[side];
   const recorded = operations.flatMap((operation) => {
     const values = valuesOf(history, { name: "SuccessfulRequestLatency", stat: "SampleCount", operation });
@@ -21,4 +19,11 @@ export function callsTo(
     }
     return total;
   };
+}
+
+/** The items that a capacity served in each minute. */
+export function itemsServed({ index, side }: Subject, history: History): Float64Array {
+  const units = valuesOf(history, { name: `Consumed${SIDE_WORD[side]}CapacityUnits`, stat: "Sum", index });
+  const [callsIn, countItems] = [callsTo({ index, side }, history), itemCounter(side)];
+  return new Float64Array(history.minutes).map((_, minute) => countItems(units?.[minute] || 0, callsIn(minute)));
 }

@@ -165,6 +165,15 @@ describe("throttling", () => {
   });
 });
 
+it("takes items to keep their size in minutes for which no successful call is recorded", () => {
+  // Items of 20 units: 60 a minute are served, in every minute. In the last 100, 3 more a minute are throttled.
+  const table = throttle(healthy(), { reason: HOT, events: 3, minutes: [2780, 2880] });
+  put(table, { name: "SuccessfulRequestLatency", stat: "SampleCount", operation: "PutItem" }, 60, [0, 2700]);
+  expect(findings(table)).toMatchObject([
+    { kind: "hot-key", severity: "high", evidence: expect.stringContaining("4.8% in the hour") },
+  ]);
+});
+
 describe("limits", () => {
   const busy = (table, units, minutes = [100, 103]) => consume(table, { units, minutes });
 

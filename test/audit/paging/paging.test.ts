@@ -56,6 +56,17 @@ describe("replaying only around bad minutes", () => {
     expect(skipped.playedMinutes).toBeLessThan(DAY / 4);
   });
 
+  it("does not skip the throttles of large items in minutes without a successful call", async () => {
+    const history = new MadeUpHistory(DAY, 600);
+    history.series({ name: "ConsumedWriteCapacityUnits" }).fill(600 * 200);
+    history.latency("PutItem", "SampleCount").fill(Number.NaN, 700, 720);
+    during(700, 20, (minute) => history.throttle(minute, 0.08));
+    const pagesWith = async (skips) => minutesOf(pagesIn((await replay(ON_DEMAND, history, { skips })).timeline));
+    const all = await pagesWith(false);
+    expect(all).not.toEqual([]);
+    expect(await pagesWith(true)).toEqual(all);
+  });
+
   it("runs nothing for a table that has only stray throttles and errors", async () => {
     const history = new MadeUpHistory(14 * DAY);
     during(0, 14 * DAY, (minute) => (minute % 2 ? history.fail(minute, 0.0001) : history.throttle(minute, 0.0001)));

@@ -1,9 +1,8 @@
-import { itemsServed } from "../../../model/aws/requests";
 import { SIDE_WORD } from "../../../model/metrics/catalogue";
 import { LEAST_REASON_SHARE, WARM_SHARES } from "../../../remediation/capacity/throttling";
 import type { ThrottleReason } from "../../../remediation/observe/traffic";
 import { type History, valuesOf } from "../account";
-import { callsTo } from "../calls";
+import { itemsServed } from "../calls";
 import { consumedBy, type SideCapacity } from "../capacity";
 
 /** `unexplained`: DynamoDB gave no reason in that minute. */
@@ -78,11 +77,10 @@ export function throttledMinutes(capacity: SideCapacity, history: History): Map<
 
 /** For each minute, the items that were served before it, and last of all the total. */
 export function servedBefore(capacity: SideCapacity, history: History): Float64Array {
-  const [units, callsIn] = [consumedBy(capacity), callsTo(capacity, history)];
+  const items = itemsServed(capacity, history);
   const totals = new Float64Array(history.minutes + 1);
   for (let minute = 0; minute < history.minutes; minute++) {
-    const { calls, mostItems } = callsIn(minute);
-    totals[minute + 1] = (totals[minute] ?? 0) + itemsServed(capacity.side, units?.[minute] || 0, calls, mostItems);
+    totals[minute + 1] = (totals[minute] ?? 0) + (items[minute] ?? 0);
   }
   return totals;
 }

@@ -1,10 +1,8 @@
 import type { MetricAlarmDefinition } from "../../../alarms/definition";
 import { TICKET_SHARE } from "../../../alarms/page-on";
-import { itemsServed } from "../../../model/aws/requests";
-import { SIDE_WORD } from "../../../model/metrics/catalogue";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { type History, type MetricKey, valuesOf } from "../account";
-import { callsTo } from "../calls";
+import { itemsServed } from "../calls";
 
 /** Busy tables have strays all day. Under this share they cannot lead to a ticket, even with an index's added. */
 const STRAY_SHARE = TICKET_SHARE / 2;
@@ -39,30 +37,23 @@ function slowMinutesOf(history: History, alarm: MetricAlarmDefinition): number[]
   return minutesWhere(averages, (averageMs) => averageMs >= slowMs);
 }
 
-/** The fewest requests that a metric of throttles or errors can be a share of, for any minute. */
-function requestsBeside(history: History, { name, index, operation }: MetricKey): (minute: number) => number {
+/** The fewest requests that a metric of throttles or errors can be a share of, in each minute. */
+function requestsBeside(history: History, { name, index, operation }: MetricKey): ArrayLike<number> | undefined {
   if (name === "SystemErrors") {
-    const calls = valuesOf(history, { name: "SuccessfulRequestLatency", stat: "SampleCount", operation });
-    return (minute) => calls?.[minute] || 0;
+    return valuesOf(history, { name: "SuccessfulRequestLatency", stat: "SampleCount", operation });
   }
   // A write that an index throttles is one of the table's writes.
-  const subject = name.startsWith("Read") ? { index, side: "read" as const } : { side: "write" as const };
-  const consumed = `Consumed${SIDE_WORD[subject.side]}CapacityUnits`;
-  const [units, callsIn] = [
-    valuesOf(history, { name: consumed, stat: "Sum", index: subject.index }),
-    callsTo(subject, history),
-  ];
-  return (minute) => {
-    const { calls, mostItems } = callsIn(minute);
-    return itemsServed(subject.side, units?.[minute] || 0, calls, mostItems);
-  };
+  return itemsServed(name.startsWith("Read") ? { index, side: "read" } : { side: "write" }, history);
 }
 
 export function badMinutesOf(planned: PlannedTable, history: History): BadMinutes {
   const refusals = history.metrics.filter(({ name }) => /ThrottleEvents$|^SystemErrors$/.test(name));
   const refused = refusals.flatMap((metric) => {
-    const requestsIn = requestsBeside(history, metric);
-    return minutesWhere(metric.values, (count, minute) => count > 0 && count >= STRAY_SHARE * requestsIn(minute));
+    const requests = requestsBeside(history, metric);
+    return minutesWhere(
+      metric.values,
+      (count, minute) => count > 0 && count >= STRAY_SHARE * (requests?.[minute] || 0),
+    );
   });
   return { refused, slow: homeAlarms(planned).flatMap((alarm) => slowMinutesOf(history, alarm)) };
 }
