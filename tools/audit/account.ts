@@ -1,6 +1,8 @@
 import type { CompositeAlarm, MetricAlarm } from "@aws-sdk/client-cloudwatch";
 import { PRICES } from "../../model/aws/prices";
 import type { Operation } from "../../model/metrics/aws";
+import { SIDE_WORD } from "../../model/metrics/catalogue";
+import type { Subject } from "../../model/records/remediation";
 import type { Side, TableClass } from "../../model/spec";
 import type { TableDescriptions } from "./describe/observe";
 
@@ -152,4 +154,9 @@ export function valuesOf(
   const isWanted = (one: MetricKey): boolean =>
     one.name === name && one.stat === stat && one.index === index && one.operation === operation;
   return metrics.find(isWanted)?.values;
+}
+
+/** The read or write units that a table or an index consumed in each minute. */
+export function consumedUnits(history: History, { index, side }: Subject): Float32Array | undefined {
+  return valuesOf(history, { name: `Consumed${SIDE_WORD[side]}CapacityUnits`, stat: "Sum", index });
 }

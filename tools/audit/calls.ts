@@ -1,8 +1,7 @@
 import { OPERATIONS_OF } from "../../alarms/calls";
 import { type Calls, INDEX_READS, itemCounter, mostItemsOf } from "../../model/aws/requests";
-import { SIDE_WORD } from "../../model/metrics/catalogue";
 import type { Subject } from "../../model/records/remediation";
-import { type History, valuesOf } from "./account";
+import { consumedUnits, type History, valuesOf } from "./account";
 
 /** For any minute: the successful calls that may have used a capacity. */
 export function callsTo({ index, side }: Subject, history: History): (minute: number) => Calls {
@@ -23,7 +22,7 @@ export function callsTo({ index, side }: Subject, history: History): (minute: nu
 
 /** The items that a capacity served in each minute. */
 export function itemsServed({ index, side }: Subject, history: History): Float64Array {
-  const units = valuesOf(history, { name: `Consumed${SIDE_WORD[side]}CapacityUnits`, stat: "Sum", index });
+  const units = consumedUnits(history, { index, side });
   const [callsIn, countItems] = [callsTo({ index, side }, history), itemCounter(side)];
   return new Float64Array(history.minutes).map((_, minute) => countItems(units?.[minute] || 0, callsIn(minute)));
 }

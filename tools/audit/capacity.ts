@@ -3,7 +3,7 @@ import { SIDE_WORD } from "../../model/metrics/catalogue";
 import { SIDES } from "../../model/scalable";
 import type { Side } from "../../model/spec";
 import { DAY_MINUTES } from "../../model/time";
-import { type History, type ReadTable, valuesOf } from "./account";
+import { consumedUnits, type History, type ReadTable, valuesOf } from "./account";
 import type { TableDescriptions } from "./describe/observe";
 import { liveScaling, scalingConfig } from "./describe/scaling-config";
 import { peakOf } from "./series";
@@ -93,7 +93,7 @@ export function capacitiesOf(table: ReadTable): SideCapacity[] {
 
 /** For each minute, the units that it consumed. */
 export function consumedBy({ table: { history }, index, side }: SideCapacity): Float32Array | undefined {
-  return history && valuesOf(history, { name: `Consumed${SIDE_WORD[side]}CapacityUnits`, stat: "Sum", index });
+  return history && consumedUnits(history, { index, side });
 }
 
 /** The first minute in which the table reported its capacity or its use. It is `minutes` if there is none. */

@@ -5,7 +5,7 @@ import { SIDE_WORD } from "../../model/metrics/catalogue";
 import { SIDES } from "../../model/scalable";
 import { MINUTE_MS } from "../../model/time";
 import { REVIEWED_MINUTES } from "../simulator/recording";
-import { type History, type ReadTable, valuesOf } from "./account";
+import { consumedUnits, type History, type ReadTable, valuesOf } from "./account";
 import type { PackedReview, ReplayedCapacity, Review } from "./report";
 
 type Timeline = Review["timeline"];
@@ -71,7 +71,7 @@ function graphsOf(history: History, capacities: ReplayedCapacity[]): { title: st
     SIDES.map((side) => ({
       title: `${SIDE_WORD[side]}s${index === undefined ? "" : ` of index ${index}`}`,
       replayed: capacities.find((one) => one.index === index && one.side === side),
-      consumed: valuesOf(history, { name: `Consumed${SIDE_WORD[side]}CapacityUnits`, stat: "Sum", index }),
+      consumed: consumedUnits(history, { index, side }),
       provisioned: valuesOf(history, { name: `Provisioned${SIDE_WORD[side]}CapacityUnits`, stat: "Average", index }),
       throttles: valuesOf(history, { name: `${SIDE_WORD[side]}ThrottleEvents`, stat: "Sum", index }),
     })),

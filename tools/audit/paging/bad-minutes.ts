@@ -1,5 +1,6 @@
 import type { MetricAlarmDefinition } from "../../../alarms/definition";
 import { TICKET_SHARE } from "../../../alarms/page-on";
+import { type Subject, TABLE_WRITES } from "../../../model/records/remediation";
 import type { PlannedTable } from "../../plan/stack/planned-table";
 import { type History, type MetricKey, valuesOf } from "../account";
 import { itemsServed } from "../calls";
@@ -37,23 +38,33 @@ function slowMinutesOf(history: History, alarm: MetricAlarmDefinition): number[]
   return minutesWhere(averages, (averageMs) => averageMs >= slowMs);
 }
 
-/** The fewest requests that a metric of throttles or errors can be a share of, in each minute. */
-function requestsBeside(history: History, { name, index, operation }: MetricKey): ArrayLike<number> | undefined {
-  if (name === "SystemErrors") {
-    return valuesOf(history, { name: "SuccessfulRequestLatency", stat: "SampleCount", operation });
-  }
+/** `requests` are the fewest that the refusals can be a share of. */
+function minutesPastStrays(refusals: Float32Array, requests: ArrayLike<number> | undefined): number[] {
+  return minutesWhere(refusals, (count, minute) => count > 0 && count >= STRAY_SHARE * (requests?.[minute] || 0));
+}
+
+function errorMinutesOf(history: History): number[] {
+  const errors = history.metrics.filter(({ name }) => name === "SystemErrors");
+  return errors.flatMap(({ operation, values }) =>
+    minutesPastStrays(values, valuesOf(history, { name: "SuccessfulRequestLatency", stat: "SampleCount", operation })),
+  );
+}
+
+function throttledMinutesOf(history: History, subject: Subject): number[] {
   // A write that an index throttles is one of the table's writes.
-  return itemsServed(name.startsWith("Read") ? { index, side: "read" } : { side: "write" }, history);
+  const isOfSubject = ({ name, index }: MetricKey): boolean =>
+    name.startsWith("Read") ? subject.side === "read" && subject.index === index : subject.side === "write";
+  const throttles = history.metrics.filter((metric) => metric.name.endsWith("ThrottleEvents") && isOfSubject(metric));
+  if (throttles.length === 0) return [];
+  const items = itemsServed(subject, history);
+  return throttles.flatMap(({ values }) => minutesPastStrays(values, items));
 }
 
 export function badMinutesOf(planned: PlannedTable, history: History): BadMinutes {
-  const refusals = history.metrics.filter(({ name }) => /ThrottleEvents$|^SystemErrors$/.test(name));
-  const refused = refusals.flatMap((metric) => {
-    const requests = requestsBeside(history, metric);
-    return minutesWhere(
-      metric.values,
-      (count, minute) => count > 0 && count >= STRAY_SHARE * (requests?.[minute] || 0),
-    );
-  });
-  return { refused, slow: homeAlarms(planned).flatMap((alarm) => slowMinutesOf(history, alarm)) };
+  const indexes = [...new Set(history.metrics.map(({ index }) => index))];
+  const subjects = [TABLE_WRITES, ...indexes.map((index): Subject => ({ index, side: "read" }))];
+  return {
+    refused: [...errorMinutesOf(history), ...subjects.flatMap((subject) => throttledMinutesOf(history, subject))],
+    slow: homeAlarms(planned).flatMap((alarm) => slowMinutesOf(history, alarm)),
+  };
 }
